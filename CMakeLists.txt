@@ -1,0 +1,19 @@
+cmake_minimum_required(VERSION 3.25)
+project(oddline VERSION 0.1.0 LANGUAGES CXX
+  DESCRIPTION "Streaming log anomaly detection that explains itself")
+
+option(ODDLINE_TESTS "Build the tests" ON)
+set(ODDLINE_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
+
+include(GNUInstallDirs)
+include(cmake/Compiler.cmake)
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+
+add_subdirectory(pipeline)
+add_subdirectory(daemon)
+
+if(ODDLINE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,1 @@
+# One library per subfolder; cli/ holds the program.

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+// The contract between sources and the engine. Everything here is called, and calls back, on the I/O thread.
+namespace oddline {
+
+// Where a resumable origin stands. It is stored in the same atomic batch as the counts that it covers.
+struct Position {
+  std::string cursor;        // The source's own: a file's identity, a journal cursor.
+  std::uint64_t offset = 0;  // Bytes read. The engine takes off those of an unterminated line.
+};
+
+struct Batch {
+  std::string bytes;
+  // Empty: `bytes` continue a newline-separated stream and may be cut anywhere.
+  // Otherwise they are whole messages, one record each, which end at these offsets.
+  std::vector<std::uint32_t> message_ends;
+  bool history = false;              // Learn without alerting.
+  bool flush = false;                // Afterwards release all that is held, an unterminated line too.
+  std::optional<Position> position;  // After these bytes.
+  // Called once: with true when the batch is durable, with false if it could not be stored.
+  std::function<void(bool)> on_stored;
+};
+
+// One origin (a file, a connection) feeding one stream, in order. Destroying it releases what is held,
+// unless it is resumable: then that stays with its stored position.
+class Channel {
+ public:
+  virtual ~Channel() = default;
+
+  // Always accepts. A source that can wait checks has_room() first.
+  virtual void push(Batch batch) = 0;
+  virtual bool has_room() const = 0;
+  // Calls back once, later, when there is room. Destroying the channel cancels it.
+  virtual void when_room(std::function<void()> resume) = 0;
+};
+
+struct StoredPosition {
+  std::string key;
+  Position position;
+};
+
+// What the engine offers one configured source. It outlives the source and its channels.
+class Intake {
+ public:
+  virtual ~Intake() = default;
+
+  // `origin` is shown in alerts. With a `key`, unique within this source, the channel is resumable: it
+  // carries on from that key's stored position, if there is one.
+  virtual std::unique_ptr<Channel> open(std::string origin, std::string key = {}) = 0;
+
+  // What was stored when this source started.
+  virtual std::vector<StoredPosition> stored_positions() const = 0;
+  // Releases what a closed channel left held, and deletes its position.
+  virtual void forget(const std::string& key) = 0;
+
+  // Shown by `status`; an empty text means healthy again.
+  virtual void set_problem(std::string text) = 0;
+  // Adds to oddline_source_events_total{source, event}, for drops, truncations, refusals and pauses.
+  // `event` is a fixed word of ours, never log text.
+  virtual void count(const char* event, std::uint64_t amount = 1) = 0;
+};
+
+// A running source. Its constructor binds or opens, and throws a message for the operator if it cannot.
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  // Stops accepting, pushes what has already arrived, closes its channels, then calls `done`.
+  virtual void stop(std::function<void()> done) = 0;
+};
+
+}  // namespace oddline

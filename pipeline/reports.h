@@ -1,0 +1,94 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pipeline/time.h"
+
+// What a stream tells about itself. Text is valid UTF-8, redacted, and untrusted.
+namespace oddline {
+
+struct StreamStatus {
+  std::string name;
+  std::uint64_t records = 0;  // Over all restarts.
+  bool learning = true;
+  std::size_t terms = 0;
+  std::size_t patterns = 0;
+  std::size_t open_incidents = 0;
+  std::uint64_t evicted = 0;  // Terms and patterns forgotten at their limits since this process started.
+  std::size_t memory_bytes = 0;
+  std::optional<Time> last_record;  // By the log's own time.
+  std::optional<Time> muted_until;  // By arrival time.
+};
+
+// Record counts in equal steps of log time, oldest first.
+struct Activity {
+  Time start;
+  Duration step{};
+  std::vector<std::uint32_t> counts;
+};
+
+struct TermReport {
+  std::string term;
+  double frequency = 0;  // Document frequency; it fades with age.
+  double idf = 0;
+  std::optional<Time> first_seen;
+  double learned = 0;  // From marks and a trained model.
+};
+
+struct ExplainedTerm : TermReport {
+  double value = 0;  // Its entry in the normalised TF-IDF vector.
+  double novelty = 0;
+  double prior = 0;
+  double contribution = 0;  // value * (novelty + prior + learned)
+  std::size_t begin = 0;    // Its bytes in the explanation's text; begin == end if it is not spelt out.
+  std::size_t end = 0;
+};
+
+struct Explanation {
+  std::string text;
+  std::string pattern;  // The line with its variable parts masked.
+  std::string level;
+  std::string label;  // A trained model's class, if there is one.
+  double score = 0;
+  double threshold = 0;
+  double bias = 0;
+  bool anomalous = false;            // Whether it would alert now.
+  std::string reason;                // Why, or why not.
+  std::vector<ExplainedTerm> terms;  // All of them, strongest first.
+  std::string nearest_routine;
+};
+
+struct PatternReport {
+  std::string id;
+  std::string pattern;
+  std::string example;
+  std::string level;
+  std::uint64_t count = 0;
+  Time first_seen;
+  Time last_seen;
+  bool routine = true;
+  Activity trend;         // The last 24 hours.
+  double similarity = 0;  // Cosine, from similar_patterns() only.
+};
+
+struct PatternQuery {
+  std::optional<Time> new_since;
+  std::string containing;
+  std::size_t limit = 200;  // The commonest are kept.
+};
+
+enum class Verdict { normal, anomaly };
+
+// A person's answer about one kind of line.
+struct Mark {
+  std::string id;
+  Verdict verdict = Verdict::normal;
+  std::vector<std::string> texts;  // The records that it is about: one line, or an incident's findings.
+  std::string incident;            // Empty for a raw line.
+  Time made;
+};
+
+}  // namespace oddline

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "pipeline/time.h"
+
+namespace oddline {
+
+// How one source's bytes are read.
+struct ReaderSettings {
+  std::string encoding;                     // An ICU name. Empty: UTF-8, or UTF-16 after its byte order mark.
+  std::string timezone;                     // For times that name no zone. Empty: this machine's.
+  std::size_t max_line_bytes = 256 * 1024;  // A longer line keeps its head and is counted as truncated.
+  Duration multiline_timeout{400};          // How long a record waits for a continuation line.
+
+  bool operator==(const ReaderSettings&) const = default;
+};
+
+enum class Sensitivity { low, normal, high };
+
+// The field whose value splits one source into several streams, named "<stream>/<value>".
+enum class StreamKey { none, program, host, unit, container };
+
+// How one configured stream is judged.
+struct StreamSettings {
+  Sensitivity sensitivity = Sensitivity::normal;
+  std::vector<std::string> ignore;  // RE2 patterns, searched for in a record's text. These never alert.
+  std::vector<std::string> always;  // These always alert, even when ignored or while learning.
+  StreamKey key = StreamKey::none;
+  Duration quiet_period = std::chrono::minutes{10};  // An incident resolves after this long.
+  std::size_t max_streams = 500;      // Records with further key values go to the parent stream.
+  std::size_t max_terms = 250'000;    // Per stream. Past it, the rarest and oldest are forgotten.
+  std::size_t max_patterns = 30'000;  // Likewise.
+  bool shortcuts = true;              // Off only to check that the shortcuts change no answer.
+
+  bool operator==(const StreamSettings&) const = default;
+};
+
+// Each returns what is wrong with the value, or an empty string.
+std::string encoding_problem(const std::string& name);
+std::string timezone_problem(const std::string& name);
+std::string rule_problem(const std::string& pattern);
+
+}  // namespace oddline

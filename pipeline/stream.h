@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "pipeline/reports.h"
+
+namespace oddline {
+
+// The lines that share one model, as those who ask about it and answer it see them. A Pipeline owns its
+// streams, and they may be used only on its thread. A `text` is one record, header and all.
+class Stream {
+ public:
+  virtual ~Stream() = default;
+
+  virtual const std::string& name() const = 0;
+  virtual StreamStatus status() const = 0;
+  virtual Activity activity() const = 0;
+
+  // Scores the text without learning from it.
+  virtual Explanation explain(std::string_view text) = 0;
+  virtual std::vector<TermReport> terms(std::size_t limit) = 0;  // Learned weights first, then the commonest.
+  virtual std::vector<PatternReport> patterns(const PatternQuery& query) = 0;
+  virtual std::vector<PatternReport> similar_patterns(std::string_view text, std::size_t limit) = 0;
+  // The cosine between `text` and each of `others`, under this stream's frequencies.
+  virtual std::vector<double> similarities(std::string_view text, const std::vector<std::string>& others) = 0;
+
+  // Takes effect at once; "normal" also resolves the open incidents that it covers. Sets and returns the id.
+  virtual Mark add_mark(Mark mark) = 0;
+  virtual bool remove_mark(std::string_view id) = 0;
+  virtual std::vector<Mark> marks() const = 0;
+  // For each of `texts`, whether `mark` would decide it. Changes nothing.
+  virtual std::vector<bool> covered_by(const Mark& mark, const std::vector<std::string>& texts) = 0;
+
+  // Until that arrival time, incidents open muted. A time in the past ends the mute.
+  virtual void mute_until(Time until) = 0;
+};
+
+}  // namespace oddline

@@ -1,0 +1,17 @@
+find_package(GTest REQUIRED)
+find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
+include(GoogleTest)
+
+# The code under test is optimised; optimising the tests themselves would only slow the build.
+add_compile_options(-O0)
+
+# oddline_tests(folder library...): one program, <last part of folder>_tests, of the folder's sources.
+# Its tests carry that last part as their CTest label.
+function(oddline_tests folder)
+  cmake_path(GET folder FILENAME label)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(${label}_tests ${sources})
+  target_link_libraries(${label}_tests PRIVATE ${ARGN} GTest::gmock GTest::gtest_main ${RAPIDCHECK_LIBRARY})
+  gtest_discover_tests(${label}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+    PROPERTIES LABELS ${label} TIMEOUT 300 ENVIRONMENT "RC_PARAMS=seed=1")
+endfunction()
