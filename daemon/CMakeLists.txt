@@ -1,1 +1,2 @@
 # One library per subfolder; cli/ holds the program.
+add_subdirectory(cli)

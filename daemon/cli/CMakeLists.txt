@@ -1,0 +1,12 @@
+find_package(CLI11 REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(oddline ${sources})
+set_target_properties(oddline PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_link_libraries(oddline PRIVATE CLI11::CLI11)
+target_link_libraries(oddline PRIVATE oddline_pipeline)
+set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS ODDLINE_VERSION="${PROJECT_VERSION}")
+
+# Argument parsing runs once. Optimising it would only slow the build.
+file(GLOB argument_sources CONFIGURE_DEPENDS main.cpp *_arguments.cpp)
+set_source_files_properties(${argument_sources} PROPERTIES COMPILE_OPTIONS "-O0;-fno-sanitize=all")
