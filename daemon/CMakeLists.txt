@@ -1,2 +1,4 @@
 # One library per subfolder; cli/ holds the program.
+add_subdirectory(net)
+add_subdirectory(http)
 add_subdirectory(cli)

@@ -74,6 +74,9 @@ class Source {
 
   // Stops accepting, pushes what has already arrived, closes its channels, then calls `done`.
   virtual void stop(std::function<void()> done) = 0;
+
+  // The port that it listens on, which the kernel chooses if 0 was configured. Otherwise 0.
+  virtual std::uint16_t port() const { return 0; }
 };
 
 }  // namespace oddline

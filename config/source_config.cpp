@@ -1,0 +1,200 @@
+#include "config/source_config.h"
+
+#include <fmt/core.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <set>
+
+#include "config/yaml_value.h"
+
+namespace oddline {
+namespace {
+
+using Names = YamlValue::Names;
+
+const Names kTypeNames{"tcp", "udp", "unix", "syslog", "http", "file", "stdin", "journal"};
+
+Names own_keys(SourceType type) {
+  switch (type) {
+    case SourceType::tcp:
+      return {"listen", "socket", "tls", "max_connections"};
+    case SourceType::udp:
+      return {"listen", "socket"};
+    case SourceType::unix_socket:
+      return {"path", "socket", "mode", "protocol", "max_connections"};
+    case SourceType::syslog:
+      return {"listen", "path", "socket", "mode", "protocol", "framing", "tls", "max_connections"};
+    case SourceType::http:
+      return {"listen", "path",      "socket",          "mode", "tls", "max_connections",
+              "token",  "anonymous", "max_request_size"};
+    case SourceType::file:
+      return {"paths", "exclude", "max_files", "poll_interval"};
+    case SourceType::journal:
+      return {"directory", "units", "exclude_units", "history"};
+    case SourceType::standard_input:
+      break;
+  }
+  return {};
+}
+
+bool listens(SourceType type) {
+  return type != SourceType::file && type != SourceType::standard_input && type != SourceType::journal;
+}
+
+std::uint16_t default_port(const SourceConfig& source) {
+  if (source.type == SourceType::http) return 4318;
+  if (source.type == SourceType::syslog) return source.listener.tls ? 6514 : 5514;
+  return 5140;
+}
+
+ReaderSettings read_reader(const YamlValue& yaml) {
+  ReaderSettings reader;
+  if (auto value = yaml.find("encoding")) reader.encoding = value->checked_text(encoding_problem);
+  if (auto value = yaml.find("timezone")) reader.timezone = value->checked_text(timezone_problem);
+  if (auto value = yaml.find("max_line_size")) reader.max_line_bytes = value->size(64, 16 << 20);
+  if (auto value = yaml.find("multiline_timeout")) {
+    reader.multiline_timeout = value->duration(Duration(1), std::chrono::minutes(1));
+  }
+  return reader;
+}
+
+unsigned read_mode(const YamlValue& yaml) {
+  unsigned mode = 0;
+  if (!RE2::FullMatch(yaml.text(), "(?:0o?)?([0-7]{3})", RE2::Octal(&mode))) {
+    yaml.fail("expected permissions in octal, such as 0660");
+  }
+  return mode;
+}
+
+Endpoint read_endpoint(const YamlValue& yaml, const SourceConfig& source) {
+  const auto listen = yaml.find("listen");
+  const auto socket = yaml.find("socket");
+  const auto path = source.type == SourceType::unix_socket && !socket ? yaml.at("path") : yaml.find("path");
+  if (int{listen.has_value()} + int{path.has_value()} + int{socket.has_value()} > 1) {
+    yaml.fail("expected only one of listen, path and socket");
+  }
+  Endpoint endpoint{.address = {.port = default_port(source)}};
+  if (listen) endpoint.address = listen->address();
+  if (path) endpoint.path = path->path();
+  if (socket) endpoint.activated = socket->text();
+  if (auto mode = yaml.find("mode")) {
+    if (!path) mode->fail("expected only together with path");
+    endpoint.mode = read_mode(*mode);
+  }
+  return endpoint;
+}
+
+void read_listener(const YamlValue& yaml, SourceConfig& source) {
+  ListenerConfig& listener = source.listener;
+  if (auto value = yaml.find("tls")) listener.tls = value->tls();
+  listener.endpoint = read_endpoint(yaml, source);
+  if (auto value = yaml.find("protocol")) {
+    const bool stream = value->one_of({"tcp", "udp", "stream", "datagram"}) % 2 == 0;
+    if (!stream && listener.tls) value->fail("expected tcp, because TLS does not work over datagrams");
+    listener.kind = stream ? SocketKind::stream : SocketKind::datagram;
+  }
+  if (auto value = yaml.find("framing")) {
+    listener.framing = value->choice<SyslogFraming>({"detect", "newline", "counted"});
+  }
+  if (auto value = yaml.find("max_connections")) listener.max_connections = value->number(1, 1'000'000);
+}
+
+IngestConfig read_ingest(const YamlValue& yaml, const ListenerConfig& listener) {
+  IngestConfig ingest;
+  if (auto value = yaml.find("token")) ingest.token = value->secret();
+  if (auto value = yaml.find("anonymous")) ingest.anonymous = value->flag();
+  if (auto value = yaml.find("max_request_size")) ingest.max_request_bytes = value->size(1024, 256 << 20);
+
+  if (ingest.anonymous && !ingest.token.empty()) yaml.fail("expected either token or anonymous, not both");
+  const bool checks_certificates = listener.tls && !listener.tls->client_ca.empty();
+  if (!listener.endpoint.address.is_loopback() && ingest.token.empty() && !checks_certificates) {
+    yaml.fail("a listener beyond loopback needs authentication: expected token or tls.client_ca");
+  }
+  return ingest;
+}
+
+TailConfig read_tail(const YamlValue& yaml) {
+  TailConfig tail;
+  for (const YamlValue& path : yaml.at("paths").items()) tail.paths.push_back(path.path());
+  if (tail.paths.empty()) yaml.at("paths").fail("expected at least one path");
+  if (auto value = yaml.find("exclude")) tail.exclude = value->texts();
+  if (auto value = yaml.find("max_files")) tail.max_files = value->number(1, 1'000'000);
+  if (auto value = yaml.find("poll_interval")) {
+    tail.poll_interval = value->duration(Duration(50), std::chrono::hours(1));
+  }
+  return tail;
+}
+
+JournalConfig read_journal(const YamlValue& yaml) {
+  JournalConfig journal;
+  if (auto value = yaml.find("directory")) journal.directory = value->path();
+  if (auto value = yaml.find("units")) journal.units = value->texts();
+  if (auto value = yaml.find("exclude_units")) journal.exclude_units = value->texts();
+  if (auto value = yaml.find("history")) journal.history = value->duration(Duration(0));
+  return journal;
+}
+
+SourceConfig read_source(const YamlValue& yaml) {
+  SourceConfig source{.type = yaml.at("type").choice<SourceType>(kTypeNames)};
+  Names keys{"type", "name", "stream", "encoding", "timezone", "max_line_size", "multiline_timeout"};
+  std::ranges::copy(own_keys(source.type), std::back_inserter(keys));
+  yaml.allow_keys(keys);
+
+  if (auto value = yaml.find("name")) source.name = value->text();
+  if (auto value = yaml.find("stream")) source.stream = value->text();
+  source.reader = read_reader(yaml);
+  if (listens(source.type)) read_listener(yaml, source);
+  if (source.type == SourceType::http) source.ingest = read_ingest(yaml, source.listener);
+  if (source.type == SourceType::file) source.tail = read_tail(yaml);
+  if (source.type == SourceType::journal) source.journal = read_journal(yaml);
+  return source;
+}
+
+std::string type_name(SourceType type) { return std::string(kTypeNames[static_cast<std::size_t>(type)]); }
+
+// Stored positions hang on the name, so it must outlast an edited list of paths.
+std::string plain_name(const SourceConfig& source) {
+  const std::string type = type_name(source.type);
+  if (listens(source.type)) return type + ":" + source.listener.endpoint.text();
+  return source.stream == type ? type : type + ":" + source.stream;
+}
+
+}  // namespace
+
+std::vector<SourceConfig> read_sources(const YamlValue& list) {
+  std::vector<SourceConfig> sources;
+  for (const YamlValue& yaml : list.items()) {
+    SourceConfig source = read_source(yaml);
+    for (const SourceConfig& earlier : sources) {
+      if (!source.name.empty() && source.name == earlier.name) {
+        yaml.at("name").fail("expected a name that no other source has");
+      }
+      if (source.type == SourceType::standard_input && earlier.type == source.type) {
+        yaml.fail("expected at most one stdin source");
+      }
+    }
+    sources.push_back(std::move(source));
+  }
+  name_sources(sources);
+  return sources;
+}
+
+void name_sources(std::vector<SourceConfig>& sources) {
+  std::set<std::string> taken;
+  for (const SourceConfig& source : sources) taken.insert(source.name);
+  for (SourceConfig& source : sources) {
+    if (source.stream.empty()) source.stream = type_name(source.type);
+    if (!source.name.empty()) continue;
+    std::string base = plain_name(source);
+    if (taken.contains(base) && !source.tail.paths.empty()) base += ":" + source.tail.paths.front();
+    source.name = base;
+    for (int n = 2; !taken.insert(source.name).second; ++n) source.name = fmt::format("{}#{}", base, n);
+  }
+}
+
+StreamKey default_stream_key(const SourceConfig& source) {
+  return source.type == SourceType::journal ? StreamKey::unit : StreamKey::none;
+}
+
+}  // namespace oddline
