@@ -67,6 +67,9 @@ std::map<std::string, std::string> read_labels(const YamlValue& mapping) {
 
 SinkConfig::Target read_alertmanager(const YamlValue& sink) {
   AlertmanagerSink target{.http = read_http_client(sink, {"urls", "labels", "hold", "resend"})};
+  if (const auto budget = sink.find("budget")) {
+    budget->fail("Alertmanager condenses storms itself; use its group_by and group_interval");
+  }
   const YamlValue urls = sink.at("urls");
   for (const YamlValue& url : urls.items()) target.urls.push_back(read_url(url));
   if (target.urls.empty() || target.urls.size() > kMaxAlertmanagers) {
@@ -188,8 +191,8 @@ SinkConfig read_sink(const YamlValue& value) {
 std::string_view SinkConfig::type() const { return kTypes.at(target.index()).name; }
 
 std::string url_problem(const std::string& url) {
-  static const RE2 form(R"((?i)https?://[^/?#\s]+\S*)");
-  return RE2::FullMatch(url, form) ? "" : "expected a URL that starts with http:// or https://";
+  static const RE2 form(R"((?i)https?://([^/\s]*@)?([\w.-]+|\[[0-9a-f:.]+\])(:\d{1,5})?([/?#]\S*)?)");
+  return RE2::FullMatch(url, form) ? "" : "expected a URL such as https://example.org:8443/path";
 }
 
 std::vector<SinkConfig> read_sinks(const YamlValue& list) {

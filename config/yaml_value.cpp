@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 #include <fmt/format.h>
+#include <re2/re2.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
@@ -143,6 +144,9 @@ bool YamlValue::is_mapping() const { return node_->IsMap(); }
 
 std::string YamlValue::scalar(std::string_view expected) const {
   if (!node_->IsScalar() || node_->Scalar().empty()) refuse(expected);
+  static const RE2 any_utf8("(?s).*");
+  if (!RE2::FullMatch(node_->Scalar(), any_utf8))
+    fail("this text is not valid UTF-8; save the file as UTF-8");
   return node_->Scalar();
 }
 
