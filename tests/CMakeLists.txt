@@ -15,3 +15,4 @@ function(oddline_tests folder)
   gtest_discover_tests(${label}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
     PROPERTIES LABELS ${label} TIMEOUT 300 ENVIRONMENT "RC_PARAMS=seed=1")
 endfunction()
+oddline_tests(storage oddline_storage ${ROCKSDB_LIBRARY})

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "pipeline/incidents/incident.h"
+#include "pipeline/state/state_entry.h"
+#include "storage/database.h"
+
+namespace oddline {
+
+// One resumable origin within a configured stream: its source's name, and its key in that source.
+using OriginKey = std::pair<std::string, std::string>;
+
+// All that is needed to carry on reading an origin.
+struct SavedPosition {
+  std::string cursor;
+  std::uint64_t offset = 0;
+  bool history = false;  // Whether what the reader holds is history.
+  std::string reader;    // From Reader::save().
+
+  bool operator==(const SavedPosition&) const = default;
+};
+
+struct RoutedEvent {
+  IncidentEvent event;
+  std::vector<std::string> queues;  // The outbox queues that get it; none if it is only stored.
+};
+
+// What one configured stream adds to a commit.
+class Changes : public StateWriter {
+ public:
+  explicit Changes(std::string stream) : stream_(std::move(stream)) {}
+
+  void put(const StateKey& key, std::string_view value) override;
+  void erase(const StateKey& key) override;
+  void put_position(const OriginKey& key, const SavedPosition& position);
+  void erase_position(const OriginKey& key);
+
+  bool empty() const { return writes_.empty() && events.empty(); }
+  const Writes& writes() const { return writes_; }
+
+  std::vector<RoutedEvent> events;
+
+ private:
+  std::string stream_;
+  Writes writes_;
+};
+
+// The inverses: what committed Changes have left for one configured stream and its keyed streams.
+using StateVisitor = std::function<void(const StateKey& key, std::string_view value)>;
+void read_state(const Database& database, std::string_view stream, const StateVisitor& visit);
+std::map<OriginKey, SavedPosition> read_positions(const Database& database, std::string_view stream);
+
+}  // namespace oddline

@@ -1,0 +1,193 @@
+#include "storage/database.h"
+
+#include <fmt/core.h>
+#include <rocksdb/db.h>
+#include <rocksdb/filter_policy.h>
+#include <rocksdb/table.h>
+#include <rocksdb/utilities/checkpoint.h>
+
+#include "storage/format.h"
+#include "storage/state_directory.h"
+
+namespace oddline {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kMebibyte = 1 << 20;
+constexpr std::size_t kWriteBufferBytes = 8 * kMebibyte;
+
+void check(const rocksdb::Status& status) {
+  if (status.ok()) return;
+  if (status.IsIOError() && !status.IsPathNotFound()) throw std::runtime_error(status.ToString());
+  throw DamagedState(status.ToString());
+}
+
+// RocksDB recovers by itself from some failures only. Opening afresh covers all of them.
+class NoAutomaticRecovery : public rocksdb::EventListener {
+  void OnErrorRecoveryBegin(rocksdb::BackgroundErrorReason, rocksdb::Status, bool* recover) override {
+    *recover = false;
+  }
+};
+
+// Failures reach the daemon's own log through statuses; a second log would only fill the disk.
+class NoLog : public rocksdb::Logger {
+  using Logger::Logv;
+  void Logv(const char*, va_list) override {}
+};
+
+rocksdb::Options options_for(rocksdb::Env* env) {
+  rocksdb::Options options;
+  if (env != nullptr) options.env = env;
+  options.info_log = std::make_shared<NoLog>();
+  options.listeners.push_back(std::make_shared<NoAutomaticRecovery>());
+  options.write_buffer_size = kWriteBufferBytes;
+  options.max_bytes_for_level_base = 4 * kWriteBufferBytes;
+  options.target_file_size_base = 2 * kWriteBufferBytes;
+  options.max_manifest_file_size = 4 * kMebibyte;
+  options.compression = rocksdb::kLZ4Compression;
+  options.allow_fallocate = false;
+  options.max_open_files = 128;
+  options.max_file_opening_threads = 1;
+  options.stats_dump_period_sec = 0;
+  options.stats_persist_period_sec = 0;
+  rocksdb::BlockBasedTableOptions tables;
+  tables.block_size = 16 << 10;
+  tables.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
+  options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(tables));
+  return options;
+}
+
+std::unique_ptr<rocksdb::DB> open(const fs::path& path, const rocksdb::Options& options) {
+  rocksdb::DB* db = nullptr;
+  check(rocksdb::DB::Open(options, path, &db));
+  return std::unique_ptr<rocksdb::DB>(db);
+}
+
+// It gets its name only when whole, so a database that lacks a file is damaged and never taken for new.
+void create(const fs::path& path, rocksdb::Options options) {
+  const fs::path draft = fs::path(path) += ".new";
+  fs::remove_all(draft);
+  make_private_directory(draft);
+  options.create_if_missing = true;
+  {
+    const auto db = open(draft, options);
+    const Write format = Database::set_counter("format", kStorageFormat);
+    check(db->Put({}, format.key, *format.value));
+    check(db->Flush({}));
+  }
+  fs::rename(draft, path);
+  sync_path(path.parent_path());
+}
+
+std::unique_ptr<rocksdb::Iterator> iterate(rocksdb::DB& db) {
+  rocksdb::ReadOptions options;
+  options.fill_cache = false;
+  return std::unique_ptr<rocksdb::Iterator>(db.NewIterator(options));
+}
+
+bool offer(const rocksdb::Iterator& entry, std::string_view prefix, const Database::Visitor& visit) {
+  check(entry.status());
+  return entry.Valid() && entry.key().starts_with(prefix) &&
+         visit(entry.key().ToStringView(), entry.value().ToStringView());
+}
+
+}  // namespace
+
+Database::Database(fs::path path, rocksdb::Env* env) : path_(std::move(path)) {
+  const rocksdb::Options options = options_for(env);
+  if (!fs::exists(path_)) create(path_, options);
+  db_ = open(path_, options);
+  check_format();
+  check_no_commit_is_lost();
+}
+
+Database::~Database() = default;
+
+void Database::check_format() const {
+  const std::uint64_t format = counter("format");
+  if (format == 0) throw DamagedState("it has no format version");
+  if (format > kStorageFormat) {
+    throw std::runtime_error(fmt::format(
+        "it has format {}, from a newer oddline; this one reads up to format {}. Upgrade oddline, or "
+        "go back to an older backup with `oddline restore`",
+        format, kStorageFormat));
+  }
+}
+
+// RocksDB takes damage anywhere in its log for a torn last write, and drops the rest without a word. The
+// witness file is written after each synced commit, so a crash can leave it behind the log but never ahead.
+void Database::check_no_commit_is_lost() {
+  const fs::path witness = path_ / "COMMITS";
+  commits_ = counter("commits");
+  std::uint64_t witnessed = 0;
+  std::ifstream(witness) >> witnessed;
+  if (witnessed > commits_) {
+    throw DamagedState(
+        fmt::format("the last {} of its {} commits are lost; to carry on without them, delete {}",
+                    witnessed - commits_, witnessed, witness.string()));
+  }
+  witness_.open(witness, fs::exists(witness) ? std::ios::in | std::ios::out : std::ios::out);
+}
+
+std::optional<std::string> Database::get(std::string_view key) const {
+  std::string value;
+  const rocksdb::Status status = db_->Get({}, key, &value);
+  if (status.IsNotFound()) return std::nullopt;
+  check(status);
+  return value;
+}
+
+void Database::scan(std::string_view prefix, const Visitor& visit) const {
+  const auto entry = iterate(*db_);
+  entry->Seek(prefix);
+  while (offer(*entry, prefix, visit)) entry->Next();
+}
+
+void Database::scan_back(std::string_view prefix, std::string_view from, const Visitor& visit) const {
+  const auto entry = iterate(*db_);
+  entry->SeekForPrev(from);
+  while (offer(*entry, prefix, visit)) entry->Prev();
+}
+
+std::uint64_t Database::counter(std::string_view name) const {
+  const auto value = get(Encoder(KeySpace::counter).rest(name).take());
+  return value ? Decoder(*value).number() : 0;
+}
+
+Write Database::set_counter(std::string_view name, std::uint64_t value) {
+  return {Encoder(KeySpace::counter).rest(name).take(), Encoder().number(value).take()};
+}
+
+void Database::commit(const std::vector<const Writes*>& parts) {
+  rocksdb::WriteBatch batch;
+  const auto add = [&batch](const Write& write) {
+    check(write.value ? batch.Put(write.key, *write.value) : batch.Delete(write.key));
+  };
+  for (const Writes* part : parts) {
+    for (const Write& write : *part) add(write);
+  }
+  add(set_counter("commits", commits_ + 1));
+  rocksdb::WriteOptions options;
+  options.sync = true;
+  check(db_->Write(options, &batch));
+  witness_.seekp(0) << ++commits_ << std::endl;  // NOLINT(performance-avoid-endl): it must be flushed.
+}
+
+void Database::check_room(const fs::path& path, rocksdb::Env* env) {
+  if (env == nullptr) env = rocksdb::Env::Default();
+  const fs::path trial = path / "TRIAL";
+  check(rocksdb::WriteStringToFile(env, std::string(kWriteBufferBytes, 'x'), trial, /*should_sync=*/true));
+  check(env->DeleteFile(trial));
+}
+
+void Database::snapshot(const fs::path& destination) const {
+  rocksdb::Checkpoint* created = nullptr;
+  check(rocksdb::Checkpoint::Create(db_.get(), &created));
+  const std::unique_ptr<rocksdb::Checkpoint> checkpoint(created);
+  check(checkpoint->CreateCheckpoint(fs::absolute(destination)));
+}
+
+void Database::verify() const { check(db_->VerifyChecksum()); }
+
+}  // namespace oddline

@@ -1,0 +1,152 @@
+#include "storage/incident_table.h"
+
+#include <unicode/unistr.h>
+
+#include <algorithm>
+#include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
+
+#include "pipeline/incidents/incident_json.h"
+#include "storage/format.h"
+
+namespace oddline {
+namespace {
+
+// Keeps a commit small after the retention has been lowered.
+constexpr std::size_t kMaxDroppedPerCommit = 10'000;
+
+struct Summary {
+  Time stored;
+  Time opened;
+  Time last_seen;
+  Kind kind;
+  bool resolved;
+  std::string_view id;
+  std::string_view stream;
+  std::string_view folded_text;
+};
+
+std::string incident_key(std::string_view id) { return Encoder(KeySpace::incident).rest(id).take(); }
+
+std::string summary_key(std::uint64_t sequence) {
+  return Encoder(KeySpace::incident_summary).number(sequence).take();
+}
+
+std::string fold_case(const std::string& text) {
+  std::string folded;
+  return icu::UnicodeString::fromUTF8(text).foldCase().toUTF8String(folded);
+}
+
+std::string encode_summary(const Incident& incident, Time now) {
+  Encoder out;
+  for (const Time time : {now, incident.opened, incident.last_seen}) out.time(time);
+  out.byte(static_cast<std::uint8_t>(incident.kind)).byte(incident.resolved ? 1 : 0);
+  out.text(incident.id).text(incident.stream);
+  for (const Finding& finding : incident.findings) out.rest(fold_case(finding.text)).rest("\n");
+  return out.take();
+}
+
+Summary decode_summary(std::string_view value) {
+  Decoder in(value);
+  return {in.time(),      in.time(), in.time(), static_cast<Kind>(in.byte()),
+          in.byte() != 0, in.text(), in.text(), in.rest()};
+}
+
+bool is_within(std::string_view stream, std::string_view wanted) {
+  return stream == wanted || stream.substr(0, stream.find('/')) == wanted;
+}
+
+// The query's text must be folded.
+bool matches(const Summary& summary, const IncidentQuery& query) {
+  return (query.stream.empty() || is_within(summary.stream, query.stream)) &&
+         query.kind.value_or(summary.kind) == summary.kind &&
+         query.resolved.value_or(summary.resolved) == summary.resolved &&
+         (!query.since || !summary.resolved || summary.last_seen >= *query.since) &&
+         (!query.until || summary.opened <= *query.until) &&
+         (summary.id.starts_with(query.text) ||
+          summary.folded_text.find(query.text) != std::string_view::npos);
+}
+
+}  // namespace
+
+std::string encode_incident(const Incident& incident) { return boost::json::serialize(to_json(incident)); }
+
+Incident decode_incident(std::string_view stored) {
+  try {
+    return incident_from_json(boost::json::parse(stored).as_object());
+  } catch (const std::exception& error) {
+    throw DamagedState(std::string("an incident cannot be read: ") + error.what());
+  }
+}
+
+IncidentTable::IncidentTable(const Database& database)
+    : database_(database),
+      first_(database.counter("first_incident")),
+      next_(database.counter("next_incident")) {}
+
+void IncidentTable::update(const std::vector<const IncidentEvent*>& events,
+                           const IncidentRetention& retention, Time now, Writes& writes) {
+  const auto before = std::pair(first_, next_);
+  std::map<std::string_view, const IncidentEvent*> latest;
+  std::vector<std::string_view> order;
+  for (const IncidentEvent* event : events) {
+    if (latest.insert_or_assign(event->incident.id, event).second) order.emplace_back(event->incident.id);
+  }
+  std::map<std::string_view, std::uint64_t> sequences;
+  for (const std::string_view id : order) {
+    if (const auto stored = database_.get(incident_key(id))) sequences[id] = Decoder(*stored).number();
+  }
+  drop_expired(order.size() - sequences.size(), retention, now, writes);
+
+  for (const std::string_view id : order) {
+    const IncidentEvent& event = *latest[id];
+    const auto known = sequences.find(id);
+    const std::uint64_t sequence =
+        known != sequences.end() && known->second >= first_ ? known->second : next_++;
+    writes.push_back(
+        {incident_key(id),
+         Encoder().number(sequence).byte(event.muted ? 1 : 0).rest(encode_incident(event.incident)).take()});
+    writes.push_back({summary_key(sequence), encode_summary(event.incident, now)});
+  }
+  if (before == std::pair(first_, next_)) return;
+  writes.push_back(Database::set_counter("first_incident", first_));
+  writes.push_back(Database::set_counter("next_incident", next_));
+}
+
+void IncidentTable::drop_expired(std::size_t arriving, const IncidentRetention& retention, Time now,
+                                 Writes& writes) {
+  for (std::size_t dropped = 0; first_ < next_ && dropped < kMaxDroppedPerCommit; ++dropped, ++first_) {
+    const auto value = database_.get(summary_key(first_));
+    if (!value) throw DamagedState("an incident is missing");
+    const Summary summary = decode_summary(*value);
+    if (size() + arriving <= retention.max_count && now - summary.stored <= retention.max_age) break;
+    writes.push_back({incident_key(summary.id)});
+    writes.push_back({summary_key(first_)});
+  }
+}
+
+std::optional<StoredIncident> IncidentTable::find(const Database& database, std::string_view id) {
+  const auto value = database.get(incident_key(id));
+  if (!value) return std::nullopt;
+  Decoder in(*value);
+  const std::uint64_t sequence = in.number();
+  const bool muted = in.byte() != 0;
+  return StoredIncident{.incident = decode_incident(in.rest()), .muted = muted, .sequence = sequence};
+}
+
+std::vector<StoredIncident> IncidentTable::list(const Database& database, const IncidentQuery& query) {
+  std::vector<StoredIncident> found;
+  if (query.before == 0 || query.limit == 0) return found;
+  IncidentQuery folded = query;
+  folded.text = fold_case(query.text);
+  database.scan_back(Encoder(KeySpace::incident_summary).take(), summary_key(query.before - 1),
+                     [&](std::string_view, std::string_view value) {
+                       const Summary summary = decode_summary(value);
+                       if (!matches(summary, folded)) return true;
+                       if (auto stored = find(database, summary.id)) found.push_back(std::move(*stored));
+                       return found.size() < query.limit;
+                     });
+  return found;
+}
+
+}  // namespace oddline

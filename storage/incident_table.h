@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pipeline/incidents/incident.h"
+#include "storage/database.h"
+
+namespace oddline {
+
+struct StoredIncident {
+  Incident incident;
+  bool muted = false;
+  std::uint64_t sequence = 0;  // Ascending in the order that incidents were first stored.
+};
+
+// An incident must meet every condition that is set.
+struct IncidentQuery {
+  std::string stream;  // A configured stream includes its keyed streams.
+  std::optional<Kind> kind;
+  std::optional<bool> resolved;
+  std::optional<Time> since;          // It was still going on at this time, or later.
+  std::optional<Time> until;          // It had opened by this time.
+  std::string text;                   // Part of its id or of a finding's text, in any letter case.
+  std::uint64_t before = UINT64_MAX;  // Its sequence is below this.
+  std::size_t limit = 100;
+};
+
+struct IncidentRetention {
+  std::size_t max_count = 100'000;
+  Duration max_age = std::chrono::days{90};  // Since it was last stored, by the wall clock.
+};
+
+// The stored incidents. Beside each is a short summary under its sequence number; lists search those
+// and decode only what they return. It is a view of the database as it stands, made for one use.
+class IncidentTable {
+ public:
+  explicit IncidentTable(const Database& database);
+
+  // Adds the writes that store these events and drop what is past retention.
+  void update(const std::vector<const IncidentEvent*>& events, const IncidentRetention& retention, Time now,
+              Writes& writes);
+
+  std::size_t size() const { return next_ - first_; }
+
+  static std::optional<StoredIncident> find(const Database& database, std::string_view id);
+  static std::vector<StoredIncident> list(const Database& database,
+                                          const IncidentQuery& query);  // Newest first.
+
+ private:
+  void drop_expired(std::size_t arriving, const IncidentRetention& retention, Time now, Writes& writes);
+
+  const Database& database_;
+  std::uint64_t first_;  // Sequences from first_ up to next_ are stored, without gaps.
+  std::uint64_t next_;
+};
+
+// An incident as it is stored, here and in the outbox.
+std::string encode_incident(const Incident& incident);
+Incident decode_incident(std::string_view stored);
+
+}  // namespace oddline

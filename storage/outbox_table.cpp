@@ -1,0 +1,117 @@
+#include "storage/outbox_table.h"
+
+#include <algorithm>
+
+#include "storage/format.h"
+#include "storage/incident_table.h"
+
+namespace oddline {
+namespace {
+
+std::string entry_key(std::string_view queue, std::uint64_t sequence) {
+  return Encoder(KeySpace::outbox).text(queue).number(sequence).take();
+}
+
+std::string encode_entry(const IncidentEvent& event, Time now) {
+  return Encoder()
+      .time(now)
+      .byte(static_cast<std::uint8_t>(event.type))
+      .rest(encode_incident(event.incident))
+      .take();
+}
+
+}  // namespace
+
+void OutboxTable::load(const Database& database) {
+  const std::lock_guard lock(mutex_);
+  last_sequence_ = std::max(last_sequence_, database.counter("last_alert"));
+  for (auto& [name, queue] : queues_) queue.sequences.clear();
+  database.scan(Encoder(KeySpace::outbox).take(), [this](std::string_view key, std::string_view) {
+    Decoder in(key.substr(1));
+    Queue& queue = queues_[std::string(in.text())];
+    queue.sequences.insert(in.number());
+    return true;
+  });
+  for (const auto& [name, sequence] : removals_) queues_[name].sequences.erase(sequence);
+}
+
+OutboxTable::Update OutboxTable::prepare(const std::vector<const RoutedEvent*>& events,
+                                         std::size_t max_length, Time now, Writes& writes) {
+  const std::lock_guard lock(mutex_);
+  Update update{.removals = removals_.size()};
+  for (const auto& [name, sequence] : removals_) writes.push_back({entry_key(name, sequence)});
+
+  std::map<std::string, std::vector<std::uint64_t>> arrivals;
+  for (const RoutedEvent* routed : events) {
+    if (routed->queues.empty()) continue;
+    const std::string entry = encode_entry(routed->event, now);
+    ++last_sequence_;
+    for (const std::string& name : routed->queues) {
+      writes.push_back({entry_key(name, last_sequence_), entry});
+      arrivals[name].push_back(last_sequence_);
+      update.added.emplace_back(name, last_sequence_);
+    }
+  }
+  if (!arrivals.empty()) writes.push_back(Database::set_counter("last_alert", last_sequence_));
+
+  for (const auto& [name, arriving] : arrivals) {
+    const std::set<std::uint64_t>& waiting = queues_[name].sequences;
+    auto old = waiting.begin();
+    auto fresh = arriving.begin();
+    for (std::size_t length = waiting.size() + arriving.size(); length > max_length; --length) {
+      const std::uint64_t oldest = old != waiting.end() ? *old++ : *fresh++;
+      writes.push_back({entry_key(name, oldest)});
+      update.dropped.emplace_back(name, oldest);
+    }
+  }
+  return update;
+}
+
+void OutboxTable::apply(const Update& update) {
+  const std::lock_guard lock(mutex_);
+  removals_.erase(removals_.begin(), removals_.begin() + static_cast<std::ptrdiff_t>(update.removals));
+  for (const auto& [name, sequence] : update.added) queues_[name].sequences.insert(sequence);
+  for (const auto& [name, sequence] : update.dropped) {
+    Queue& queue = queues_[name];
+    queue.dropped += queue.sequences.erase(sequence);
+  }
+}
+
+std::vector<OutboxEntry> OutboxTable::read(const Database& database, const std::string& queue,
+                                           std::uint64_t after, std::size_t limit) const {
+  std::vector<OutboxEntry> entries;
+  while (entries.size() < limit) {
+    {
+      const std::lock_guard lock(mutex_);
+      const auto found = queues_.find(queue);
+      if (found == queues_.end()) break;
+      const auto next = found->second.sequences.upper_bound(after);
+      if (next == found->second.sequences.end()) break;
+      after = *next;
+    }
+    const auto value = database.get(entry_key(queue, after));
+    if (!value) continue;  // A commit has just dropped it.
+    Decoder in(*value);
+    entries.push_back({.sequence = after,
+                       .queued = in.time(),
+                       .type = static_cast<IncidentEvent::Type>(in.byte()),
+                       .incident = decode_incident(in.rest())});
+  }
+  return entries;
+}
+
+void OutboxTable::remove(const std::string& queue, const std::vector<std::uint64_t>& sequences) {
+  const std::lock_guard lock(mutex_);
+  for (const std::uint64_t sequence : sequences) {
+    if (queues_[queue].sequences.erase(sequence) != 0) removals_.emplace_back(queue, sequence);
+  }
+}
+
+std::map<std::string, QueueStatus> OutboxTable::status() const {
+  const std::lock_guard lock(mutex_);
+  std::map<std::string, QueueStatus> status;
+  for (const auto& [name, queue] : queues_) status[name] = {queue.sequences.size(), queue.dropped};
+  return status;
+}
+
+}  // namespace oddline

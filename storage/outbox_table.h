@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "storage/changes.h"
+#include "storage/database.h"
+
+namespace oddline {
+
+struct OutboxEntry {
+  std::uint64_t sequence = 0;
+  Time queued;
+  IncidentEvent::Type type = IncidentEvent::Type::opened;
+  Incident incident;
+};
+
+struct QueueStatus {
+  std::size_t length = 0;
+  std::uint64_t dropped = 0;  // Pushed out of a full queue since this process started.
+};
+
+// The durable alert queues. Their sequence numbers are also held in memory, so that polling an empty queue
+// costs nothing and a removal takes effect even while the disk is full. Thread-safe; one commit at a time.
+class OutboxTable {
+ public:
+  // One commit's effect on the queues.
+  struct Update {
+    using Slot = std::pair<std::string, std::uint64_t>;
+    std::vector<Slot> added;
+    std::vector<Slot> dropped;
+    std::size_t removals = 0;
+  };
+
+  // Call it whenever the database has been opened.
+  void load(const Database& database);
+
+  // Adds the writes that queue these events, drop the oldest past `max_length`, and record the removals.
+  // Readers see none of it until apply(), which must follow a successful commit.
+  Update prepare(const std::vector<const RoutedEvent*>& events, std::size_t max_length, Time now,
+                 Writes& writes);
+  void apply(const Update& update);
+
+  std::vector<OutboxEntry> read(const Database& database, const std::string& queue, std::uint64_t after,
+                                std::size_t limit) const;
+  void remove(const std::string& queue, const std::vector<std::uint64_t>& sequences);
+  std::map<std::string, QueueStatus> status() const;
+
+ private:
+  struct Queue {
+    std::set<std::uint64_t> sequences;
+    std::uint64_t dropped = 0;
+  };
+
+  mutable std::mutex mutex_;
+  std::map<std::string, Queue> queues_;
+  std::vector<Update::Slot> removals_;  // Not yet committed.
+  std::uint64_t last_sequence_ = 0;
+};
+
+}  // namespace oddline

@@ -1,0 +1,70 @@
+#include "storage/state_directory.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <system_error>
+#include <utility>
+
+namespace oddline {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void fail(int error, const std::string& what, const fs::path& path) {
+  throw std::system_error(error, std::generic_category(), what + " " + path.string());
+}
+
+}  // namespace
+
+std::optional<StateLock> StateLock::try_acquire(const fs::path& root) {
+  std::error_code error;
+  fs::create_directories(root, error);
+  if (error) fail(error.value(), "cannot create the state directory", root);
+  StateLock lock(::open(root.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (lock.descriptor_ < 0) fail(errno, "cannot open the state directory", root);
+  if (::flock(lock.descriptor_, LOCK_EX | LOCK_NB) != 0) {
+    if (errno == EWOULDBLOCK) return std::nullopt;
+    fail(errno, "cannot lock the state directory", root);
+  }
+  if (::access(root.c_str(), W_OK) != 0) fail(errno, "cannot write to the state directory", root);
+  // A directory that holds other things, such as /tmp, is not ours to close.
+  if (fs::is_empty(root)) fs::permissions(root, fs::perms::owner_all, error);
+  return lock;
+}
+
+StateLock::StateLock(StateLock&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)) {}
+
+StateLock::~StateLock() {
+  if (descriptor_ >= 0) ::close(descriptor_);
+}
+
+void make_private_directory(const fs::path& path) {
+  if (::mkdir(path.c_str(), S_IRWXU) != 0) fail(errno, "cannot create", path);
+}
+
+void sync_path(const fs::path& path) {
+  const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) fail(errno, "cannot open", path);
+  const int error = ::fsync(descriptor) == 0 ? 0 : errno;
+  ::close(descriptor);
+  if (error != 0) fail(error, "cannot sync", path);
+}
+
+void write_private_file(const fs::path& path, const std::string& content) {
+  const fs::path draft = fs::path(path) += ".new";
+  fs::remove(draft);
+  const int descriptor = ::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+  if (descriptor < 0) fail(errno, "cannot create", draft);
+  const ssize_t written = ::write(descriptor, content.data(), content.size());
+  const int error = written < 0 ? errno : ENOSPC;
+  ::close(descriptor);
+  if (std::cmp_not_equal(written, content.size())) fail(error, "cannot write", draft);
+  sync_path(draft);
+  fs::rename(draft, path);
+  sync_path(path.parent_path());
+}
+
+}  // namespace oddline

@@ -1,0 +1,99 @@
+#include "storage/store.h"
+
+#include <mutex>
+
+#include "storage/backup.h"
+
+namespace oddline {
+
+Store::Store(StatePaths paths, rocksdb::Env* env) : paths_(std::move(paths)), env_(env) {
+  finish_restore(paths_);
+  std::filesystem::remove_all(paths_.snapshot());
+  open();
+}
+
+void Store::open() {
+  const std::unique_lock lock(open_mutex_);
+  database_.reset();
+  database_ = std::make_unique<Database>(paths_.database(), env_);
+  outbox_.load(*database_);
+}
+
+const Database& Store::database() const {
+  if (!database_) throw std::runtime_error("the state is closed until it can be written again");
+  return *database_;
+}
+
+void Store::commit(const std::vector<const Changes*>& changes, const StoreLimits& limits, Time now) {
+  if (must_reopen_) {
+    // The old handle still serves reads, so keep it until a new one is likely to open.
+    Database::check_room(paths_.database(), env_);
+    open();
+  }
+  must_reopen_ = true;
+
+  Writes writes;
+  std::vector<const Writes*> parts;
+  std::vector<const RoutedEvent*> routed;
+  std::vector<const IncidentEvent*> events;
+  for (const Changes* part : changes) {
+    if (!part->writes().empty()) parts.push_back(&part->writes());
+    for (const RoutedEvent& event : part->events) {
+      routed.push_back(&event);
+      events.push_back(&event.event);
+    }
+  }
+  IncidentTable(*database_).update(events, limits.incidents, now, writes);
+  const OutboxTable::Update update = outbox_.prepare(routed, limits.max_queue_length, now, writes);
+  if (!writes.empty()) parts.push_back(&writes);
+  if (!parts.empty()) database_->commit(parts);
+  outbox_.apply(update);
+  must_reopen_ = false;
+}
+
+void Store::read_state(std::string_view stream, const StateVisitor& visit) const {
+  const std::shared_lock lock(open_mutex_);
+  oddline::read_state(database(), stream, visit);
+}
+
+std::map<OriginKey, SavedPosition> Store::read_positions(std::string_view stream) const {
+  const std::shared_lock lock(open_mutex_);
+  return oddline::read_positions(database(), stream);
+}
+
+std::optional<StoredIncident> Store::find_incident(std::string_view id) const {
+  const std::shared_lock lock(open_mutex_);
+  return IncidentTable::find(database(), id);
+}
+
+std::vector<StoredIncident> Store::list_incidents(const IncidentQuery& query) const {
+  const std::shared_lock lock(open_mutex_);
+  return IncidentTable::list(database(), query);
+}
+
+std::size_t Store::incident_count() const {
+  const std::shared_lock lock(open_mutex_);
+  return database_ ? IncidentTable(*database_).size() : 0;
+}
+
+std::vector<OutboxEntry> Store::read_queue(const std::string& queue, std::uint64_t after,
+                                           std::size_t limit) const {
+  const std::shared_lock lock(open_mutex_);
+  return outbox_.read(database(), queue, after, limit);
+}
+
+void Store::remove_from_queue(const std::string& queue, const std::vector<std::uint64_t>& sequences) {
+  outbox_.remove(queue, sequences);
+}
+
+std::map<std::string, QueueStatus> Store::queues() const { return outbox_.status(); }
+
+void Store::snapshot() const {
+  const std::shared_lock lock(open_mutex_);
+  std::filesystem::remove_all(paths_.snapshot());
+  // RocksDB would create it readable by all, so it goes inside a directory that is not.
+  make_private_directory(paths_.snapshot());
+  database().snapshot(StatePaths{paths_.snapshot()}.database());
+}
+
+}  // namespace oddline

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <optional>
+#include <shared_mutex>
+#include <string>
+#include <vector>
+
+#include "storage/changes.h"
+#include "storage/incident_table.h"
+#include "storage/outbox_table.h"
+#include "storage/state_directory.h"
+
+namespace oddline {
+
+struct StoreLimits {
+  IncidentRetention incidents;
+  std::size_t max_queue_length = 10'000;
+};
+
+// Everything that the daemon keeps. Thread-safe, but commits must not overlap. Every method throws on
+// failure: DamagedState if the stored bytes are at fault.
+class Store {
+ public:
+  // Puts a staged restore in place, then opens the database. The caller holds the StateLock.
+  // `env`, if not null, stands in for the file system.
+  explicit Store(StatePaths paths, rocksdb::Env* env = nullptr);
+
+  // Stores all of the changes or none, durably; with nothing to store it writes nothing. If it fails, the
+  // same changes may be passed again, and succeed once the disk does.
+  void commit(const std::vector<const Changes*>& changes, const StoreLimits& limits, Time now);
+
+  void read_state(std::string_view stream, const StateVisitor& visit) const;
+  std::map<OriginKey, SavedPosition> read_positions(std::string_view stream) const;
+
+  std::optional<StoredIncident> find_incident(std::string_view id) const;
+  std::vector<StoredIncident> list_incidents(const IncidentQuery& query) const;
+  std::size_t incident_count() const;
+
+  std::vector<OutboxEntry> read_queue(const std::string& queue, std::uint64_t after, std::size_t limit) const;
+  // Takes effect at once, and is made durable by the next commit.
+  void remove_from_queue(const std::string& queue, const std::vector<std::uint64_t>& sequences);
+  std::map<std::string, QueueStatus> queues() const;
+
+  // Makes StatePaths::snapshot() a copy of the last commit, to be backed up. It replaces an earlier one.
+  void snapshot() const;
+
+ private:
+  void open();
+  const Database& database() const;
+
+  StatePaths paths_;
+  rocksdb::Env* env_;
+  mutable std::shared_mutex open_mutex_;  // Held exclusively to replace the database.
+  std::unique_ptr<Database> database_;
+  OutboxTable outbox_;
+  bool must_reopen_ = false;
+};
+
+}  // namespace oddline
