@@ -23,4 +23,6 @@ using Action = std::function<int()>;
 
 constexpr int kExitError = 2;
 
+void add_test_alert_command(CLI::App& app, Action& action);
+
 }  // namespace oddline

@@ -12,6 +12,7 @@ int main(int argc, char** argv) {
   app.require_subcommand(0, 1);
 
   Action action;
+  add_test_alert_command(app, action);
 
   try {
     app.parse(argc, argv);

@@ -37,7 +37,7 @@ class AlertRouter {
   AlertRouter(const std::vector<SinkConfig>& sinks, const std::string& external_url, Outbox& outbox);
   ~AlertRouter();
 
-  // The queues in which to store this event; none if it is muted or only `progressed`.
+  // The queues in which to store this event. Ask for muted events too: some receivers need their end.
   std::vector<std::string> queues_for(const IncidentEvent& event) const;
 
   // Call it after a commit that added to a queue. It does not block.
@@ -55,10 +55,13 @@ class AlertRouter {
 
  private:
   struct Route;
+  using Routes = std::vector<std::shared_ptr<Route>>;
+
+  Routes routes() const;
 
   Outbox& outbox_;
   mutable std::mutex mutex_;
-  std::vector<std::shared_ptr<Route>> routes_;
+  Routes routes_;
 };
 
 }  // namespace oddline

@@ -1,0 +1,43 @@
+#include <CLI/CLI.hpp>
+#include <iostream>
+
+#include "daemon/cli/commands.h"
+#include "daemon/sinks/test_alert.h"
+
+namespace oddline {
+namespace {
+
+template <typename Enum>
+void add_choice(CLI::App& command, const std::string& flag, std::optional<Enum>& target,
+                std::initializer_list<Enum> values, const std::string& help) {
+  std::map<std::string, Enum> names;
+  for (const Enum value : values) names.emplace(name_of(value), value);
+  command
+      .add_option_function<std::string>(
+          flag, [&target, names](const std::string& name) { target = names.at(name); }, help)
+      ->check(CLI::IsMember(names));
+}
+
+}  // namespace
+
+void add_test_alert_command(CLI::App& app, Action& action) {
+  auto path = std::make_shared<std::string>(kDefaultConfigPath);
+  auto options = std::make_shared<TestAlertOptions>();
+  CLI::App* command = app.add_subcommand("test-alert", "Send a made-up alert to prove that a route works");
+  command->add_option("SINK", options->sinks, "Names of the sinks to try; by default all");
+  command->add_option("-c,--config", *path, "The configuration file")
+      ->type_name("FILE")
+      ->capture_default_str();
+  command->add_option("--stream", options->stream, "Send only where this stream's alerts would go");
+  add_choice(*command, "--kind", options->kind, {Kind::unusual, Kind::surge, Kind::silence},
+             "Send only where this kind would go");
+  add_choice(*command, "--severity", options->severity, {Severity::warning, Severity::critical},
+             "Send only where this severity would go");
+  command->callback([path, options, &action] {
+    action = [path, options] {
+      return send_test_alert(load_config(*path), *options, std::cout) ? 0 : kExitError;
+    };
+  });
+}
+
+}  // namespace oddline

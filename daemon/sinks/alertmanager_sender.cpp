@@ -1,0 +1,171 @@
+#include "daemon/sinks/alertmanager_sender.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <boost/json/serialize.hpp>
+#include <utility>
+
+#include "daemon/sinks/notice.h"
+
+namespace oddline {
+namespace {
+
+namespace json = boost::json;
+
+constexpr std::size_t kAlertsPerRequest = 64;
+constexpr std::size_t kMaxAlerts = 10'000;
+constexpr int kResolutionsSent = 4;
+// An end that lies ahead on Alertmanager's clock would lose to the later end sent before.
+constexpr Duration kResolutionBackdating = std::chrono::seconds(5);
+
+std::string endpoint(std::string url) {
+  constexpr std::string_view kPath = "/api/v2/alerts";
+  while (url.ends_with('/')) url.pop_back();
+  return url.ends_with(kPath) ? url : url.append(kPath);
+}
+
+// Labels are the alert's identity, so only what is fixed for an incident goes there.
+json::object body_of(const Notice& notice, const AlertmanagerSink& sink) {
+  const Incident& incident = notice.incident;
+  json::object labels{{"alertname", "LogAnomaly"}, {"incident", incident.id},
+                      {"stream", incident.stream}, {"kind", name_of(incident.kind)},
+                      {"instance", host_name()},   {"severity", name_of(incident.severity)}};
+  for (const auto& [name, value] : sink.labels) labels[name] = value;
+  json::object annotations{{"summary", shorten(summary(notice), 300)},
+                           {"description", explanation(notice)},
+                           {"text", shorten(incident.lead().text, 2000)},
+                           {"terms", terms_text(incident.lead())},
+                           {"score", fmt::format("{:.2f}", incident.lead().score)},
+                           {"count", std::to_string(incident.count)}};
+  json::object body{{"labels", std::move(labels)}, {"annotations", std::move(annotations)}};
+  if (!notice.link.empty()) body["generatorURL"] = notice.link;
+  return body;
+}
+
+}  // namespace
+
+AlertmanagerSender::AlertmanagerSender(const SenderParts& parts, const AlertmanagerSink& sink)
+    : parts_(parts), sink_(sink), poster_(endpoint(sink.urls.at(0).reference), sink.http) {}
+
+Instant AlertmanagerSender::step(const std::stop_token& cancel) {
+  const Instant now = parts_.clock.steady();
+  if (now < parts_.health.retry_at()) return parts_.health.retry_at();
+
+  const bool more_queued = read_queue();
+  post_due(cancel);
+  forget_finished();
+
+  Instant next = more_queued ? now : kNever;
+  std::uint64_t held = 0;
+  for (const auto& [id, alert] : alerts_) {
+    next = std::min(next, alert.due);
+    if (!alert.news) held += alert.sequences.size();
+  }
+  parts_.health.set_held(held);
+  return std::max(next, parts_.health.retry_at());
+}
+
+// Reads on only as fast as alerts are delivered: the backlog belongs on disk.
+bool AlertmanagerSender::read_queue() {
+  const auto unsent = std::ranges::count_if(alerts_, [](const auto& entry) { return entry.second.news; });
+  if (static_cast<std::size_t>(unsent) >= kAlertsPerRequest) return true;
+  const auto entries = parts_.outbox.read(parts_.destination.queue, read_, kAlertsPerRequest);
+  for (const QueuedAlert& entry : entries) {
+    take(entry);
+    read_ = entry.sequence;
+  }
+  return entries.size() == kAlertsPerRequest;
+}
+
+void AlertmanagerSender::take(const QueuedAlert& queued) {
+  const Incident& incident = queued.incident;
+  if (incident.resolved && !alerts_.contains(incident.id)) {  // It was muted from its start.
+    superseded_.push_back(queued.sequence);
+    return;
+  }
+  Alert& alert = alerts_[incident.id];
+  if (alert.resolutions_sent > 0 && !incident.resolved) alert = {};
+  if (alert.sequences.empty()) alert.starts = std::min(queued.queued, parts_.clock.wall());
+  if (alert.sequences.size() == 2) {
+    superseded_.push_back(std::exchange(alert.sequences.back(), queued.sequence));
+  } else {
+    alert.sequences.push_back(queued.sequence);
+  }
+  const std::string link = incident_link(parts_.destination.external_url, incident.id);
+  alert.body = body_of({.incident = incident, .link = link}, sink_);
+  // If the route has stopped matching, the resolution will never be queued here.
+  alert.over = incident.resolved || !matches(parts_.destination.sink.match, incident);
+  alert.news = true;
+  alert.due = parts_.clock.steady();
+}
+
+void AlertmanagerSender::post_due(const std::stop_token& cancel) {
+  const Instant now = parts_.clock.steady();
+  std::vector<Alert*> due;
+  for (auto& [id, alert] : alerts_) {
+    if (alert.due <= now) due.push_back(&alert);
+  }
+  if (due.empty()) return;
+  std::ranges::sort(due, {}, [](const Alert* alert) { return std::pair(!alert->news, alert->due); });
+  due.resize(std::min(due.size(), kAlertsPerRequest));
+
+  json::array request;
+  for (const Alert* alert : due) request.emplace_back(with_times(*alert, now));
+  Outcome outcome = poster_.post(serialize(request), cancel);
+  // What we send is valid, so a refusal is a fault of the address or a proxy, and the alerts must wait.
+  if (outcome.result == Outcome::Result::rejected) outcome.result = Outcome::Result::failed;
+  parts_.health.record(outcome, std::ranges::count_if(due, &Alert::news));
+
+  if (!outcome.failed()) {
+    for (Alert* alert : due) mark_sent(*alert, now);
+    return;
+  }
+  // It may have gone down before notifying anyone, so unfinished holds start over.
+  for (auto& [id, alert] : alerts_) {
+    if (alert.held_until > now) alert.held_until.reset();
+  }
+}
+
+// Times come from the wall clock, never from the log. A firing alert outlives a restart of ours, and ends by
+// itself if we stay away.
+json::object AlertmanagerSender::with_times(const Alert& alert, Instant now) const {
+  const Time wall = parts_.clock.wall();
+  const Time ends =
+      alert.ends_by(now) ? wall - kResolutionBackdating : wall + std::max(4 * sink_.resend, sink_.hold);
+  json::object body = alert.body;
+  body["startsAt"] = format_time(alert.starts);
+  body["endsAt"] = format_time(std::max(ends, alert.starts));
+  return body;
+}
+
+void AlertmanagerSender::mark_sent(Alert& alert, Instant now) {
+  alert.news = false;
+  alert.due = now + sink_.resend;
+  if (alert.ends_by(now)) {
+    ++alert.resolutions_sent;
+    release(alert);
+    return;
+  }
+  if (!alert.held_until) alert.held_until = parts_.clock.steady() + sink_.hold;
+  if (alert.over) alert.due = std::min(alert.due, *alert.held_until);
+}
+
+void AlertmanagerSender::release(Alert& alert) {
+  std::ranges::copy(alert.sequences, std::back_inserter(superseded_));
+  alert.sequences.clear();
+}
+
+void AlertmanagerSender::forget_finished() {
+  std::erase_if(alerts_, [](const auto& entry) { return entry.second.resolutions_sent >= kResolutionsSent; });
+  // Past the limit the oldest delivered alerts are no longer repeated, and run out by themselves.
+  while (alerts_.size() > kMaxAlerts) {
+    const auto oldest = std::ranges::min_element(
+        alerts_, {}, [](const auto& entry) { return std::pair(entry.second.news, entry.second.starts); });
+    release(oldest->second);
+    alerts_.erase(oldest);
+  }
+  if (!superseded_.empty()) parts_.outbox.remove(parts_.destination.queue, std::exchange(superseded_, {}));
+}
+
+}  // namespace oddline

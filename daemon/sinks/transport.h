@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <stop_token>
+
+#include "config/sink_config.h"
+#include "daemon/sinks/health.h"
+#include "daemon/sinks/notice.h"
+
+namespace oddline {
+
+// Puts notices into one receiver's form and hands them over. Used by one thread at a time.
+class Transport {
+ public:
+  virtual ~Transport() = default;
+
+  virtual Outcome send(const Notice& notice, const std::stop_token& cancel) = 0;
+
+  // Up to batch_size() notices are sent, then settle() makes them final. If it fails, they are sent again.
+  virtual std::size_t batch_size() const { return 1; }
+  virtual Outcome settle() { return {}; }
+
+  // Whether the receiver keeps an incident open under its id until told otherwise. Then an update
+  // interrupts nobody, and a resolution must not be left out.
+  virtual bool tracks_incidents() const { return false; }
+};
+
+// Secrets must have been revealed. These throw a message for the operator.
+std::unique_ptr<Transport> make_transport(const StdoutSink& sink);
+std::unique_ptr<Transport> make_transport(const FileSink& sink);
+std::unique_ptr<Transport> make_transport(const WebhookSink& sink);
+std::unique_ptr<Transport> make_transport(const SlackSink& sink);
+std::unique_ptr<Transport> make_transport(const PagerDutySink& sink);
+std::unique_ptr<Transport> make_transport(const SyslogSink& sink);
+
+}  // namespace oddline
