@@ -1,0 +1,168 @@
+#include "learning/data/text_file.h"
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
+#include <unicode/normalizer2.h>
+#include <unicode/uchar.h>
+#include <unicode/ucnv.h>
+#include <unicode/unistr.h>
+
+#include "learning/failure.h"
+#include "learning/files.h"
+
+namespace oddline {
+namespace {
+
+using icu::UnicodeString;
+
+std::string to_utf8(const UnicodeString& text) {
+  std::string bytes;
+  return text.toUTF8String(bytes);
+}
+
+// One ICU conversion to UTF-8, fed in pieces.
+class Decoder {
+ public:
+  Decoder(const char* encoding, bool strict) {
+    UErrorCode status = U_ZERO_ERROR;
+    from_.adoptInstead(ucnv_open(encoding, &status));
+    to_.adoptInstead(ucnv_open("UTF-8", &status));
+    if (U_FAILURE(status)) fail("unknown encoding {}; try latin-1, windows-1252 or utf-16", encoding);
+    if (strict)
+      ucnv_setToUCallBack(from_.getAlias(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr, &status);
+  }
+
+  // Appends to `text`. False if a strict decoder stopped at bytes that it cannot decode.
+  bool decode(std::string_view bytes, bool last, std::string& text) {
+    const char* source = bytes.data();
+    UErrorCode status = U_BUFFER_OVERFLOW_ERROR;
+    while (status == U_BUFFER_OVERFLOW_ERROR) {
+      status = U_ZERO_ERROR;
+      std::array<char, 1 << 14> buffer;
+      char* target = buffer.data();
+      ucnv_convertEx(to_.getAlias(), from_.getAlias(), &target, buffer.end(), &source, bytes.end(),
+                     pivot_.data(), &pivot_source_, &pivot_target_, pivot_.end(), false,
+                     static_cast<UBool>(last), &status);
+      text.append(buffer.data(), target);
+    }
+    return U_SUCCESS(status);
+  }
+
+ private:
+  icu::LocalUConverterPointer from_;
+  icu::LocalUConverterPointer to_;
+  std::array<UChar, 1024> pivot_{};
+  UChar* pivot_source_ = pivot_.data();
+  UChar* pivot_target_ = pivot_.data();
+};
+
+// False if `strict` and the file stops being decodable; what came before that has been visited.
+bool decode_file(const TextFile& file, bool strict, const std::function<void(std::string_view)>& visit) {
+  InputFile input(file.path);
+  std::string bytes;
+  bool more = input.read_more(bytes);
+  if (bytes.starts_with("\x1f\x8b"))
+    fail("{} is compressed; pipe it through zcat and name the file -", file.path);
+
+  UErrorCode status = U_ZERO_ERROR;
+  std::int32_t mark_length = 0;
+  const char* marked = ucnv_detectUnicodeSignature(bytes.data(), static_cast<std::int32_t>(bytes.size()),
+                                                   &mark_length, &status);
+  bytes.erase(0, static_cast<std::size_t>(mark_length));
+  const char* named = file.encoding.empty() ? "UTF-8" : file.encoding.c_str();
+  Decoder decoder(marked != nullptr ? marked : named, strict);
+
+  for (;; more = input.read_more(bytes)) {
+    std::string text;
+    const bool decoded = decoder.decode(bytes, !more, text);
+    visit(text);
+    if (!decoded || !more) return decoded;
+    bytes.clear();
+  }
+}
+
+// Shortens valid UTF-8 that may have been cut anywhere past the limit.
+std::string_view head_of(std::string_view line) {
+  if (line.ends_with('\r')) line.remove_suffix(1);
+  if (line.size() <= kMaxLineBytes) return line;
+  std::size_t size = kMaxLineBytes;
+  while (U8_IS_TRAIL(line[size])) --size;
+  return line.substr(0, size);
+}
+
+}  // namespace
+
+void for_each_piece(const TextFile& file, const std::function<void(std::string_view)>& visit) {
+  decode_file(file, false, visit);
+}
+
+void for_each_line(const TextFile& file, const std::function<void(std::string_view)>& visit) {
+  std::string line;
+  for_each_piece(file, [&](std::string_view piece) {
+    for (;;) {
+      const std::size_t end = piece.find('\n');
+      if (line.size() <= kMaxLineBytes) line.append(piece.substr(0, end));
+      if (end == std::string_view::npos) return;
+      visit(head_of(line));
+      line.clear();
+      piece.remove_prefix(end + 1);
+    }
+  });
+  if (!line.empty()) visit(head_of(line));
+}
+
+void check_data_size(const TextFile& file, std::size_t bytes) {
+  if (bytes == 0 && std::filesystem::is_regular_file(file.path))
+    bytes = std::filesystem::file_size(file.path);
+  if (bytes > kMaxDataBytes) fail("{} is over the limit of 1 GiB; use a sample of it", file.path);
+}
+
+std::string read_text(const TextFile& file) {
+  check_data_size(file, 0);
+  std::string text;
+  bool after_return = false;
+  const bool decoded = decode_file(file, file.encoding.empty(), [&](std::string_view piece) {
+    for (const char c : piece) {
+      if (c != '\n' || !after_return) text.push_back(c == '\r' ? '\n' : c);
+      after_return = c == '\r';
+    }
+    check_data_size(file, text.size());
+  });
+  if (!decoded) {
+    fail("{}, line {}: this is not UTF-8; name the encoding, as in --encoding windows-1252", file.path,
+         std::ranges::count(text, '\n') + 1);
+  }
+  return text;
+}
+
+std::string trimmed(std::string_view text) {
+  const UnicodeString unicode = UnicodeString::fromUTF8(text);
+  std::int32_t begin = 0;
+  std::int32_t end = unicode.length();
+  while (begin < end && u_isUWhiteSpace(unicode[begin])) ++begin;
+  while (begin < end && u_isUWhiteSpace(unicode[end - 1])) --end;
+  return to_utf8(unicode.tempSubStringBetween(begin, end));
+}
+
+std::string name_key(std::string_view name) {
+  UErrorCode status = U_ZERO_ERROR;
+  const icu::Normalizer2* folding = icu::Normalizer2::getNFKCCasefoldInstance(status);
+  if (U_FAILURE(status)) fail("ICU failed: {}", u_errorName(status));
+  return to_utf8(folding->normalize(UnicodeString::fromUTF8(name), status).trim());
+}
+
+std::string excerpt(std::string_view text, std::size_t characters) {
+  UnicodeString unicode = UnicodeString::fromUTF8(text.substr(0, U8_MAX_LENGTH * (characters + 1)));
+  if (unicode.truncate(unicode.moveIndex32(0, static_cast<std::int32_t>(characters))))
+    unicode.append(u'\u2026');
+  for (std::int32_t i = 0; i < unicode.length(); ++i) {
+    if (u_iscntrl(unicode[i])) unicode.setCharAt(i, u' ');
+  }
+  return to_utf8(unicode);
+}
+
+std::string quoted_excerpt(std::string_view text) { return fmt::format("\"{}\"", excerpt(text, 60)); }
+
+}  // namespace oddline

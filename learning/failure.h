@@ -1,0 +1,16 @@
+#pragma once
+
+#include <stdexcept>
+#include <utility>
+
+#include <fmt/core.h>
+
+namespace oddline {
+
+// Everything in learning/ reports a problem this way, in words meant for the user.
+template <typename... Arguments>
+[[noreturn]] void fail(fmt::format_string<Arguments...> message, Arguments&&... arguments) {
+  throw std::runtime_error(fmt::format(message, std::forward<Arguments>(arguments)...));
+}
+
+}  // namespace oddline

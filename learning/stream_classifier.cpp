@@ -1,0 +1,39 @@
+#include "learning/stream_classifier.h"
+
+#include "learning/failure.h"
+#include "learning/model/model_file.h"
+
+namespace oddline {
+namespace {
+
+class StreamClassifier : public Classifier {
+ public:
+  explicit StreamClassifier(Model model) : model_(std::move(model)) {}
+
+  Classification classify(std::string_view record_text) const override {
+    const Terms terms = model_.vectorizer().analyze(record_text);
+    const std::vector<double> scores = model_.scores(terms);
+    const std::size_t normal = *model_.normal_class;
+    Margin margin = model_.explain(terms, best_class(scores, normal), normal);
+    return {model_.classes[best_class(scores)], margin.bias, std::move(margin.contributions)};
+  }
+
+  void count(std::string_view record_text) override {
+    model_.representation.vectorizer.count(model_.vectorizer().analyze(record_text));
+  }
+
+ private:
+  Model model_;
+};
+
+}  // namespace
+
+std::unique_ptr<Classifier> load_classifier(const std::filesystem::path& model_file) {
+  Model model = load_model(model_file);
+  if (!model.normal_class) {
+    fail("{} does not say which class is normal; train it again with --normal-label", model_file.string());
+  }
+  return std::make_unique<StreamClassifier>(std::move(model));
+}
+
+}  // namespace oddline

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "pipeline/vector/analyzer.h"
+#include "pipeline/vector/term_index.h"
+
+namespace oddline {
+
+// Analysed documents, held compactly: those with the same terms are one pattern with a number of copies.
+class Corpus {
+ public:
+  // Returns the number of the document's pattern. Patterns are numbered from 0 as they first appear.
+  std::uint32_t add(const Terms& terms);
+
+  std::size_t patterns() const { return copies_.size(); }
+  std::uint64_t copies(std::size_t pattern) const { return copies_[pattern]; }
+  Terms terms_of(std::size_t pattern) const;
+
+  // The same as numbers in terms().
+  std::vector<std::uint32_t> term_numbers_of(std::size_t pattern) const;
+  const TermIndex& terms() const { return terms_; }
+
+ private:
+  TermIndex terms_;
+  TermIndex patterns_;  // Each is the bytes of its term numbers.
+  std::vector<std::uint64_t> copies_;
+};
+
+}  // namespace oddline

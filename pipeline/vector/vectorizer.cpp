@@ -1,0 +1,181 @@
+#include "pipeline/vector/vectorizer.h"
+
+#include <algorithm>
+#include <stdexcept>
+#include <utility>
+
+namespace oddline {
+namespace {
+
+// Each distinct item in order, with the number of times that it occurs.
+template <typename Item>
+std::vector<std::pair<Item, double>> tally(std::vector<Item> items) {
+  std::ranges::sort(items);
+  std::vector<std::pair<Item, double>> counts;
+  for (const Item& item : items) {
+    if (counts.empty() || counts.back().first != item) counts.emplace_back(item, 0);
+    ++counts.back().second;
+  }
+  return counts;
+}
+
+template <typename Item>
+std::vector<std::pair<Item, double>> term_frequencies(std::vector<Item> items, Tf kind) {
+  const auto length = static_cast<double>(items.size());
+  auto counts = tally(std::move(items));
+  double largest = 0;
+  for (const auto& [item, count] : counts) largest = std::max(largest, count);
+  for (auto& [item, count] : counts) count = term_frequency(kind, count, length, largest);
+  return counts;
+}
+
+struct TermTotals {
+  std::uint32_t number = 0;  // In the corpus.
+  std::uint64_t documents = 0;
+  double occurrences = 0;
+};
+
+std::vector<TermTotals> totals_of(const Corpus& corpus) {
+  std::vector<TermTotals> totals(corpus.terms().size());
+  for (std::size_t pattern = 0; pattern < corpus.patterns(); ++pattern) {
+    for (const auto& [number, count] : tally(corpus.term_numbers_of(pattern))) {
+      totals[number].number = number;
+      totals[number].documents += corpus.copies(pattern);
+      totals[number].occurrences += count * static_cast<double>(corpus.copies(pattern));
+    }
+  }
+  return totals;
+}
+
+// The terms within the limits, in byte order.
+std::vector<TermTotals> select_terms(const Corpus& corpus, const VocabularyLimits& limits, double documents) {
+  const auto resolve = [&](DocumentBound bound) { return bound.value * (bound.is_share ? documents : 1); };
+  std::vector<TermTotals> kept = totals_of(corpus);
+  if (kept.empty()) throw std::runtime_error("the text holds no terms");
+  std::erase_if(kept, [&](const TermTotals& term) {
+    const auto frequency = static_cast<double>(term.documents);
+    return frequency < resolve(limits.min_df) || frequency > resolve(limits.max_df);
+  });
+  if (kept.empty()) throw std::runtime_error("no term is left: lower --min-df or raise --max-df");
+
+  const auto spelling = [&](const TermTotals& term) -> std::string_view {
+    return corpus.terms()[term.number];
+  };
+  std::ranges::sort(kept, {}, spelling);
+  if (limits.max_features != 0 && kept.size() > limits.max_features) {
+    std::ranges::stable_sort(kept, std::greater{}, &TermTotals::occurrences);
+    kept.resize(limits.max_features);
+    std::ranges::sort(kept, {}, spelling);
+  }
+  return kept;
+}
+
+std::uint64_t documents_with_dropped_terms(const Corpus& corpus, const std::vector<TermTotals>& kept) {
+  std::vector<bool> dropped(corpus.terms().size(), true);
+  for (const TermTotals& term : kept) dropped[term.number] = false;
+  std::uint64_t documents = 0;
+  for (std::size_t pattern = 0; pattern < corpus.patterns(); ++pattern) {
+    if (std::ranges::any_of(corpus.term_numbers_of(pattern), [&](auto number) { return dropped[number]; })) {
+      documents += corpus.copies(pattern);
+    }
+  }
+  return documents;
+}
+
+double length_of(const SparseVector& vector) {
+  double squares = 0;
+  for (const VectorEntry& entry : vector) squares += entry.value * entry.value;
+  return std::sqrt(squares);
+}
+
+}  // namespace
+
+VectorizerOptions VectorizerOptions::defaults_for(Analyzer analyzer) {
+  VectorizerOptions options{.analyzer = {.kind = analyzer}};
+  if (analyzer == Analyzer::sklearn) {
+    options.analyzer.longest_ngram = 1;
+    options.tf = Tf::raw;
+    options.unknown_bucket = false;
+  }
+  return options;
+}
+
+double cosine(const SparseVector& a, const SparseVector& b) {
+  double product = 0;
+  auto other = b.begin();
+  for (const VectorEntry& entry : a) {
+    while (other != b.end() && other->column < entry.column) ++other;
+    if (other != b.end() && other->column == entry.column) product += entry.value * other->value;
+  }
+  return product == 0 ? 0 : product / (length_of(a) * length_of(b));
+}
+
+Vectorizer::Vectorizer(VectorizerOptions options, Vocabulary vocabulary)
+    : options_(std::move(options)),
+      vocabulary_(std::move(vocabulary)),
+      unknown_column_(options_.unknown_bucket ? vocabulary_.columns.find(kUnknownTerm) : std::nullopt) {}
+
+Vectorizer Vectorizer::fit(const Corpus& corpus, const VectorizerOptions& options,
+                           const VocabularyLimits& limits) {
+  Vocabulary vocabulary;
+  for (std::size_t pattern = 0; pattern < corpus.patterns(); ++pattern) {
+    vocabulary.documents += corpus.copies(pattern);
+  }
+  const std::vector<TermTotals> kept =
+      select_terms(corpus, limits, static_cast<double>(vocabulary.documents));
+  for (const TermTotals& term : kept) {
+    vocabulary.columns.add(corpus.terms()[term.number]);
+    vocabulary.frequencies.push_back(term.documents);
+  }
+  if (options.unknown_bucket && !vocabulary.columns.find(kUnknownTerm)) {
+    vocabulary.columns.add(kUnknownTerm);
+    vocabulary.frequencies.push_back(documents_with_dropped_terms(corpus, kept));
+  }
+  return {options, std::move(vocabulary)};
+}
+
+std::vector<std::uint32_t> Vectorizer::columns_of(const Terms& terms) const {
+  std::vector<std::uint32_t> columns;
+  columns.reserve(terms.size());
+  for (const std::string& term : terms) {
+    const auto column = vocabulary_.columns.find(term);
+    if (column || unknown_column_) columns.push_back(column ? *column : *unknown_column_);
+  }
+  return columns;
+}
+
+double Vectorizer::idf_of(std::uint32_t column) const {
+  return inverse_document_frequency(options_.idf, static_cast<double>(vocabulary_.documents),
+                                    static_cast<double>(vocabulary_.frequencies[column]));
+}
+
+SparseVector Vectorizer::transform(const Terms& terms) const {
+  const auto frequencies = term_frequencies(columns_of(terms), options_.tf);
+  std::vector<double> values;
+  values.reserve(frequencies.size());
+  for (const auto& [column, tf] : frequencies) values.push_back(tf * idf_of(column));
+  if (options_.normalise) normalise_l2(values);
+
+  SparseVector vector(values.size());
+  for (std::size_t i = 0; i < values.size(); ++i) vector[i] = {frequencies[i].first, values[i]};
+  return vector;
+}
+
+std::vector<WeightedTerm> Vectorizer::weigh(const Terms& terms) const {
+  const double unseen =
+      inverse_document_frequency(options_.idf, static_cast<double>(vocabulary_.documents), 0);
+  std::vector<WeightedTerm> weighted;
+  for (const auto& [term, tf] :
+       term_frequencies<std::string_view>({terms.begin(), terms.end()}, options_.tf)) {
+    const auto column = vocabulary_.columns.find(term);
+    weighted.push_back({term, tf * (column ? idf_of(*column) : unseen)});
+  }
+  return weighted;
+}
+
+void Vectorizer::count(const Terms& terms) {
+  ++vocabulary_.documents;
+  for (const auto& [column, count] : tally(columns_of(terms))) ++vocabulary_.frequencies[column];
+}
+
+}  // namespace oddline

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "pipeline/vector/analyzer.h"
+#include "pipeline/vector/corpus.h"
+#include "pipeline/vector/term_index.h"
+#include "pipeline/vector/weighting.h"
+
+namespace oddline {
+
+// The column that stands for every term outside the vocabulary.
+inline constexpr std::string_view kUnknownTerm = "<unknown>";
+
+struct VectorizerOptions {
+  AnalyzerOptions analyzer;
+  Tf tf = Tf::sublinear;
+  Idf idf = Idf::smooth;
+  bool normalise = true;
+  bool unknown_bucket = true;  // Without it, terms outside the vocabulary are dropped.
+
+  static VectorizerOptions defaults_for(Analyzer analyzer);
+  bool operator==(const VectorizerOptions&) const = default;
+};
+
+// A number of documents, or a share of them.
+struct DocumentBound {
+  double value = 0;
+  bool is_share = false;
+};
+
+// Which terms get a column. Both bounds are inclusive.
+struct VocabularyLimits {
+  DocumentBound min_df{1, false};
+  DocumentBound max_df{1, true};
+  std::size_t max_features = 0;  // The most frequent are kept, ties going to the earlier term. 0 keeps all.
+};
+
+struct Vocabulary {
+  TermIndex columns;  // In byte order, then kUnknownTerm if there is a bucket.
+  std::vector<std::uint64_t> frequencies;
+  std::uint64_t documents = 0;
+};
+
+struct VectorEntry {
+  std::uint32_t column = 0;
+  double value = 0;
+};
+using SparseVector = std::vector<VectorEntry>;  // In order of column.
+
+double cosine(const SparseVector& a, const SparseVector& b);
+
+struct WeightedTerm {
+  std::string_view term;
+  double weight = 0;
+};
+
+// Terms -> TF-IDF vectors over a fixed vocabulary. Its const functions are thread-safe.
+class Vectorizer {
+ public:
+  Vectorizer(VectorizerOptions options, Vocabulary vocabulary);
+
+  // Throws std::runtime_error if no term is left.
+  static Vectorizer fit(const Corpus& corpus, const VectorizerOptions& options,
+                        const VocabularyLimits& limits);
+
+  Terms analyze(std::string_view text) const { return oddline::analyze(text, options_.analyzer); }
+  SparseVector transform(const Terms& terms) const;
+
+  // TF times IDF of each distinct term, in the vocabulary or not, unnormalised. The result views `terms`.
+  std::vector<WeightedTerm> weigh(const Terms& terms) const;
+
+  // Adds a document to the frequencies. The columns stay as they are.
+  void count(const Terms& terms);
+
+  double idf_of(std::uint32_t column) const;
+  const VectorizerOptions& options() const { return options_; }
+  const Vocabulary& vocabulary() const { return vocabulary_; }
+
+ private:
+  std::vector<std::uint32_t> columns_of(const Terms& terms) const;
+
+  VectorizerOptions options_;
+  Vocabulary vocabulary_;
+  std::optional<std::uint32_t> unknown_column_;
+};
+
+}  // namespace oddline
