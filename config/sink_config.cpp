@@ -66,7 +66,8 @@ std::map<std::string, std::string> read_labels(const YamlValue& mapping) {
 }
 
 SinkConfig::Target read_alertmanager(const YamlValue& sink) {
-  AlertmanagerSink target{.http = read_http_client(sink, {"urls", "labels", "hold", "resend"})};
+  AlertmanagerSink target;
+  target.http = read_http_client(sink, {"urls", "labels", "hold", "resend"});
   if (const auto budget = sink.find("budget")) {
     budget->fail("Alertmanager condenses storms itself; use its group_by and group_interval");
   }
@@ -83,13 +84,16 @@ SinkConfig::Target read_alertmanager(const YamlValue& sink) {
 
 template <typename Target>
 SinkConfig::Target read_url_sink(const YamlValue& sink) {
-  Target target{.http = read_http_client(sink, {"url"})};
+  Target target;
+  target.http = read_http_client(sink, {"url"});
   target.url = read_url(sink.at("url"));
   return target;
 }
 
 SinkConfig::Target read_pagerduty(const YamlValue& sink) {
-  PagerDutySink target{.http = read_http_client(sink, {"routing_key", "url"})};
+  // Not an initialiser list: if one throws, GCC 12 destroys the default URL twice.
+  PagerDutySink target;
+  target.http = read_http_client(sink, {"routing_key", "url"});
   target.routing_key = sink.at("routing_key").secret();
   if (const auto url = sink.find("url")) target.url = read_url(*url);
   return target;
@@ -173,7 +177,8 @@ SinkConfig read_sink(const YamlValue& value) {
   Names names;
   for (const SinkType& type : kTypes) names.push_back(type.name);
   const SinkType& type = kTypes.at(value.at("type").one_of(names));
-  SinkConfig sink{.target = type.read(value)};
+  SinkConfig sink;
+  sink.target = type.read(value);
   if (const auto name = value.find("name")) {
     sink.name = name->text();
     if (!RE2::FullMatch(sink.name, R"([\w.-]{1,64})")) {

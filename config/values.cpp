@@ -18,6 +18,7 @@ namespace oddline {
 namespace {
 
 constexpr std::size_t kMaxSecretBytes = 64 * 1024;
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr double kMaxQuantity = 1e15;
 
 using Units = std::map<std::string, double>;
@@ -62,7 +63,9 @@ bool Address::is_loopback() const {
 std::string Secret::reveal() const {
   if (place == Place::value) return boost::trim_copy(reference);
   const std::string path = place == Place::file ? reference : credential_path(reference);
-  std::string secret = boost::trim_copy(read_small_file(path, kMaxSecretBytes));
+  std::string secret = read_small_file(path, kMaxSecretBytes);
+  if (secret.starts_with(kByteOrderMark)) secret.erase(0, kByteOrderMark.size());
+  boost::trim(secret);
   if (secret.empty()) throw std::runtime_error(path + " is empty; expected a secret");
   return secret;
 }

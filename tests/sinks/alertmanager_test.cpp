@@ -1,0 +1,153 @@
+#include <fmt/core.h>
+
+#include "daemon/sinks/router.h"
+#include "tests/sinks/helpers.h"
+#include "tests/support/programs.h"
+#include "tests/support/temp_folder.h"
+
+namespace oddline {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::HasSubstr;
+
+class AlertmanagerRequests : public testing::Test {
+ protected:
+  std::string last(const std::string& pointer) const {
+    return text_at(receiver.bodies().back(), "/0" + pointer);
+  }
+  bool firing() const { return last("/endsAt") > format_time(rig.wall()); }
+
+  Receiver receiver;
+  SenderRig rig{fmt::format("{{type: alertmanager, urls: '{}', labels: {{team: db}}}}", receiver.url("/"))};
+};
+
+TEST_F(AlertmanagerRequests, AnOpenIncidentIsRepeatedUnderTheSameLabelsAndStart) {
+  const std::string started = format_time(rig.wall());
+  rig.queue(opened("a"));
+  rig.run(10min);
+  EXPECT_EQ(receiver.requests().size(), 21);
+  EXPECT_EQ(receiver.requests()[0].path, "/api/v2/alerts");
+  for (int i = 0; i < 5; ++i) rig.queue(joined(opened("a")));
+  rig.run();
+  EXPECT_EQ(rig.queued(), 2);
+  EXPECT_EQ(rig.status().held, 2);
+
+  rig.restart();
+  rig.run(1h);
+  EXPECT_TRUE(firing());
+  EXPECT_EQ(last("/startsAt"), started);
+  EXPECT_EQ(last("/annotations/count"), "2");
+  EXPECT_EQ(last("/labels/team"), "db");
+  EXPECT_EQ(receiver.bodies().back().at(0).at("labels"), receiver.bodies().front().at(0).at("labels"));
+}
+
+TEST_F(AlertmanagerRequests, AnIncidentThatEndedDuringAnOutageStillFiresForTheHoldTime) {
+  receiver.answer({.status = 400});
+  rig.queue(opened("a"));
+  rig.queue(resolved(opened("a")));
+  rig.run(20min);
+  receiver.answer({});
+  rig.run(6min);
+  EXPECT_TRUE(firing());
+  rig.run(31s);
+  EXPECT_FALSE(firing());
+  EXPECT_EQ(rig.queued(), 0);
+
+  const std::size_t requests = receiver.requests().size();
+  rig.run(1h);
+  EXPECT_EQ(receiver.requests().size(), requests + 3) << "the resolution is repeated, then forgotten";
+  EXPECT_LT(last("/startsAt"), last("/endsAt"));
+}
+
+TEST_F(AlertmanagerRequests, TheEndOfAnIncidentThatWasNeverSentIsNotSent) {
+  rig.queue(resolved(opened("a")));
+  rig.run(1h);
+  EXPECT_EQ(receiver.requests().size(), 0);
+  EXPECT_EQ(rig.queued(), 0);
+}
+
+// These look at what the real Alertmanager tells its own receiver, since it also answers 200 to alerts that
+// notify nobody.
+class RealAlertmanager : public testing::Test {
+ protected:
+  void start_alertmanager() {
+    const std::string config = fmt::format(R"(
+route: {{receiver: hook, group_by: [incident], group_wait: 1s, group_interval: 1s}}
+receivers: [{{name: hook, webhook_configs: [{{url: '{}'}}]}}])",
+                                           receiver.url());
+    alertmanager.reset();
+    alertmanager.emplace(std::vector<std::string>{
+        test_tool("alertmanager/usr/bin/prometheus-alertmanager"),
+        "--config.file=" + folder.write("config", config),
+        "--storage.path=" + folder / fmt::format("data{}", ++starts), "--cluster.listen-address=",
+        fmt::format("--web.listen-address=127.0.0.1:{}", port), "--log.level=warn"});
+  }
+
+  void start_router() {
+    router.reset();
+    router.emplace(sinks_from(fmt::format(
+                       "{{type: alertmanager, urls: 'http://127.0.0.1:{}', hold: 8s, resend: 2s}}", port)),
+                   kPage, outbox);
+  }
+
+  void raise(const IncidentEvent& event) {
+    outbox.add("alertmanager", event, DeliveryClock().wall());
+    router->wake();
+  }
+
+  bool notified(std::size_t count) const {
+    return eventually([&] { return receiver.requests().size() >= count; });
+  }
+  std::string notification(std::size_t index, const std::string& pointer) const {
+    return text_at(receiver.bodies().at(index), "/alerts/0" + pointer);
+  }
+
+  TempFolder folder;
+  Receiver receiver;
+  std::uint16_t port = free_port();
+  int starts = 0;
+  std::optional<BackgroundProgram> alertmanager;
+  MemoryOutbox outbox;
+  std::optional<AlertRouter> router;
+};
+
+TEST_F(RealAlertmanager, NotifiesOfAnIncidentThatEndsAtOnceAndThenOfItsEnd) {
+  start_alertmanager();
+  start_router();
+  raise(opened("a", "caf\u00e9"));
+  raise(resolved(opened("a", "caf\u00e9")));
+  ASSERT_TRUE(notified(2));
+  EXPECT_EQ(notification(0, "/status"), "firing");
+  EXPECT_EQ(notification(0, "/labels/stream"), "caf\u00e9");
+  EXPECT_EQ(notification(0, "/annotations/terms"), "read-only +2.3, disk +1.8");
+  EXPECT_THAT(notification(0, "/annotations/summary"), HasSubstr("disk is read-only"));
+  EXPECT_EQ(notification(0, "/generatorURL"), kPage + "/#/incidents/a");
+  EXPECT_EQ(notification(1, "/status"), "resolved");
+  EXPECT_TRUE(eventually([&] { return outbox.read("alertmanager", 0, 9).empty(); }));
+}
+
+TEST_F(RealAlertmanager, AnAlertSurvivesItsRestartAndOurs) {
+  start_alertmanager();
+  start_router();
+  raise(opened("a"));
+  ASSERT_TRUE(notified(1));
+
+  start_alertmanager();
+  ASSERT_TRUE(notified(2));
+  router.reset();
+  start_alertmanager();
+  start_router();
+  ASSERT_TRUE(notified(3));
+  raise(resolved(opened("a")));
+  ASSERT_TRUE(notified(4));
+
+  for (const std::size_t index : {1, 2, 3}) {
+    EXPECT_EQ(notification(index, "/status"), index < 3 ? "firing" : "resolved");
+    EXPECT_EQ(notification(index, "/fingerprint"), notification(0, "/fingerprint"));
+    EXPECT_EQ(notification(index, "/startsAt"), notification(0, "/startsAt"));
+  }
+}
+
+}  // namespace
+}  // namespace oddline
