@@ -25,7 +25,7 @@ std::string endpoint(std::string url) {
   return url.ends_with(kPath) ? url : url.append(kPath);
 }
 
-// Labels are the alert's identity, so only what is fixed for an incident goes there.
+// Labels are the alert's identity, so counts, scores and text stay out of them.
 json::object body_of(const Notice& notice, const AlertmanagerSink& sink) {
   const Incident& incident = notice.incident;
   json::object labels{{"alertname", "LogAnomaly"}, {"incident", incident.id},
@@ -58,7 +58,7 @@ Instant AlertmanagerSender::step(const std::stop_token& cancel) {
 
   Instant next = more_queued ? now : kNever;
   std::uint64_t held = 0;
-  for (const auto& [id, alert] : alerts_) {
+  for (const auto& [key, alert] : alerts_) {
     next = std::min(next, alert.due);
     if (!alert.news) held += alert.sequences.size();
   }
@@ -79,12 +79,21 @@ bool AlertmanagerSender::read_queue() {
 }
 
 void AlertmanagerSender::take(const QueuedAlert& queued) {
-  const Incident& incident = queued.incident;
-  if (incident.resolved && !alerts_.contains(incident.id)) {  // It was muted from its start.
-    superseded_.push_back(queued.sequence);
-    return;
+  Incident incident = queued.incident;
+  if (incident.resolved && !alerts_.contains({incident.id, incident.severity})) {
+    incident.severity = Severity::warning;                      // We may never have heard of its rise.
+    if (!alerts_.contains({incident.id, incident.severity})) {  // Or of it at all.
+      superseded_.push_back(queued.sequence);
+      return;
+    }
   }
-  Alert& alert = alerts_[incident.id];
+  const auto milder = alerts_.find({incident.id, Severity::warning});
+  if (incident.severity == Severity::critical && milder != alerts_.end()) {
+    milder->second.over = true;
+    milder->second.due = parts_.clock.steady();
+  }
+
+  Alert& alert = alerts_[{incident.id, incident.severity}];
   if (alert.resolutions_sent > 0 && !incident.resolved) alert = {};
   if (alert.sequences.empty()) alert.starts = std::min(queued.queued, parts_.clock.wall());
   if (alert.sequences.size() == 2) {
@@ -103,7 +112,7 @@ void AlertmanagerSender::take(const QueuedAlert& queued) {
 void AlertmanagerSender::post_due(const std::stop_token& cancel) {
   const Instant now = parts_.clock.steady();
   std::vector<Alert*> due;
-  for (auto& [id, alert] : alerts_) {
+  for (auto& [key, alert] : alerts_) {
     if (alert.due <= now) due.push_back(&alert);
   }
   if (due.empty()) return;
@@ -122,7 +131,7 @@ void AlertmanagerSender::post_due(const std::stop_token& cancel) {
     return;
   }
   // It may have gone down before notifying anyone, so unfinished holds start over.
-  for (auto& [id, alert] : alerts_) {
+  for (auto& [key, alert] : alerts_) {
     if (alert.held_until > now) alert.held_until.reset();
   }
 }

@@ -21,11 +21,14 @@ class AlertmanagerSender final : public Sender {
   Instant step(const std::stop_token& cancel) override;
 
  private:
+  // The labels that vary. An incident that turns critical ends one alert and starts another.
+  using Key = std::pair<std::string, Severity>;
+
   struct Alert {
     boost::json::object body;  // Without its times.
     Time starts;
     std::vector<std::uint64_t> sequences;  // Its entries in the outbox.
-    bool over = false;                     // The incident has resolved.
+    bool over = false;                     // The incident has resolved, or left this severity.
     bool news = true;                      // Alertmanager has not had this body yet.
     std::optional<Instant> held_until;     // Set by the first delivery.
     int resolutions_sent = 0;
@@ -45,8 +48,8 @@ class AlertmanagerSender final : public Sender {
   SenderParts parts_;
   const AlertmanagerSink& sink_;
   JsonPoster poster_;
-  std::uint64_t read_ = 0;                 // The newest sequence read.
-  std::map<std::string, Alert> alerts_;    // By incident id.
+  std::uint64_t read_ = 0;  // The newest sequence read.
+  std::map<Key, Alert> alerts_;
   std::vector<std::uint64_t> superseded_;  // To remove from the outbox.
 };
 

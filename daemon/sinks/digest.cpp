@@ -19,9 +19,9 @@ void Digest::add(const QueuedAlert& alert) {
   whole_.last_seen = alert.queued;
   sequences_.push_back(alert.sequence);
   if (incident.resolved) resolved_ids_.insert(incident.id);
+  whole_.severity = std::max(whole_.severity, incident.severity);
   if (!ids_.insert(incident.id).second) return;
 
-  whole_.severity = std::max(whole_.severity, incident.severity);
   whole_.count += incident.count;
   ++incidents_by_stream_[incident.stream];
   const Finding& lead = incident.lead();

@@ -82,6 +82,11 @@ std::string terms_text(const Finding& finding) {
   return fmt::to_string(fmt::join(terms, ", "));
 }
 
+std::string brief(const Finding& finding) {
+  return fmt::format("{} ({})", shorten(one_line(finding.text), kOtherLineBytes),
+                     finding.terms.empty() ? one_line(finding.reason) : terms_text(finding));
+}
+
 std::string explanation(const Notice& notice) {
   const Incident& incident = notice.incident;
   const Finding& lead = incident.lead();
@@ -94,7 +99,7 @@ std::string explanation(const Notice& notice) {
                       format_time(incident.opened));
   if (!lead.origin.empty()) text += "\nFrom: " + shorten(one_line(lead.origin), kOtherLineBytes);
   for (const Finding& other : incident.findings | std::views::drop(1)) {
-    text += "\nAlso: " + shorten(one_line(other.text), kOtherLineBytes);
+    text += "\nAlso: " + brief(other);
   }
   return text;
 }

@@ -28,6 +28,7 @@ std::string alert_json(const Notice& notice);
 std::string headline(const Notice& notice);      // "Unusual line in app"
 std::string summary(const Notice& notice);       // The headline and the log's text, on one line.
 std::string terms_text(const Finding& finding);  // "remounting +2.3, read-only +2.0"
+std::string brief(const Finding& finding);       // The start of its text, and its terms.
 std::string explanation(const Notice& notice);   // A few lines: why, how often, where, what else.
 
 // At most `max_bytes`, cut between characters and then ending in an ellipsis.

@@ -19,10 +19,17 @@ void stop_threads(const Routes& routes) {
   for (const auto& route : routes) route->thread.join();
 }
 
-// A receiver that was told of an incident before it was muted must still hear of its end.
-bool wants_muted_resolutions(const SinkConfig& sink) {
-  return std::holds_alternative<AlertmanagerSink>(sink.target) ||
-         std::holds_alternative<PagerDutySink>(sink.target);
+// A receiver that keeps incidents open must hear of their end, even if they have since turned critical and
+// left its match. Those that page must hear of it during a mute too.
+bool wants(const SinkConfig& sink, const IncidentEvent& event) {
+  const bool ends = event.type == IncidentEvent::Type::resolved;
+  const bool pages = std::holds_alternative<AlertmanagerSink>(sink.target) ||
+                     std::holds_alternative<PagerDutySink>(sink.target);
+  if (event.muted && !(ends && pages)) return false;
+  RouteMatch match = sink.match;
+  const bool keeps_open = pages || std::holds_alternative<WebhookSink>(sink.target);
+  if (ends && keeps_open && event.incident.severity == Severity::critical) match.severities.clear();
+  return matches(match, event.incident);
 }
 
 }  // namespace
@@ -52,10 +59,7 @@ std::vector<std::string> AlertRouter::queues_for(const IncidentEvent& event) con
   if (event.type == IncidentEvent::Type::progressed) return {};
   std::vector<std::string> queues;
   for (const auto& route : routes()) {
-    const SinkConfig& sink = route->destination.sink;
-    if (event.muted && !(event.type == IncidentEvent::Type::resolved && wants_muted_resolutions(sink)))
-      continue;
-    if (matches(sink.match, event.incident)) queues.push_back(route->destination.queue);
+    if (wants(route->destination.sink, event)) queues.push_back(route->destination.queue);
   }
   return queues;
 }

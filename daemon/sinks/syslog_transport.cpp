@@ -5,6 +5,7 @@
 #include <syslog.h>
 
 #include <cerrno>
+#include <ranges>
 
 #include "daemon/net/descriptor.h"
 #include "daemon/sinks/transport.h"
@@ -106,6 +107,7 @@ class SyslogTransport final : public Transport {
     for (const std::string& part : {terms_text(incident.lead()), notice.link}) {
       if (!part.empty()) message += " | " + part;
     }
+    for (const Finding& other : incident.findings | std::views::drop(1)) message += " | also " + brief(other);
     return shorten(message, kMessageBytes) + (is_tcp() ? "\n" : "");
   }
 

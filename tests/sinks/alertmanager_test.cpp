@@ -67,6 +67,33 @@ TEST_F(AlertmanagerRequests, TheEndOfAnIncidentThatWasNeverSentIsNotSent) {
   EXPECT_EQ(rig.queued(), 0);
 }
 
+TEST_F(AlertmanagerRequests, ARiseInSeverityEndsTheWarningAndFiresACriticalAlert) {
+  rig.queue(opened("a"));
+  rig.run(10min);
+  rig.queue(critical(joined(opened("a"))));
+  rig.run();
+  const auto both = receiver.bodies().back();
+  EXPECT_EQ(text_at(both, "/1/labels/severity"), "warning");
+  EXPECT_LT(text_at(both, "/1/endsAt"), format_time(rig.wall()));
+
+  rig.restart();
+  rig.run(1h);
+  EXPECT_EQ(receiver.bodies().back().as_array().size(), 1);
+  EXPECT_EQ(last("/labels/severity"), "critical");
+  EXPECT_TRUE(firing());
+}
+
+TEST_F(AlertmanagerRequests, AWarningEndsEvenIfItsRiseWentUnheard) {
+  rig.queue(opened("a"));
+  rig.queue(critical(resolved(opened("a"))));
+  rig.run();
+  rig.restart();
+  rig.run(7min);
+  EXPECT_EQ(last("/labels/severity"), "warning");
+  EXPECT_FALSE(firing());
+  EXPECT_EQ(rig.queued(), 0);
+}
+
 // These look at what the real Alertmanager tells its own receiver, since it also answers 200 to alerts that
 // notify nobody.
 class RealAlertmanager : public testing::Test {

@@ -104,8 +104,7 @@ TEST_F(Delivery, SlackWaitsOutRetryAfterThenCondensesTheBacklog) {
 
 TEST_F(Delivery, ADigestNamesItsIncidentsAndIsAsSevereAsTheWorst) {
   SenderRig rig(sink("type: webhook, budget: {alerts: 1, per: 10m}"));
-  IncidentEvent worst = opened("c", "db", "page is corrupt");
-  worst.incident.severity = Severity::critical;
+  IncidentEvent worst = critical(opened("c", "db", "page is corrupt"));
   worst.incident.findings[0].score = 9;
   for (const auto& event : {opened("a"), opened("b"), worst, opened("d")}) rig.queue(event);
   rig.run();

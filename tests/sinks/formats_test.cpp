@@ -61,6 +61,14 @@ TEST(Slack, LogTextCannotMentionOrLink) {
   EXPECT_THAT(text_at(body, "/text"), Not(HasSubstr("<")));
 }
 
+TEST(Slack, AnUpdateShowsWhatJoined) {
+  IncidentEvent event = joined(opened("a"));
+  event.incident.findings.push_back(
+      {.text = "journal aborted", .terms = {{.term = "aborted", .contribution = 3}}});
+  EXPECT_THAT(text_at(body_for("type: slack", event), "/blocks/2/text/text"),
+              EndsWith("Also: journal aborted (aborted +3.0)"));
+}
+
 TEST(Slack, LimitsHoldAfterEscapingAndCutNoEntity) {
   for (int shift = 0; shift < 8; ++shift) {
     const std::string text = repeated("x", shift) + repeated("&€", 2000);

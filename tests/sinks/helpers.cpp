@@ -29,6 +29,11 @@ IncidentEvent joined(IncidentEvent event) {
   return event;
 }
 
+IncidentEvent critical(IncidentEvent event) {
+  event.incident.severity = Severity::critical;
+  return event;
+}
+
 IncidentEvent resolved(IncidentEvent event) {
   event.type = IncidentEvent::Type::resolved;
   event.incident.resolved = true;

@@ -19,6 +19,7 @@ inline const std::string kPage = "https://oddline.example";
 IncidentEvent opened(const std::string& id, const std::string& stream = "app",
                      const std::string& text = "disk is read-only");
 IncidentEvent joined(IncidentEvent event);
+IncidentEvent critical(IncidentEvent event);
 IncidentEvent resolved(IncidentEvent event);
 
 std::vector<SinkConfig> sinks_from(const std::string& yaml);

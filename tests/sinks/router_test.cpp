@@ -53,6 +53,14 @@ TEST_F(Router, RoutesByStreamKindAndSeverity) {
   EXPECT_THAT(router.queues_for(resolved(event)), ElementsAre("alertmanager", "alertmanager/2"));
 }
 
+TEST_F(Router, AWarningRouteHearsTheEndOfAnIncidentThatTurnedCritical) {
+  const AlertRouter router(
+      sinks_from(fmt::format("{{type: webhook, url: '{}', match: {{severities: warning}}}}", good.url())), "",
+      outbox);
+  EXPECT_THAT(router.queues_for(critical(joined(opened("a")))), IsEmpty());
+  EXPECT_THAT(router.queues_for(critical(resolved(opened("a")))), ElementsAre("webhook"));
+}
+
 TEST_F(Router, AReceiverThatNeverAnswersDelaysNeitherOthersNorTheStop) {
   bad.never_answer();
   AlertRouter router(sinks_from(fmt::format("{{type: alertmanager, timeout: 5m, urls: ['{}', '{}']}}",
