@@ -15,6 +15,7 @@ add_subdirectory(learning)
 add_subdirectory(storage)
 add_subdirectory(config)
 add_subdirectory(daemon)
+add_subdirectory(packaging)
 
 if(ODDLINE_TESTS)
   enable_testing()

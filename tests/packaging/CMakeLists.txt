@@ -1,0 +1,10 @@
+set(suites Units Help Monitoring)
+if(NOT ODDLINE_SANITIZE)
+  list(APPEND suites Package)
+endif()
+
+foreach(suite IN LISTS suites)
+  add_test(NAME Shipped.${suite} COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/shipped_test.py ${suite})
+  set_tests_properties(Shipped.${suite} PROPERTIES
+    LABELS packaging TIMEOUT 600 ENVIRONMENT ODDLINE_BUILD=${PROJECT_BINARY_DIR})
+endforeach()
