@@ -29,9 +29,9 @@ Names own_keys(SourceType type) {
       return {"listen", "path",      "socket",          "mode", "tls", "max_connections",
               "token",  "anonymous", "max_request_size"};
     case SourceType::file:
-      return {"paths", "exclude", "max_files", "poll_interval"};
+      return {"paths", "exclude", "max_files", "poll_interval", "partial_line_timeout"};
     case SourceType::journal:
-      return {"directory", "units", "exclude_units", "history"};
+      return {"directory", "units", "exclude_units", "history_entries"};
     case SourceType::standard_input:
       break;
   }
@@ -123,6 +123,7 @@ TailConfig read_tail(const YamlValue& yaml) {
   if (auto value = yaml.find("poll_interval")) {
     tail.poll_interval = value->duration(Duration(50), std::chrono::hours(1));
   }
+  if (auto value = yaml.find("partial_line_timeout")) tail.partial_line_timeout = value->duration();
   return tail;
 }
 
@@ -131,7 +132,7 @@ JournalConfig read_journal(const YamlValue& yaml) {
   if (auto value = yaml.find("directory")) journal.directory = value->path();
   if (auto value = yaml.find("units")) journal.units = value->texts();
   if (auto value = yaml.find("exclude_units")) journal.exclude_units = value->texts();
-  if (auto value = yaml.find("history")) journal.history = value->duration(Duration(0));
+  if (auto value = yaml.find("history_entries")) journal.history_entries = value->number(0, 10'000'000);
   return journal;
 }
 

@@ -46,6 +46,7 @@ struct TailConfig {
   std::vector<std::string> exclude;  // Patterns for a file's name or its whole path.
   std::size_t max_files = 10'000;
   Duration poll_interval = std::chrono::seconds{5};  // Finds what the kernel did not announce.
+  Duration partial_line_timeout = std::chrono::seconds{10};
 
   bool operator==(const TailConfig&) const = default;
 };
@@ -54,7 +55,7 @@ struct JournalConfig {
   std::string directory;           // Empty: this machine's journal.
   std::vector<std::string> units;  // Glob patterns. Empty: all.
   std::vector<std::string> exclude_units;
-  Duration history = std::chrono::days{7};  // How far back a first start learns.
+  std::size_t history_entries = 200'000;  // How many of the newest entries a first start learns.
 
   bool operator==(const JournalConfig&) const = default;
 };

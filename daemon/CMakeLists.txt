@@ -1,5 +1,6 @@
 # One library per subfolder; cli/ holds the program.
 add_subdirectory(net)
 add_subdirectory(http)
+add_subdirectory(sources)
 add_subdirectory(sinks)
 add_subdirectory(cli)

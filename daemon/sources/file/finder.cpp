@@ -1,0 +1,199 @@
+#include "daemon/sources/file/finder.h"
+
+#include <dirent.h>
+#include <fnmatch.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <filesystem>
+#include <memory>
+#include <span>
+
+#include "daemon/sources/file/names.h"
+
+namespace oddline::tail {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Entry {
+  std::string name;
+  unsigned char type;  // DT_REG, DT_LNK and so on.
+};
+
+// Returns errno, or 0.
+int read_folder(const std::string& folder, std::vector<Entry>& entries) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir(folder.c_str()), closedir);
+  if (!stream) return errno;
+  while (const dirent* entry = readdir(stream.get())) {
+    Entry next{entry->d_name, entry->d_type};
+    struct stat status{};
+    if (next.type == DT_UNKNOWN && lstat((folder + next.name).c_str(), &status) == 0) {
+      next.type = IFTODT(status.st_mode);
+    }
+    if (next.name != "." && next.name != "..") entries.push_back(std::move(next));
+  }
+  return 0;
+}
+
+std::string resolve(const std::string& path) {
+  std::error_code error;
+  const fs::path real = fs::weakly_canonical(path, error);
+  return error ? path : real.string();
+}
+
+std::string resolve_folder(const std::string& folder) { return (fs::path(resolve(folder)) / "").string(); }
+
+bool has_wildcard(const std::string& part) { return part.find_first_of("*?[\\") != std::string::npos; }
+
+class Walk {
+ public:
+  Walk(const TailConfig& config, const SourceEnvironment& environment) : config_(config) {
+    if (!environment.state_dir.empty()) state_folder_ = resolve_folder(environment.state_dir);
+    for (const std::string& path : environment.own_files) own_paths_.insert(resolve(path));
+  }
+
+  Listing run() && {
+    for (pattern_ = 0; pattern_ < config_.paths.size(); ++pattern_) {
+      const fs::path pattern = fs::absolute(config_.paths[pattern_]).relative_path();
+      std::vector<std::string> parts(pattern.begin(), pattern.end());
+      if (parts.empty() || parts.back() == "**") parts.emplace_back("*");
+      fruitful_ = false;
+      descend("/", parts);
+      if (!fruitful_) listing_.barren.push_back(config_.paths[pattern_]);
+    }
+    for (const int own_output : {STDOUT_FILENO, STDERR_FILENO})
+      listing_.files.erase(FileStatus::of(own_output).id);
+    return std::move(listing_);
+  }
+
+ private:
+  using Parts = std::span<const std::string>;
+
+  void descend(const std::string& folder, Parts parts) {
+    const std::string& part = parts.front();
+    listing_.interests[folder].insert(part);
+    if (parts.size() == 1) return collect(folder, part);
+    if (!has_wildcard(part)) return descend(folder + part + '/', parts.subspan(1));
+
+    const bool any_depth = part == "**";
+    if (any_depth) descend(folder, parts.subspan(1));
+    for (const Entry& entry : entries(folder)) {
+      // "**" does not follow links, which could form a loop.
+      const bool leads_on = entry.type == DT_DIR || (entry.type == DT_LNK && !any_depth);
+      if (leads_on && name_matches(part, entry.name))
+        descend(folder + entry.name + '/', parts.subspan(any_depth ? 0 : 1));
+    }
+  }
+
+  void collect(const std::string& folder, const std::string& pattern) {
+    const std::string real_folder = resolve_folder(folder);
+    if (!has_wildcard(pattern)) {
+      // A folder may be entered without being listable.
+      if (add(folder + pattern, resolve(folder + pattern), true) && entries(folder).empty()) {
+        listing_.unreadable.erase(folder);
+      }
+    }
+    for (const Entry& entry : entries(folder)) {
+      const bool matched = name_matches(pattern, entry.name);
+      if (!matched && !name_matches(pattern, unrotated(entry.name))) continue;
+      const std::string path = folder + entry.name;
+      if (entry.type == DT_REG) add(path, real_folder + entry.name, matched);
+      if (entry.type == DT_LNK && matched) follow_link(path);
+    }
+  }
+
+  // A link's target is rotated where it lies.
+  void follow_link(const std::string& path) {
+    const std::string target = resolve(path);
+    const std::string folder = folder_of(target);
+    listing_.interests[folder].insert(literal_pattern(name_of(target)));
+    if (is_excluded(path)) return;
+    add(path, target, true);
+    for (const Entry& entry : entries(folder)) {
+      const std::string sibling = folder + entry.name;
+      if (entry.type == DT_REG && sibling != target && unrotated(sibling) == target)
+        add(sibling, sibling, false);
+    }
+  }
+
+  bool add(const std::string& path, const std::string& real_path, bool matched) {
+    if (is_excluded(path) || (!matched && is_excluded(unrotated(path))) || is_own(real_path)) return false;
+    struct stat raw{};
+    if (stat(path.c_str(), &raw) != 0) note_failure(path, errno);
+    if (!S_ISREG(raw.st_mode)) return false;
+    const FoundFile file{path, real_path, FileStatus::from(raw), pattern_, matched};
+    const auto [place, is_new] = listing_.files.try_emplace(file.status.id, file);
+    if (!is_new && matched && !place->second.matched) place->second = file;
+    fruitful_ = fruitful_ || matched;
+    return true;
+  }
+
+  bool is_excluded(const std::string& path) const {
+    const std::string name = name_of(path);
+    return is_binary_name(name) || std::ranges::any_of(config_.exclude, [&](const std::string& pattern) {
+             return fnmatch(pattern.c_str(), name.c_str(), 0) == 0 ||
+                    fnmatch(pattern.c_str(), path.c_str(), 0) == 0;
+           });
+  }
+
+  bool is_own(const std::string& real_path) const {
+    if (!state_folder_.empty() && real_path.starts_with(state_folder_)) return true;
+    return !own_paths_.empty() &&
+           (own_paths_.contains(real_path) || own_paths_.contains(unrotated(real_path)));
+  }
+
+  const std::vector<Entry>& entries(const std::string& folder) {
+    const auto [place, is_new] = folders_.try_emplace(folder);
+    if (is_new) note_failure(folder, read_folder(folder, place->second));
+    return place->second;
+  }
+
+  void note_failure(const std::string& path, int error) {
+    if (error != 0 && error != ENOENT && error != ENOTDIR) listing_.unreadable[path] = error;
+  }
+
+  const TailConfig& config_;
+  std::string state_folder_;
+  std::set<std::string> own_paths_;
+  std::map<std::string, std::vector<Entry>> folders_;
+  std::size_t pattern_ = 0;
+  bool fruitful_ = false;
+  Listing listing_;
+};
+
+}  // namespace
+
+FileStatus FileStatus::from(const struct stat& status) {
+  return {.id = {status.st_dev, status.st_ino},
+          .size = static_cast<std::uint64_t>(status.st_size),
+          .modified = status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec,
+          .deleted = status.st_nlink == 0};
+}
+
+FileStatus FileStatus::of(int fd) {
+  struct stat status{};
+  fstat(fd, &status);
+  return from(status);
+}
+
+Listing find_files(const TailConfig& config, const SourceEnvironment& environment) {
+  return Walk(config, environment).run();
+}
+
+std::vector<FoundFile> list_folder(const std::string& folder) {
+  std::vector<Entry> entries;
+  read_folder(folder, entries);
+  std::vector<FoundFile> files;
+  for (const Entry& entry : entries) {
+    const std::string path = folder + entry.name;
+    struct stat raw{};
+    if (entry.type == DT_REG && stat(path.c_str(), &raw) == 0) {
+      files.push_back({.path = path, .real_path = path, .status = FileStatus::from(raw), .matched = false});
+    }
+  }
+  return files;
+}
+
+}  // namespace oddline::tail

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <sys/stat.h>
+
+#include <compare>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "daemon/sources/make_source.h"
+
+namespace oddline::tail {
+
+struct FileId {
+  std::uint64_t device = 0;
+  std::uint64_t inode = 0;
+
+  auto operator<=>(const FileId&) const = default;
+};
+
+struct FileStatus {
+  FileId id;
+  std::uint64_t size = 0;
+  std::int64_t modified = 0;  // Nanoseconds since the epoch.
+  bool deleted = false;
+
+  static FileStatus from(const struct stat& status);
+  static FileStatus of(int fd);
+  bool operator==(const FileStatus&) const = default;
+};
+
+struct FoundFile {
+  std::string path;       // As the pattern spells it.
+  std::string real_path;  // With links resolved.
+  FileStatus status;
+  std::size_t pattern = 0;  // The first that led to it.
+  bool matched = true;      // Otherwise it is only a rotated form of a name that matches.
+};
+
+// For each folder, the patterns of the names whose coming or going would change a listing.
+using Interests = std::map<std::string, std::set<std::string>>;
+
+struct Listing {
+  std::map<FileId, FoundFile> files;      // Once each, however many paths lead to them.
+  std::map<std::string, int> unreadable;  // Paths, with errno.
+  std::vector<std::string> barren;        // Patterns that led to no file.
+  Interests interests;
+};
+
+// The regular files that the patterns match, and their rotated forms. Leaves out what is excluded, binary
+// by its name, or written by the daemon itself.
+Listing find_files(const TailConfig& config, const SourceEnvironment& environment);
+
+// Every regular file of one folder, which ends in a slash.
+std::vector<FoundFile> list_folder(const std::string& folder);
+
+}  // namespace oddline::tail

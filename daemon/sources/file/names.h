@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+// What a file's name or path tells about it.
+namespace oddline::tail {
+
+// "app.log" for app.log.1, app.log-20260304, app.log.old, app.1.log and app-2026-03-04.log. A name that does
+// not look rotated is returned as it is.
+std::string unrotated(const std::string& path);
+
+inline bool looks_rotated(const std::string& path) { return unrotated(path) != path; }
+
+// Archives, and the binary files that live in /var/log.
+bool is_binary_name(const std::string& name);
+
+// As a shell would match it: "*" does not match a leading dot.
+bool name_matches(const std::string& pattern, const std::string& name);
+
+// The pattern that matches only this text.
+std::string literal_pattern(std::string_view text);
+
+inline std::string name_of(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+// With the trailing slash.
+inline std::string folder_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
+
+}  // namespace oddline::tail

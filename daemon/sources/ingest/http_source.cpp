@@ -1,0 +1,179 @@
+#include "daemon/sources/ingest/http_source.h"
+
+#include <spdlog/spdlog.h>
+
+#include <boost/algorithm/string/case_conv.hpp>
+#include <boost/json/serialize.hpp>
+#include <boost/json/value.hpp>
+#include <protozero/pbf_writer.hpp>
+
+#include "daemon/http/server.h"
+#include "daemon/http/token.h"
+#include "daemon/sources/ingest/decompress.h"
+#include "daemon/sources/ingest/otlp.h"
+#include "daemon/sources/ingest/refusal.h"
+#include "daemon/sources/ingest/shipper_body.h"
+
+namespace oddline {
+namespace {
+
+using http::Request;
+using http::Response;
+
+constexpr std::string_view kProtobuf = "application/x-protobuf";
+constexpr std::string_view kJson = "application/json";
+
+// Without parameters, in lower case.
+std::string plain_header(const Request& request, std::string_view name) {
+  const std::string_view value = request.header(name);
+  return boost::to_lower_copy(std::string(value.substr(0, value.find_first_of("; "))));
+}
+
+enum class Dialect { shipper, otlp_protobuf, otlp_json };
+
+Dialect dialect_of(const Request& request) {
+  if (!request.path.ends_with("/v1/logs")) return Dialect::shipper;
+  return plain_header(request, "content-type") == kProtobuf ? Dialect::otlp_protobuf : Dialect::otlp_json;
+}
+
+// OTLP answers in the request's encoding: an empty message for success, else a google.rpc.Status.
+Response make_response(Dialect dialect, int status, const std::string& complaint = {}) {
+  Response response{.status = status};
+  if (dialect == Dialect::otlp_protobuf) {
+    response.content_type = kProtobuf;
+    if (!complaint.empty()) protozero::pbf_writer(response.body).add_string(2, complaint);
+  } else if (dialect == Dialect::otlp_json) {
+    response.content_type = kJson;
+    response.body =
+        complaint.empty() ? "{}" : boost::json::serialize(boost::json::object{{"message", complaint}});
+  } else if (!complaint.empty()) {
+    response.body = complaint + "\n";
+  }
+  if (status == 401) response.headers["WWW-Authenticate"] = "Bearer";
+  if (status == 405) response.headers["Allow"] = "GET, HEAD, POST, PUT";
+  if (status == 503) response.headers["Retry-After"] = "1";
+  return response;
+}
+
+Batch read_body(Request& request, std::size_t max_bytes) {
+  std::string body =
+      ingest::decompress(std::move(request.body), plain_header(request, "content-encoding"), max_bytes);
+  // Each OTLP record repeats its sender's names, so the messages may be larger than the request.
+  switch (dialect_of(request)) {
+    case Dialect::otlp_protobuf:
+      return ingest::read_otlp_protobuf(body, 2 * max_bytes);
+    case Dialect::otlp_json:
+      return ingest::read_otlp_json(body, 2 * max_bytes);
+    case Dialect::shipper:
+      break;
+  }
+  return ingest::read_shipper_body(std::move(body), plain_header(request, "content-type"));
+}
+
+bool checks_certificates(const SourceConfig& config) {
+  return config.listener.tls && !config.listener.tls->client_ca.empty();
+}
+
+// Empty if none is asked for.
+std::string token_of(const SourceConfig& config, const SourceEnvironment& environment) {
+  if (!config.ingest.token.empty()) return config.ingest.token.reveal();
+  if (config.ingest.anonymous || checks_certificates(config)) return {};
+  const std::string path = environment.state_dir + "/ingest.token";
+  spdlog::info("{}: senders must show the token in {}", config.name, path);
+  return http::load_or_make_token(path);
+}
+
+class HttpSource : public Source {
+ public:
+  HttpSource(IoContext& io, const SourceConfig& config, Intake& intake, const SourceEnvironment& environment)
+      : intake_(intake),
+        max_bytes_(config.ingest.max_request_bytes),
+        token_(token_of(config, environment)),
+        server_(io, server_options(config.listener),
+                [this](Request request, const http::Respond& respond) { take(request, respond); }) {
+    // The configuration cannot tell where a socket from systemd listens.
+    if (!server_.is_local() && config.ingest.token.empty() && !checks_certificates(config)) {
+      throw std::runtime_error(config.listener.endpoint.text() +
+                               " listens beyond loopback: set token or tls.client_ca");
+    }
+  }
+
+  void stop(Callback done) override {
+    gauge_.reset();
+    server_.stop(std::move(done));
+  }
+  std::uint16_t port() const override { return server_.port(); }
+
+ private:
+  http::ServerOptions server_options(const ListenerConfig& listener) {
+    return {.endpoint = listener.endpoint,
+            .tls = listener.tls,
+            .max_connections = listener.max_connections,
+            .max_body_bytes = max_bytes_,
+            .max_buffered_bytes = std::max<std::size_t>(2 * max_bytes_, 16 << 20),
+            .screen = [this](const Request& request) { return screen(request); },
+            .count = [this](const char* event) { intake_.count(event); }};
+  }
+
+  std::optional<Response> screen(const Request& request) {
+    if (is_health_check(request)) return std::nullopt;
+    const Dialect dialect = dialect_of(request);
+    // Without a token, any web page could post through its reader's browser.
+    if (token_.empty() ? !request.header("origin").empty() : !http::shows_token(request, token_)) {
+      intake_.count("request_unauthorized");
+      return make_response(dialect, 401,
+                           token_.empty() ? "requests from web pages need a token"
+                                          : "expected the header Authorization: Bearer TOKEN");
+    }
+    if (request.method != "POST" && request.method != "PUT")
+      return make_response(dialect, 405, "expected POST");
+    if (request.path.ends_with("/v1/traces") || request.path.ends_with("/v1/metrics")) {
+      return make_response(dialect, 404, "only logs are taken, at /v1/logs");
+    }
+    return std::nullopt;
+  }
+
+  static bool is_health_check(const Request& request) {
+    return (request.method == "GET" || request.method == "HEAD") &&
+           request.header("transfer-encoding").empty() &&
+           request.header("content-length").find_first_not_of('0') == std::string_view::npos;
+  }
+
+  void take(Request& request, const http::Respond& respond) {
+    if (is_health_check(request)) return respond({.body = "oddline takes logs here by POST\n"});
+    const Dialect dialect = dialect_of(request);
+    if (!gauge_) gauge_ = intake_.open("http");
+    if (!gauge_->has_room()) {
+      intake_.count("request_deferred");
+      return respond(make_response(dialect, 503, "busy; try again"));
+    }
+    try {
+      Batch batch = read_body(request, max_bytes_);
+      if (batch.bytes.empty()) return respond(make_response(dialect, 200));
+      batch.flush = true;
+      batch.on_stored = [dialect, respond](bool stored) {
+        respond(stored ? make_response(dialect, 200)
+                       : make_response(dialect, 503, "could not be stored; try again"));
+      };
+      intake_.open(request.peer)->push(std::move(batch));
+    } catch (const ingest::Refusal& refusal) {
+      intake_.count(refusal.status == 413 ? "request_too_large" : "malformed_request");
+      respond(make_response(dialect, refusal.status, refusal.what()));
+    }
+  }
+
+  Intake& intake_;
+  std::size_t max_bytes_;
+  std::string token_;
+  std::unique_ptr<Channel> gauge_;
+  http::Server server_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> make_http_source(IoContext& io, const SourceConfig& config, Intake& intake,
+                                         const SourceEnvironment& environment) {
+  return std::make_unique<HttpSource>(io, config, intake, environment);
+}
+
+}  // namespace oddline

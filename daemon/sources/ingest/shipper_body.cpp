@@ -1,0 +1,121 @@
+#include "daemon/sources/ingest/shipper_body.h"
+
+#include <algorithm>
+#include <boost/json/parse.hpp>
+#include <optional>
+
+#include "daemon/sources/batch.h"
+#include "daemon/sources/ingest/refusal.h"
+
+namespace oddline::ingest {
+namespace {
+
+// Finds where each record ends and leaves the parsing to the reader. So one record with a bad byte or
+// number cannot get its whole batch refused.
+class JsonSplitter {
+ public:
+  explicit JsonSplitter(std::string_view body) : rest_(body) { batch_.bytes.reserve(body.size()); }
+
+  // Nothing if the body is not of that form.
+  std::optional<Batch> split() && {
+    while (peek() != kEnd) {
+      if (!(peek() == '[' ? take_array() : take_object())) return std::nullopt;
+    }
+    return std::move(batch_);
+  }
+
+ private:
+  static constexpr int kEnd = -1;
+
+  int peek() {
+    rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size()));
+    return rest_.empty() ? kEnd : static_cast<unsigned char>(rest_.front());
+  }
+
+  bool take(char wanted) {
+    if (peek() != wanted) return false;
+    rest_.remove_prefix(1);
+    return true;
+  }
+
+  bool take_array() {
+    take('[');
+    if (take(']')) return true;
+    do {
+      if (!(peek() == '"' ? take_string() : take_object())) return false;
+    } while (take(','));
+    return take(']');
+  }
+
+  bool take_object() {
+    if (peek() != '{') return false;
+    std::size_t depth = 0;
+    bool spans_lines = false;
+    for (std::size_t at = 0; at < rest_.size(); ++at) {
+      const char c = rest_[at];
+      if (c == '"') at = closing_quote(at);
+      if (c == '\n') spans_lines = true;
+      if (c == '{') ++depth;
+      if (c == '}' && --depth == 0) return emit_object(at + 1, spans_lines);
+    }
+    return false;
+  }
+
+  bool emit_object(std::size_t size, bool spans_lines) {
+    add_message(batch_, rest_.substr(0, size));
+    rest_.remove_prefix(size);
+    if (!spans_lines) return true;
+    // Lines that merely balance each other's braces are no object.
+    const auto start = batch_.bytes.end() - static_cast<std::ptrdiff_t>(size);
+    std::replace_if(start, batch_.bytes.end(), [](char c) { return c == '\n' || c == '\r'; }, ' ');
+    return parse({start, batch_.bytes.end()}).is_object();
+  }
+
+  bool take_string() {
+    const std::size_t end = closing_quote(0);
+    const boost::json::value text = parse(rest_.substr(0, end + 1));
+    if (!text.is_string()) return false;
+    rest_.remove_prefix(end + 1);
+    if (!text.get_string().empty()) add_message(batch_, text.get_string());
+    return true;
+  }
+
+  // The size of the rest if there is none.
+  std::size_t closing_quote(std::size_t opening) const {
+    std::size_t at = opening + 1;
+    while (at < rest_.size() && rest_[at] != '"') at += rest_[at] == '\\' ? 2 : 1;
+    return std::min(at, rest_.size());
+  }
+
+  // Null if it is not JSON.
+  static boost::json::value parse(std::string_view text) {
+    boost::json::error_code error;
+    return boost::json::parse(text, error, {}, {.max_depth = 64, .allow_invalid_utf8 = true});
+  }
+
+  std::string_view rest_;
+  Batch batch_;
+};
+
+}  // namespace
+
+Batch read_shipper_body(std::string body, std::string_view content_type) {
+  if (content_type.ends_with("msgpack"))
+    throw Refusal(415, "expected JSON or text; in Fluent Bit, set format to json");
+  if (content_type.ends_with("protobuf")) throw Refusal(415, "expected JSON or text; OTLP goes to /v1/logs");
+  if (content_type.starts_with("multipart/"))
+    throw Refusal(415, "expected the lines as the body, not as a form");
+
+  std::string_view text = body;
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
+  if (text.starts_with('[') || text.starts_with('{')) {
+    if (auto batch = JsonSplitter(text).split()) return std::move(*batch);
+  }
+  if (text.starts_with('[') && content_type == "application/json") {
+    throw Refusal(400, "expected a JSON array of objects or strings");
+  }
+  return {.bytes = std::move(body)};
+}
+
+}  // namespace oddline::ingest
