@@ -69,8 +69,8 @@ struct Finding {
 struct Incident {
   std::string id;  // 16 hex digits that follow from the stream's name and input alone.
   std::string stream;
-  Severity severity = Severity::warning;  // These two are fixed when it opens, so receivers may key on them.
-  Kind kind = Kind::unusual;
+  Severity severity = Severity::warning;  // It may rise when a finding joins, and never falls.
+  Kind kind = Kind::unusual;              // Fixed when it opens. The leading finding is of this kind.
   Time opened;
   Time last_seen;
   bool resolved = false;

@@ -7,7 +7,16 @@ namespace oddline {
 
 // A stream's state is a set of entries, each under a table and a 64-bit key. The numbers are part of
 // the stored format.
-enum class Table : std::uint8_t { summary = 1, term = 2, pattern = 3, slot = 4, mark = 5, open_incident = 6 };
+enum class Table : std::uint8_t {
+  summary = 1,
+  term = 2,
+  pattern = 3,
+  slot = 4,
+  mark = 5,
+  open_incident = 6,
+  pattern_counts = 7,
+  activity = 8,
+};
 
 struct StateKey {
   std::string_view stream;

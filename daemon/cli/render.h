@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "pipeline/incidents/incident.h"
+#include "pipeline/reports.h"
+#include "pipeline/text/printable.h"
+
+// Incidents and explanations for a terminal. Each result ends in a newline.
+namespace oddline {
+
+// Whether standard output is a terminal whose user has not set NO_COLOR.
+bool wants_colour();
+
+// With `colour`, the explaining terms are highlighted in the line.
+std::string render(const Incident& incident, bool colour = wants_colour());
+std::string render(const Explanation& explanation, bool colour = wants_colour());
+
+}  // namespace oddline

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "pipeline/settings.h"
+
+namespace oddline {
+
+struct ScanOptions {
+  std::vector<std::string> files;  // None means standard input.
+  std::vector<std::string> baselines;
+  std::string stream = "scan";
+  std::string model;
+  ReaderSettings reader;
+  StreamSettings settings;
+  bool json = false;
+  bool fail_on_anomaly = false;
+};
+
+// Runs files through the pipeline and prints each incident once. Returns the exit status.
+int scan(const ScanOptions& options);
+
+}  // namespace oddline

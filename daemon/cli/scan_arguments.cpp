@@ -1,0 +1,69 @@
+#include <CLI/CLI.hpp>
+
+#include "daemon/cli/commands.h"
+#include "daemon/cli/scan.h"
+
+namespace oddline {
+namespace {
+
+template <class Value>
+void add_choice(CLI::App& command, const std::string& flag, Value& target,
+                std::map<std::string, Value> choices, const std::string& description) {
+  const auto choose = [&target, choices](const std::string& name) { target = choices.at(name); };
+  command.add_option_function<std::string>(flag, choose, description)->check(CLI::IsMember(choices));
+}
+
+std::string stream_name_problem(const std::string& name) {
+  return name.empty() || name.find('/') != std::string::npos ? "expected a name without \"/\"" : "";
+}
+
+}  // namespace
+
+void add_scan_command(CLI::App& app, Action& action) {
+  auto options = std::make_shared<ScanOptions>();
+  CLI::App& command =
+      *app.add_subcommand("scan", "Find the anomalies in log files or a pipe, leaving no state behind");
+  command.add_option(
+      "FILE", options->files,
+      "Logs, oldest first; gzip, zstd, xz and bzip2 are read too. \"-\" or none: standard input");
+  command.add_option("--baseline", options->baselines, "A healthy log to learn from first; may be repeated")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
+  command.add_flag("--json", options->json, "Print each incident as one line of JSON");
+  command.add_flag("--fail-on-anomaly", options->fail_on_anomaly,
+                   "Exit with status 1 if there is an incident");
+  StreamSettings& settings = options->settings;
+  add_choice(command, "--sensitivity", settings.sensitivity,
+             {{"low", Sensitivity::low}, {"normal", Sensitivity::normal}, {"high", Sensitivity::high}},
+             "How readily to alert; the default is normal");
+  command.add_option("--ignore", settings.ignore, "Never alert on records that match; may be repeated")
+      ->type_name("REGEX")
+      ->allow_extra_args(false)
+      ->check(rule_problem);
+  command.add_option("--always", settings.always, "Always alert on records that match; may be repeated")
+      ->type_name("REGEX")
+      ->allow_extra_args(false)
+      ->check(rule_problem);
+  add_choice(command, "--key", settings.key,
+             {{"program", StreamKey::program},
+              {"host", StreamKey::host},
+              {"unit", StreamKey::unit},
+              {"container", StreamKey::container}},
+             "Keep a separate model for each value of this field");
+  command.add_option("--stream", options->stream, "The stream's name in the output")
+      ->type_name("NAME")
+      ->check(stream_name_problem);
+  command
+      .add_option("--encoding", options->reader.encoding,
+                  "Such as latin1 or shift_jis; the default is UTF-8, or UTF-16 with a byte order mark")
+      ->type_name("NAME")
+      ->check(encoding_problem);
+  command
+      .add_option("--timezone", options->reader.timezone,
+                  "For times that name no zone; the default is this machine's")
+      ->type_name("ZONE")
+      ->check(timezone_problem);
+  command.callback([options, &action] { action = [options] { return scan(*options); }; });
+}
+
+}  // namespace oddline

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <memory>
+
+#include "pipeline/detector/rules.h"
+#include "pipeline/model/classifier.h"
+#include "pipeline/settings.h"
+
+namespace oddline {
+
+// What all the streams of one pipeline have in common.
+struct Policy {
+  StreamSettings settings;
+  Rules ignore;
+  Rules always;
+  std::unique_ptr<Classifier> classifier;
+  bool live = true;  // Arrival times mean something.
+};
+
+}  // namespace oddline

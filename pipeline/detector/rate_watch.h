@@ -1,0 +1,117 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "pipeline/incidents/tracker.h"
+#include "pipeline/model/model.h"
+#include "pipeline/settings.h"
+
+namespace oddline {
+
+// Counts one stream's patterns by the minute, and notices their surges and silences and the stream's own.
+// It keeps their incidents open while they last; the detector opens them.
+class RateWatch {
+ public:
+  RateWatch(Model& model, IncidentTracker& incidents) : model_(model), incidents_(incidents) {}
+
+  struct Stopped {
+    Pattern* pattern = nullptr;  // Null for the whole stream.
+    Silence silence;
+    std::uint64_t* incident = nullptr;  // To be set to the one that reports it.
+  };
+
+  // A surge waits for its pattern's next record, which then shows it.
+  struct PendingSurge {
+    SurgeWatch::Surge surge;
+    std::uint8_t watch = 0;  // Zero for the pattern's own; otherwise 1 + its class.
+
+    void fields(auto& field) {
+      field(1, surge.excess);
+      field(2, surge.rate.observed);
+      field(3, surge.rate.usual_high);
+      field(4, surge.rate.recent);
+      field(5, watch);
+    }
+  };
+
+  bool is_new_minute(Time now) const { return now >= minute_ends_; }
+
+  // Call before a record that starts a new minute. `observed` is false if the gap before it means nothing.
+  std::vector<Stopped> start_minute(Moment now, bool observed, Sensitivity sensitivity);
+  // Call as time passes with no record.
+  std::optional<Stopped> idle(Moment now);
+
+  void hear(Time now) {
+    ++state_.this_minute;
+    state_.silence.hear(now);
+  }
+
+  void count(Pattern& pattern) {
+    if (pattern.this_minute++ == 0) active_.push_back(&pattern);
+  }
+
+  // For a pattern that is `wanted`: keeps what it needs of the record, and returns a surge to report.
+  std::optional<PendingSurge> show(Pattern& pattern, std::string_view text);
+  SurgeWatch& watch_of(Pattern& pattern, const PendingSurge& pending);
+
+  // Call after patterns were loaded or dropped.
+  void find_patterns();
+
+  Activity activity(Time now) const;
+  Activity trend(const Pattern& pattern, Time now) const;
+  RateEvidence silence_evidence(const Stopped& stopped, Time now) const;
+
+  void save(StreamWriter& writer) { activity_.save(writer); }
+  void load_activity(std::uint64_t hour, std::string_view bytes) { activity_.load(hour, bytes); }
+
+  struct WaitingSurge : PendingSurge {
+    std::uint64_t pattern = 0;
+
+    void fields(auto& field) {
+      PendingSurge::fields(field);
+      field(6, pattern);
+    }
+  };
+
+  void fields(auto& field) {
+    field(1, state_.began);
+    field(2, state_.minute);
+    field(3, state_.this_minute);
+    field(4, state_.total);
+    field(5, state_.classes);
+    field(6, state_.silence);
+    field(7, state_.waiting);
+  }
+
+ private:
+  // Failures spread over many patterns are also watched together: server errors, and error levels.
+  static constexpr std::size_t kClasses = 2;
+
+  void close_minute(Moment now, Sensitivity sensitivity);
+  void watch_surge(SurgeWatch& watch, std::uint8_t which, Pattern& shown_by, std::uint32_t count,
+                   bool is_failure, Moment now, Sensitivity sensitivity);
+
+  struct State {
+    Time began;
+    std::int64_t minute = 0;
+    std::uint32_t this_minute = 0;
+    MinuteCounts total;
+    std::array<SurgeWatch, kClasses> classes;
+    StreamSilence silence;
+    std::vector<WaitingSurge> waiting;
+  };
+
+  Model& model_;
+  IncidentTracker& incidents_;
+  State state_;
+  Time minute_ends_;
+  ActivityLog activity_;
+  std::vector<Pattern*> active_;  // In this minute.
+  std::vector<Pattern*> heartbeats_;
+};
+
+}  // namespace oddline

@@ -1,0 +1,238 @@
+#include "pipeline/model/model.h"
+
+#include "pipeline/model/eviction.h"
+#include "pipeline/state/codec.h"
+#include "pipeline/terms/text_tokenizer.h"
+#include "pipeline/text/cleaning.h"
+#include "pipeline/text/redaction.h"
+
+namespace oddline {
+namespace {
+
+constexpr std::size_t kExampleBytes = 600;
+// Counts halve in four weeks, and what was seen once is forgotten after thirteen.
+constexpr double kWeeklyFade = 0.84;
+constexpr double kForgetBelow = 0.1;
+
+}  // namespace
+
+bool Draft::is_failure() const {
+  if (level == Level::debug) return false;
+  return level >= Level::error ||
+         std::any_of(tokens.begin(), tokens.end(), [](const Token& token) { return token.failure; });
+}
+
+std::string Draft::masked_text() const {
+  std::string text;
+  for (std::size_t i = 0; i < tokens.size(); ++i) {
+    const Token& token = tokens[i];
+    const bool is_key =
+        i + 1 < tokens.size() && !token.is_variable() && tokens[i + 1].term.starts_with(token.term + '=');
+    if (is_key) continue;
+    if (!text.empty()) text += ' ';
+    text += token.is_variable()                         ? "*"
+            : token.term.find('=') == std::string::npos ? token.spelling
+                                                        : token.term;
+  }
+  return std::string(cut_text(text, kExampleBytes));
+}
+
+void Model::mask(Draft& draft) const {
+  slots_.mask(draft.tokens, draft.slots);
+  draft.pattern_id = 1;
+  for (const Token& token : draft.tokens) {
+    if (!token.is_variable()) draft.pattern_id = hash_pair(draft.pattern_id, token.hash);
+  }
+}
+
+Draft Model::draft_of(std::string_view text) const {
+  thread_local TextTokenizer tokenizer;
+  Draft draft{std::move(tokenizer.tokenize(text))};
+  mask(draft);
+  return draft;
+}
+
+Pattern* Model::find(std::uint64_t id) {
+  const auto found = patterns_.find(id);
+  return found == patterns_.end() ? nullptr : &found->second;
+}
+
+Pattern& Model::add_pattern(const Draft& draft, const Record& record, Time log_time) {
+  const std::vector<std::size_t> fillers = lone_new_words(draft);
+  note_new_words(draft);
+  add_terms(draft, log_time);
+  learn_slots(draft, fillers, log_time);
+
+  Pattern& pattern = patterns_[draft.pattern_id];
+  pattern.id = draft.pattern_id;
+  PatternText& text = pattern.text = {.level = draft.level,
+                                      .failure = draft.is_failure(),
+                                      .server_error = draft.server_error,
+                                      .first_seen = log_time,
+                                      .masked = draft.masked_text(),
+                                      .example = excerpt(record.text, kExampleBytes)};
+  text.terms.reserve(2 * draft.tokens.size());
+  for_each_term(draft.tokens, [&](const Token& first, const Token* second) {
+    const std::uint64_t hash = term_hash(first, second);
+    if (std::find(text.terms.begin(), text.terms.end(), hash) != text.terms.end()) return;
+    text.terms.push_back(hash);
+    text.words += second == nullptr ? 1 : 0;
+  });
+  return pattern;
+}
+
+// The words that stand somewhere new between known neighbours, in a record that is otherwise known.
+std::vector<std::size_t> Model::lone_new_words(const Draft& draft) const {
+  const std::vector<Token>& tokens = draft.tokens;
+  const auto is_new = [&](std::size_t i) {
+    return i < tokens.size() && !tokens[i].is_variable() && vocabulary_.find(tokens[i].hash) == nullptr;
+  };
+  const auto joins_anew = [&](std::size_t i) {
+    return i == 0 || i == tokens.size() || vocabulary_.find(term_hash(tokens[i - 1], &tokens[i])) == nullptr;
+  };
+  std::vector<std::size_t> lone;
+  std::size_t known = 0;
+  std::size_t strange = 0;
+  for (std::size_t i = 0; i < tokens.size(); ++i) {
+    if (tokens[i].is_variable() || tokens[i].is_header()) continue;
+    if (!joins_anew(i) || !joins_anew(i + 1)) {
+      ++known;
+    } else if (draft.slots[i] != 0 && !is_new(i - 1) && !is_new(i + 1)) {
+      lone.push_back(i);
+    } else {
+      strange += is_new(i) ? 1 : 0;
+    }
+  }
+  if (known < lone.size() || strange * 4 > known) lone.clear();
+  return lone;
+}
+
+void Model::note_new_words(const Draft& draft) {
+  const Token* previous = nullptr;
+  bool any = false;
+  for (const Token& token : draft.tokens) {
+    if (token.is_variable()) continue;
+    if (vocabulary_.find(token.hash) == nullptr) {
+      any = true;
+      if (Term* context = previous != nullptr ? vocabulary_.change(previous->hash) : nullptr)
+        ++context->new_followers;
+    }
+    previous = &token;
+  }
+  if (any) totals.new_words.note(totals.records);
+}
+
+void Model::add_terms(const Draft& draft, Time log_time) {
+  for_each_term(draft.tokens, [&](const Token& first, const Token* second) {
+    const std::uint64_t hash = term_hash(first, second);
+    if (vocabulary_.find(hash) == nullptr) vocabulary_.add(hash, term_text(first, second), log_time);
+  });
+}
+
+void Model::learn_slots(const Draft& draft, const std::vector<std::size_t>& fillers, Time log_time) {
+  for (const std::size_t i : fillers) {
+    if (!slots_.add_filler(draft.slots[i])) continue;
+    shapes.forget_slot(draft.slots[i]);
+    ++masking_version_;
+    // The pairs with the new variable are no news.
+    Draft masked = draft;
+    mask(masked);
+    add_terms(masked, log_time);
+    for_each_term(masked.tokens, [&](const Token& first, const Token* second) {
+      if (second == nullptr || !(first.is_variable() || second->is_variable())) return;
+      Term& pair = *vocabulary_.change(term_hash(first, second));
+      pair.frequency = std::max<double>(pair.frequency, slots_.fillers(draft.slots[i]));
+      pair.routine = true;
+    });
+  }
+}
+
+void Model::make_routine(Pattern& pattern) {
+  pattern.routine = true;
+  note_change(pattern);
+  for (const std::uint64_t hash : pattern.text.terms) {
+    if (Term* term = vocabulary_.change(hash)) term->routine = true;
+  }
+}
+
+void Model::fold() {
+  for (Pattern* pattern : unfolded_) {
+    const auto count = static_cast<double>(std::exchange(pattern->unfolded, 0));
+    pattern->faded_count += count;
+    totals.documents += count;
+    note_change(*pattern);
+    for (const std::uint64_t hash : pattern->text.terms) {
+      Term* term = vocabulary_.change(hash);
+      if (term == nullptr) continue;  // Evicted.
+      term->frequency += count;
+      term->last_seen = std::max(term->last_seen, pattern->last_seen);
+      term->episodes = std::max(term->episodes, pattern->episodes);
+    }
+  }
+  unfolded_.clear();
+}
+
+std::size_t Model::make_room(std::size_t max_terms, std::size_t max_patterns) {
+  fold();
+  shapes.clear();
+  slots_.trim(max_patterns);
+  const std::size_t before = patterns_.size();
+  if (before > max_patterns) {
+    const auto rank = [](std::uint64_t id, const Pattern& pattern) {
+      return eviction_rank(pattern.faded_count, Time(Duration(pattern.last_record)), id);
+    };
+    const EvictionRank cut = eviction_cut(patterns_, max_patterns, rank);
+    changes_.erase_where(patterns_,
+                         [&](std::uint64_t id, const Pattern& pattern) { return rank(id, pattern) < cut; });
+  }
+  return before - patterns_.size() +
+         (vocabulary_.terms().size() > max_terms ? vocabulary_.evict(max_terms) : 0);
+}
+
+void Model::fade() {
+  fold();
+  totals.documents *= kWeeklyFade;
+  vocabulary_.fade(kWeeklyFade, kForgetBelow);
+  for (auto& [id, pattern] : patterns_) {
+    pattern.faded_count *= kWeeklyFade;
+    note_change(pattern);
+  }
+  const auto is_forgotten = [](const Pattern& pattern) { return pattern.faded_count < kForgetBelow; };
+  shapes.forget_patterns(is_forgotten);
+  changes_.erase_where(patterns_,
+                       [&](std::uint64_t, const Pattern& pattern) { return is_forgotten(pattern); });
+}
+
+std::size_t Model::memory_bytes() const {
+  constexpr std::size_t kTypicalText = 512;
+  return vocabulary_.memory_bytes() + shapes.memory_bytes() +
+         patterns_.size() * (sizeof(Pattern) + kTypicalText);
+}
+
+void Model::save(StreamWriter& writer) {
+  vocabulary_.save(writer);
+  slots_.save(writer);
+  changes_.drain(
+      patterns_,
+      [&](std::uint64_t id) {
+        writer.erase(Table::pattern, id);
+        writer.erase(Table::pattern_counts, id);
+      },
+      [&](std::uint64_t id, const Pattern& pattern) {
+        if (!pattern.saved.stored) writer.put(Table::pattern, id, encode(pattern.text));
+        writer.put(Table::pattern_counts, id, encode(pattern));
+      });
+}
+
+void Model::load(Table table, std::uint64_t id, std::string_view bytes) {
+  if (table == Table::term) return vocabulary_.load(id, bytes);
+  if (table == Table::slot) return slots_.load(id, bytes);
+  Pattern& pattern = patterns_[id];
+  pattern.id = id;
+  pattern.saved.stored = true;
+  if (table == Table::pattern) return decode(bytes, pattern.text);
+  decode(bytes, pattern);
+  if (pattern.unfolded != 0) unfolded_.push_back(&pattern);
+}
+
+}  // namespace oddline

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <boost/unordered/unordered_map.hpp>
+#include <cstdint>
+#include <vector>
+
+#include "pipeline/model/churn.h"
+#include "pipeline/model/pattern.h"
+#include "pipeline/model/shape_cache.h"
+#include "pipeline/model/slots.h"
+#include "pipeline/model/vocabulary.h"
+#include "pipeline/terms/token.h"
+
+namespace oddline {
+
+// A tokenized record with its learned variables masked too.
+struct Draft : TokenizedRecord {
+  std::vector<std::uint64_t> slots;  // One for each token.
+  std::uint64_t pattern_id = 0;
+
+  bool is_failure() const;
+  std::string masked_text() const;
+};
+
+// What one stream has seen: its patterns, their terms' document frequencies, and its variable slots.
+//
+// A record only bumps its pattern's counter. The counters are folded into the frequencies when somebody
+// needs those, so call fold() before reading vocabulary(). Patterns stay where they are until make_room()
+// or fade().
+class Model {
+ public:
+  using Patterns = boost::unordered_map<std::uint64_t, Pattern, AlreadyHashed>;
+
+  struct Totals {
+    std::uint64_t records = 0;
+    double documents = 0;  // Folded records, faded with age.
+    Churn new_words;
+
+    void fields(auto& field) {
+      field(1, records);
+      field(2, documents);
+      field(3, new_words);
+    }
+  };
+
+  // Completes a draft whose tokens are set.
+  void mask(Draft& draft) const;
+  // The draft of one record that was typed or stored.
+  Draft draft_of(std::string_view text) const;
+
+  Pattern* find(std::uint64_t id);
+  // Learns the terms of a draft that has no pattern yet, and notes the words that may be variables.
+  Pattern& add_pattern(const Draft& draft, const Record& record, Time log_time);
+
+  void count(Pattern& pattern, Time now) {
+    if (pattern.unfolded++ == 0) unfolded_.push_back(&pattern);
+    ++pattern.count;
+    pattern.last_seen = now;
+    pattern.last_record = ++totals.records;
+    note_change(pattern);
+  }
+
+  void note_change(Pattern& pattern) { changes_.note_change(pattern.id, pattern.saved); }
+  void make_routine(Pattern& pattern);
+  void fold();
+
+  bool is_over(std::size_t max_terms, std::size_t max_patterns) const {
+    return vocabulary_.terms().size() > max_terms || patterns_.size() > max_patterns;
+  }
+  // Returns how many terms and patterns it forgot.
+  std::size_t make_room(std::size_t max_terms, std::size_t max_patterns);
+  // Call once for each week of the stream's life.
+  void fade();
+
+  const Vocabulary& vocabulary() const { return vocabulary_; }
+  const Slots& slots() const { return slots_; }
+  Patterns& patterns() { return patterns_; }
+  const Patterns& patterns() const { return patterns_; }
+  // Goes up whenever a slot opens, which changes the pattern of some texts.
+  std::uint64_t masking_version() const { return masking_version_; }
+  std::size_t memory_bytes() const;
+
+  void save(StreamWriter& writer);
+  void load(Table table, std::uint64_t id, std::string_view bytes);
+
+  Totals totals;
+  ShapeCache shapes;
+
+ private:
+  std::vector<std::size_t> lone_new_words(const Draft& draft) const;
+  void note_new_words(const Draft& draft);
+  void add_terms(const Draft& draft, Time log_time);
+  void learn_slots(const Draft& draft, const std::vector<std::size_t>& fillers, Time log_time);
+
+  Vocabulary vocabulary_;
+  Slots slots_;
+  Patterns patterns_;
+  ChangeLog changes_;
+  std::vector<Pattern*> unfolded_;
+  std::uint64_t masking_version_ = 0;
+};
+
+}  // namespace oddline

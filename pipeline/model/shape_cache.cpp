@@ -1,0 +1,48 @@
+#include "pipeline/model/shape_cache.h"
+
+namespace oddline {
+namespace {
+
+constexpr std::size_t kMostShapes = 50'000;
+
+}  // namespace
+
+Pattern* ShapeCache::find(const Record& record) {
+  shape_.assign(record.message);
+  const auto level = static_cast<std::uint64_t>(record.level);
+  key_ = hash_text(shape_.text(), record.program.empty() ? level : hash_text(record.program, level));
+  auto found = entries_.find(key_);
+  if (found != entries_.end() && found->second.pattern == nullptr)
+    found = entries_.find(key_with_codes(found->second));
+  return found == entries_.end() ? nullptr : found->second.pattern;
+}
+
+std::uint64_t ShapeCache::key_with_codes(const Entry& entry) const {
+  std::uint64_t key = key_;
+  for (std::size_t i = 0; i < entry.codes; ++i)
+    key = hash_pair(key, shape_.code(entry.code_ordinals[i]).value_or(1000));
+  return key;
+}
+
+void ShapeCache::remember(const TokenizedRecord& tokenized, const std::vector<std::uint64_t>& slots,
+                          Pattern& pattern) {
+  const std::vector<std::uint16_t>& ordinals = tokenized.code_ordinals;
+  // Redaction may have taken numbers out, so these would be the wrong ones in the unredacted shape.
+  if (tokenized.redacted && !ordinals.empty()) return;
+  if (entries_.size() >= kMostShapes) clear();
+  std::uint64_t key = key_;
+  if (!ordinals.empty()) {
+    Entry first{.codes = static_cast<std::uint16_t>(ordinals.size())};
+    std::copy(ordinals.begin(), ordinals.end(), first.code_ordinals.begin());
+    entries_[key_] = first;
+    key = key_with_codes(first);
+  }
+  Entry& entry = entries_[key] = {.pattern = &pattern};
+  for (const std::uint64_t slot : slots) entry.slots.add(slot);
+}
+
+void ShapeCache::forget_slot(std::uint64_t slot) {
+  erase_if(entries_, [slot](const auto& item) { return item.second.slots.may_hold(slot); });
+}
+
+}  // namespace oddline

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <string_view>
+
+#include "pipeline/text/ascii.h"
+
+namespace oddline {
+
+// Reads text from left to right. A step that fails consumes nothing; copy the cursor to try several.
+class Cursor {
+ public:
+  explicit Cursor(std::string_view text) : at_(text.data()), end_(text.data() + text.size()) {}
+
+  bool done() const { return at_ == end_; }
+  std::string_view rest() const { return {at_, static_cast<std::size_t>(end_ - at_)}; }
+  // NUL past the end.
+  char peek(std::ptrdiff_t ahead = 0) const { return ahead < end_ - at_ ? at_[ahead] : '\0'; }
+  void advance(std::size_t count) { at_ += std::min(count, rest().size()); }
+
+  bool skip(char wanted) {
+    if (done() || *at_ != wanted) return false;
+    ++at_;
+    return true;
+  }
+
+  bool skip(std::string_view wanted) {
+    if (!rest().starts_with(wanted)) return false;
+    at_ += wanted.size();
+    return true;
+  }
+
+  void skip_blanks() { take_while(ascii::is_blank); }
+
+  std::string_view take_while(auto accepts) {
+    const char* const begin = at_;
+    while (at_ != end_ && accepts(*at_)) ++at_;
+    return {begin, static_cast<std::size_t>(at_ - begin)};
+  }
+
+  std::string_view take_until(char end) {
+    const std::string_view taken = ascii::before(rest(), end);
+    at_ += taken.size();
+    return taken;
+  }
+
+  // From `fewest` to `most` digits.
+  bool number(int fewest, int most, auto& value) {
+    int count = 0;
+    std::remove_reference_t<decltype(value)> read = 0;
+    for (; count < most && ascii::is_digit(peek(count)); ++count) read = read * 10 + (at_[count] - '0');
+    if (count < fewest) return false;
+    at_ += count;
+    value = read;
+    return true;
+  }
+
+  // After an opening quote: up to the closing one, which is skipped. A backslash escapes what follows it.
+  std::string_view take_quoted() {
+    const char* const begin = at_;
+    while (at_ != end_ && *at_ != '"') advance(*at_ == '\\' ? 2 : 1);
+    const std::string_view quoted(begin, at_ - begin);
+    skip('"');
+    return quoted;
+  }
+
+ private:
+  const char* at_;
+  const char* end_;
+};
+
+}  // namespace oddline

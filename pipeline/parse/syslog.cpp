@@ -1,0 +1,127 @@
+#include "pipeline/parse/syslog.h"
+
+#include "pipeline/parse/cursor.h"
+#include "pipeline/parse/fields.h"
+#include "pipeline/text/lexicon.h"
+
+namespace oddline {
+namespace {
+
+std::string_view header_word(Cursor& cursor) {
+  const std::string_view word = cursor.take_until(' ');
+  cursor.skip(' ');
+  return word == "-" ? std::string_view() : word;
+}
+
+std::string unescape_parameter(std::string_view value) {
+  std::string plain;
+  for (std::size_t i = 0; i < value.size(); ++i) {
+    if (value[i] == '\\' && i + 1 < value.size() &&
+        std::string_view(R"("\])").find(value[i + 1]) != std::string_view::npos)
+      ++i;
+    plain += value[i];
+  }
+  return plain;
+}
+
+// One `[id name="value" ...]`. Brackets around anything else are part of the message.
+bool structured_element(Cursor& cursor, std::string& fields) {
+  Cursor ahead = cursor;
+  if (!ahead.skip('[')) return false;
+  const auto in_name = [](char c) { return c != ' ' && c != ']' && c != '=' && c != '"'; };
+  const std::string_view id = ahead.take_while(in_name);
+  std::string parameters;
+  bool has_parameter = false;
+  while (ahead.skip(' ')) {
+    const std::string_view name = ahead.take_while(in_name);
+    if (!ahead.skip('=')) return false;
+    ahead.skip(' ');
+    if (!ahead.skip('"')) return false;
+    append_field(parameters, name, unescape_parameter(ahead.take_quoted()));
+    has_parameter = true;
+  }
+  if (!ahead.skip(']') || (!has_parameter && id.find('@') == std::string_view::npos)) return false;
+  fields += parameters;
+  cursor = ahead;
+  return true;
+}
+
+void parse_rfc5424(Cursor cursor, Record& record, TimestampParser& times, std::string& fields) {
+  if (const auto stamp = times.parse(header_word(cursor), record.arrival)) record.time = stamp->time;
+  record.host = header_word(cursor);
+  record.program = header_word(cursor);
+  header_word(cursor);  // The process id.
+  header_word(cursor);  // The message id.
+  if (cursor.peek() == '-' && (cursor.peek(1) == ' ' || cursor.peek(1) == '\0')) cursor.advance(1);
+  while (structured_element(cursor, fields)) {
+  }
+  cursor.skip(' ');
+  cursor.skip("\xEF\xBB\xBF");
+  record.message = cursor.rest();
+}
+
+// "name:" or "name[pid]:". A word without either is taken as the program only if `certain`, and then
+// also stays in the message.
+bool parse_tag(Cursor cursor, Record& record, bool certain) {
+  const Cursor start = cursor;
+  const std::string_view name = cursor.take_while([](char c) { return c != ':' && c != '[' && c != ' '; });
+  const bool has_pid = cursor.skip('[');
+  if (has_pid) cursor.take_while(ascii::is_digit);
+  const bool closed = !has_pid || cursor.skip(']');
+  const bool is_tag = closed && !name.empty() && ascii::is_letter(name.back()) + has_pid + certain > 0 &&
+                      (cursor.skip(':') ? has_pid || certain || cursor.peek() == ' ' : has_pid) &&
+                      name.front() != '{' && (has_pid || level_named(name) == Level::unknown);
+  if (!is_tag && !certain) return false;
+  if (!name.starts_with('{')) record.program = name;
+  cursor.skip(' ');
+  record.message = is_tag ? cursor.rest() : start.rest();
+  return true;
+}
+
+}  // namespace
+
+Level level_of_syslog_severity(int severity) {
+  if (severity <= 2) return Level::fatal;
+  if (severity <= 4) return severity == 3 ? Level::error : Level::warning;
+  return severity == 7 ? Level::debug : Level::info;
+}
+
+bool parse_syslog(Record& record, TimestampParser& times, std::string& fields) {
+  Cursor cursor(record.message);
+  int priority = 0;
+  if (!cursor.skip('<') || !cursor.number(1, 3, priority) || priority > 191 || !cursor.skip('>'))
+    return false;
+  record.level = level_of_syslog_severity(priority % 8);
+  if (Cursor ahead = cursor;
+      ahead.skip("1 ") && (ahead.peek() == '-' || starts_with_timestamp(ahead.rest()))) {
+    parse_rfc5424(ahead, record, times, fields);
+    return true;
+  }
+  cursor.skip_blanks();
+  record.message = cursor.rest();
+  if (const auto stamp = times.parse(cursor.rest(), record.arrival)) {
+    record.time = stamp->time;
+    record.message.remove_prefix(stamp->length);
+    parse_syslog_origin(record, true);
+  } else {
+    parse_tag(cursor, record, false);
+  }
+  return true;
+}
+
+bool parse_syslog_origin(Record& record, bool certain) {
+  Cursor cursor(record.message);
+  cursor.skip(':');
+  cursor.skip_blanks();
+  const Cursor start = cursor;
+  const std::string_view host =
+      cursor.take_while([](char c) { return c != ' ' && c != '[' && c != '=' && c != '"'; });
+  const bool has_host = (cursor.done() || cursor.skip(' ')) && !host.empty() && !host.ends_with(':') &&
+                        !(ascii::is_upper(host.front()) && level_named(host) != Level::unknown);
+  if (!has_host) return certain && parse_tag(start, record, false);
+  if (!parse_tag(cursor, record, certain)) return false;
+  record.host = host;
+  return true;
+}
+
+}  // namespace oddline

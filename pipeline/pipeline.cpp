@@ -1,0 +1,155 @@
+#include "pipeline/pipeline.h"
+
+#include <array>
+#include <map>
+
+#include "pipeline/detector/detector.h"
+#include "pipeline/text/ascii.h"
+#include "pipeline/text/cleaning.h"
+
+namespace oddline {
+namespace {
+
+constexpr std::size_t kLongestKey = 100;
+
+std::string_view key_of(const Record& record, StreamKey key) {
+  switch (key) {
+    case StreamKey::program:
+      return record.program;
+    case StreamKey::host:
+      return record.host;
+    case StreamKey::container:
+      return record.container;
+    case StreamKey::unit:
+      return record.unit.empty() ? record.program : record.unit;  // The kernel has no unit.
+    default:
+      return {};
+  }
+}
+
+// A key comes from log text and ends up in names, so it keeps to harmless characters. The instances of a
+// templated or transient unit, such as "sshd@7-10.0.0.1:22.service" or "session-12.scope", share a stream.
+void normalise_key(std::string_view value, StreamKey key, std::string& out) {
+  out.clear();
+  const bool is_transient = key == StreamKey::unit && value.ends_with(".scope");
+  if (key == StreamKey::unit) value = ascii::before(value, '@');
+  if (is_transient) value = ascii::before(value, '-');
+  for (const char c : cut_text(value, kLongestKey)) {
+    out += ascii::is_alnum(c) || ascii::is_beyond(c) || c == '.' || c == '-' ? c : '_';
+  }
+}
+
+}  // namespace
+
+// Sends each record to the detector of its key.
+class Pipeline::Router {
+ public:
+  Router(std::string name, bool live) : policy{.live = live}, name_(std::move(name)) {
+    detectors.push_back(std::make_unique<Detector>(name_, policy));
+  }
+
+  class Input final : public RecordConsumer {
+   public:
+    Input(Router& router, Role role) : router_(router), role_(role) {}
+    void consume(const Record& record) override { router_.detector_for(record).observe(record, role_); }
+
+   private:
+    Router& router_;
+    Role role_;
+  };
+
+  Detector& detector_for(const Record& record) {
+    const std::string_view value = key_of(record, policy.settings.key);
+    if (value.empty()) return *detectors.front();
+    normalise_key(value, policy.settings.key, key_);
+    if (const auto found = keyed_.find(key_); found != keyed_.end()) return *found->second;
+    return keyed_.size() < policy.settings.max_streams && !key_.empty() ? add(key_) : *detectors.front();
+  }
+
+  Detector* find(std::string_view name, bool create) {
+    if (name == name_) return detectors.front().get();
+    if (!name.starts_with(name_) || name[name_.size()] != '/') return nullptr;
+    const std::string_view key = name.substr(name_.size() + 1);
+    if (const auto found = keyed_.find(key); found != keyed_.end()) return found->second;
+    return create ? &add(std::string(key)) : nullptr;
+  }
+
+  Policy policy;
+  std::vector<std::unique_ptr<Detector>> detectors;
+  std::array<Input, 3> inputs = {Input(*this, Role::live), Input(*this, Role::history),
+                                 Input(*this, Role::baseline)};
+
+ private:
+  Detector& add(const std::string& key) {
+    detectors.push_back(std::make_unique<Detector>(name_ + '/' + key, policy));
+    return *(keyed_[key] = detectors.back().get());
+  }
+
+  std::string name_;
+  std::map<std::string, Detector*, std::less<>> keyed_;
+  std::string key_;
+};
+
+Pipeline::Pipeline(std::string name, const StreamSettings& settings, UntimedRecords untimed)
+    : router_(std::make_unique<Router>(std::move(name), untimed == UntimedRecords::arrival)) {
+  reconfigure(settings);
+}
+
+Pipeline::~Pipeline() = default;
+
+RecordConsumer& Pipeline::input(Role role) { return router_->inputs.at(static_cast<std::size_t>(role)); }
+
+void Pipeline::tick(Time now) {
+  for (const auto& detector : router_->detectors) detector->tick(now);
+}
+
+void Pipeline::interrupt() {
+  for (const auto& detector : router_->detectors) detector->interrupt();
+}
+
+void Pipeline::finish() {
+  for (const auto& detector : router_->detectors) detector->incidents().resolve_all();
+}
+
+bool Pipeline::has_alerts() const {
+  return std::any_of(router_->detectors.begin(), router_->detectors.end(),
+                     [](const auto& detector) { return detector->incidents().has_alerts(); });
+}
+
+std::vector<IncidentEvent> Pipeline::take_events() {
+  std::vector<IncidentEvent> events;
+  for (const auto& detector : router_->detectors) detector->incidents().take_events(events);
+  return events;
+}
+
+void Pipeline::save(StateWriter& writer) {
+  for (const auto& detector : router_->detectors) detector->save(writer);
+}
+
+void Pipeline::load(const StateKey& key, std::string_view value) {
+  Detector* detector = router_->find(key.stream, true);
+  if (detector == nullptr) throw std::invalid_argument("state of another stream: " + std::string(key.stream));
+  detector->load(key.table, key.id, value);
+}
+
+void Pipeline::reconfigure(const StreamSettings& settings) {
+  router_->policy.settings = settings;
+  router_->policy.ignore = Rules(settings.ignore);
+  router_->policy.always = Rules(settings.always);
+  for (const auto& detector : router_->detectors) detector->apply_policy();
+}
+
+void Pipeline::set_classifier(std::unique_ptr<Classifier> classifier) {
+  router_->policy.classifier = std::move(classifier);
+}
+
+std::vector<Stream*> Pipeline::streams() {
+  std::vector<Stream*> streams;
+  streams.reserve(router_->detectors.size());
+  for (const auto& detector : router_->detectors) streams.push_back(detector.get());
+  return streams;
+}
+
+Stream* Pipeline::find(std::string_view name) { return router_->find(name, false); }
+
+}  // namespace oddline

@@ -1,0 +1,109 @@
+#include "pipeline/rates/silence.h"
+
+#include <algorithm>
+
+namespace oddline {
+namespace {
+
+using namespace std::chrono;
+
+constexpr Duration kShortestSilence = 2min;
+constexpr Duration kEvidenceSpan = 30min;
+constexpr std::uint32_t kEvidenceBeats = 20;
+constexpr Duration kSteadyGap = 5min;  // A stream with longer gaps is steady only if they are regular.
+
+std::size_t hour_of_day(Time time) { return floor<hours>(time).time_since_epoch().count() % 24; }
+
+Duration scaled(Duration duration, double factor) { return duration_cast<Duration>(duration * factor); }
+
+}  // namespace
+
+void StreamSilence::skip_to(Time now) {
+  if (heard_ == 0 || now <= last_heard_) return;
+  observed_from_ += now - last_heard_;
+  last_heard_ = now;
+  teaching_ = false;
+}
+
+void StreamSilence::learn_gap(Time now) {
+  if (heard_ == 0) {
+    observed_from_ = now;
+    return;
+  }
+  const std::size_t hour = hour_of_day(last_heard_);
+  const Duration gap = now - last_heard_;
+  if ((teaching_ || !silent_) &&
+      (gap > longest_[hour] || gap > scaled(longest_[hour], remembered_after(now - longest_at_[hour])))) {
+    longest_[hour] = gap;
+    longest_at_[hour] = now;
+  }
+  silent_ = false;
+}
+
+// Until it has seen every hour a few times, the longest gap at any hour has to do.
+Duration StreamSilence::longest_near(Time start) const {
+  if (start - observed_from_ < days(8)) return *std::max_element(longest_.begin(), longest_.end());
+  const std::size_t hour = hour_of_day(start);
+  return std::max({longest_[(hour + 23) % 24], longest_[hour], longest_[(hour + 1) % 24]});
+}
+
+std::optional<Silence> StreamSilence::check(Time now) {
+  const Duration gap = now - last_heard_;
+  const Duration span = last_heard_ - observed_from_;
+  if (silent_ || gap < kShortestSilence || heard_ < kEvidenceBeats || span < kEvidenceSpan)
+    return std::nullopt;
+  const Duration longest = longest_near(last_heard_);
+  const Duration mean = span / static_cast<std::int64_t>(heard_);
+  const Duration allowed = std::max(kShortestSilence, 3 * longest);
+  if (gap <= allowed || (longest > kSteadyGap && longest > 2 * mean)) return std::nullopt;
+  silent_ = true;
+  teaching_ = recurrence_.is_habit_at(last_heard_);
+  incident = 0;
+  if (teaching_) return std::nullopt;
+  return Silence{gap, allowed, mean};
+}
+
+void Heartbeat::close_minute(std::uint32_t count, Time last_seen, Time stream_began) {
+  const Duration since = last_seen - (last_beat_ == Time{} ? stream_began : last_beat_);
+  const bool was_excused = silent_ || waiting_since_ > last_beat_;
+  const float interval = static_cast<float>(since.count()) / static_cast<float>(count);
+  last_beat_ = last_seen;
+  silent_ = false;
+  if (std::abs(interval - interval_ms_) < 0.25F * interval_ms_) {
+    interval_ms_ += (interval - interval_ms_) / 8;
+    ++streak_;
+  } else if (!was_excused || !regular()) {
+    if (since > 2min)
+      longest_pause_ = std::max(since, scaled(longest_pause_, remembered_after(last_seen - regular_since_)));
+    interval_ms_ = interval;
+    streak_ = 0;
+    regular_since_ = last_seen;
+  }
+}
+
+bool Heartbeat::regular() const {
+  return streak_ >= kEvidenceBeats && last_beat_ - regular_since_ >= kEvidenceSpan;
+}
+
+std::optional<Silence> Heartbeat::check(Time now, Time last_seen, Duration stream_gap) {
+  const Duration interval(static_cast<std::int64_t>(interval_ms_));
+  Duration allowed = std::max(kShortestSilence, scaled(interval, 2.5));
+  // A job that runs for some hours and pauses is no heartbeat, until it has run for over a day.
+  if (last_beat_ - regular_since_ < 26h) allowed = std::max(allowed, scaled(longest_pause_, 1.5));
+  if (stream_gap > allowed / 2) waiting_since_ = now;
+  const Duration gap = now - std::max(last_seen, waiting_since_);
+  if (silent_ && now - last_seen > kLongestSilence) {
+    silent_ = false;
+    streak_ = 0;
+  }
+  if (silent_ || !regular() || gap <= allowed) return std::nullopt;
+  if (recurrence_.is_habit_at(last_seen)) {
+    streak_ = 0;
+    return std::nullopt;
+  }
+  silent_ = true;
+  incident = 0;
+  return Silence{now - last_seen, allowed, interval};
+}
+
+}  // namespace oddline

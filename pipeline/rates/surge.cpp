@@ -1,0 +1,109 @@
+#include "pipeline/rates/surge.h"
+
+#include <algorithm>
+
+namespace oddline {
+namespace {
+
+constexpr std::int64_t kStageMinutes = 15;
+constexpr double kOverTypical = 3;  // Odds also rise when the others fall, so the count itself must rise too.
+constexpr int kSustainedMinutes = 3;
+constexpr double kFloodFactor = 50;  // This many times the fewest failures need not be sustained.
+
+// Three standard deviations around a Poisson count.
+double at_least(double count) { return count < 2.25 ? 0 : std::pow(std::sqrt(count) - 1.5, 2); }
+double at_most(double count) { return std::pow(std::sqrt(count) + 1.5, 2); }
+
+}  // namespace
+
+void MinuteCounts::add(std::int64_t minute, std::uint32_t count) {
+  if (minute - latest_ >= kKept) {
+    counts_.fill(0);
+  } else {
+    while (latest_ < minute) counts_[++latest_ % kKept] = 0;
+  }
+  latest_ = minute;
+  counts_[minute % kKept] += count;
+}
+
+double MinuteCounts::window() const {
+  double sum = 0;
+  for (std::int64_t back = 0; back < kWindow; ++back) sum += before_latest(back);
+  return sum;
+}
+
+std::vector<double> MinuteCounts::oldest_first() const {
+  std::vector<double> counts;
+  for (std::int64_t back = kKept - 1; back >= 0; --back) counts.push_back(before_latest(back));
+  return counts;
+}
+
+void SurgeWatch::Level::merge(const Level& other) {
+  peak_odds = std::max(peak_odds, other.peak_odds);
+  peak_count = std::max(peak_count, other.peak_count);
+  sum += other.sum;
+  windows += other.windows;
+}
+
+void SurgeWatch::age_to(std::int64_t minute) {
+  const std::int64_t stages = minute / kStageMinutes - stage_;
+  if (stages == 0) return;
+  stage_ += stages;
+  const float kept = remembered_after(std::chrono::minutes(stages * kStageMinutes));
+  usual_ = {usual_.peak_odds * kept, usual_.peak_count * kept, usual_.sum * kept, usual_.windows * kept};
+  usual_.merge(recent_[1]);
+  if (stages > 1) usual_.merge(recent_[0]);
+  recent_ = {Level{}, stages > 1 ? Level{} : recent_[0]};
+}
+
+double SurgeWatch::excess(double count, double odds, const Limits& limits) const {
+  if (count < limits.fewest || usual_.windows == 0) return 0;
+  const double typical = usual_.sum / usual_.windows;
+  int high_minutes = 0;
+  for (std::int64_t back = 0; back < MinuteCounts::kWindow; ++back) {
+    high_minutes += counts_.before_latest(back) * MinuteCounts::kWindow > 2 * typical ? 1 : 0;
+  }
+  const bool is_flood = limits.is_failure && count >= kFloodFactor * limits.fewest;
+  if (high_minutes < kSustainedMinutes && !is_flood) return 0;
+  return std::min(odds / (limits.factor * usual_.peak_odds + 1e-12), count / (kOverTypical * typical));
+}
+
+std::optional<SurgeWatch::Surge> SurgeWatch::close_minute(std::uint32_t count, const MinuteCounts& total,
+                                                          const Limits& limits) {
+  const std::int64_t minute = total.latest();
+  const Time now{std::chrono::minutes(minute)};
+  const bool was_surging = surging_ && minute - counts_.latest() <= MinuteCounts::kWindow;
+  counts_.add(minute, count);
+  age_to(minute);
+  const double window = counts_.window();
+  const double odds = window < 3 ? 0 : at_least(window) / at_most(std::max(0.0, total.window() - window));
+  const double over = excess(window, odds, limits);
+  surging_ = over >= (was_surging ? 0.5 : 1);
+
+  std::optional<Surge> started;
+  if (surging_ && !was_surging) {
+    const bool is_habit = recurrence_.is_habit_at(now);
+    teaching_ = is_habit || !limits.is_failure;
+    if (!teaching_) recent_ = {};  // Its first minutes.
+    incident = 0;
+    if (!is_habit) started = Surge{over, evidence()};
+  }
+  // The window holds a surge's records for a while after it ends, and one that lasts a day is the new usual.
+  if (!surging_ && !was_surging && over == 0) teaching_ = true;
+  if (now - recurrence_.last > std::chrono::days(1)) teaching_ = true;
+  if (teaching_) {
+    const auto counted = static_cast<float>(window);
+    recent_[0].merge({static_cast<float>(odds), counted, counted, 1});
+  }
+  return started;
+}
+
+RateEvidence SurgeWatch::evidence() const {
+  const std::vector<double> recent = counts_.oldest_first();
+  return {
+      .observed = *std::max_element(recent.end() - MinuteCounts::kWindow, recent.end()),
+      .usual_high = std::max(usual_.peak_count, usual_.sum / usual_.windows) / double{MinuteCounts::kWindow},
+      .recent = recent};
+}
+
+}  // namespace oddline

@@ -1,0 +1,130 @@
+#include "pipeline/records/line_splitter.h"
+
+#include <unicode/unistr.h>
+
+#include "pipeline/text/byte_kernels.h"
+#include "pipeline/text/cleaning.h"
+
+namespace oddline {
+
+LineSplitter::LineSplitter(const ReaderSettings& settings) : limit_(settings.max_line_bytes) {
+  if (!settings.encoding.empty()) use_encoding(settings.encoding);
+}
+
+void LineSplitter::restore(State state) {
+  state_ = std::move(state);
+  if (!state_.marked.empty()) use_encoding(state_.marked);
+}
+
+void LineSplitter::use_encoding(const std::string& name) {
+  UErrorCode status = U_ZERO_ERROR;
+  converter_.adoptInstead(ucnv_open(name.c_str(), &status));
+  if (U_FAILURE(status)) throw std::invalid_argument(encoding_problem(name));
+  switch (ucnv_getType(converter_.getAlias())) {
+    case UCNV_UTF8:
+      converter_.adoptInstead(nullptr);
+      newline_ = "\n";
+      return;
+    case UCNV_UTF16:
+      return use_encoding("UTF-16LE");
+    case UCNV_UTF32:
+      return use_encoding("UTF-32LE");
+    default:
+      newline_.resize(8);
+      newline_.resize(ucnv_fromUChars(converter_.getAlias(), newline_.data(), 8, u"\n", 1, &status));
+  }
+}
+
+// Returns false while there are too few bytes to tell. The mark itself is removed with the first line's.
+bool LineSplitter::read_byte_order_mark(std::string_view& input) {
+  const std::string head = partial_ + std::string(input.substr(0, 2));
+  if (head == "\xFF" || head == "\xFE") {
+    partial_ = head;
+    input = {};
+    return false;
+  }
+  state_.started = true;
+  if (newline_.size() <= 2 && (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF"))) {
+    state_.marked = head.front() == '\xFF' ? "UTF-16LE" : "UTF-16BE";
+    use_encoding(state_.marked);
+  }
+  return true;
+}
+
+std::optional<Line> LineSplitter::next(std::string_view& input) {
+  if (input.empty() || (!state_.started && !read_byte_order_mark(input))) return std::nullopt;
+  if (partial_.empty() && !state_.discarding && converter_.isNull()) {
+    const std::size_t plain = plain_prefix_length(input);
+    const std::size_t end = plain < input.size() && input[plain] == '\n' ? plain : input.find('\n', plain);
+    if (end <= limit_) {
+      const bool is_plain = end == plain || (end == plain + 1 && input[plain] == '\r');
+      const Line line{input.substr(0, is_plain ? plain : end), is_plain};
+      input.remove_prefix(end + 1);
+      return line;
+    }
+  }
+  while (!input.empty()) {
+    const bool ended = collect_line(input);
+    if (state_.discarding) {
+      partial_.erase(0, partial_.size() - partial_.size() % newline_.size());
+      state_.discarding = !ended;
+    } else if (ended || (partial_.size() > limit_ && partial_.size() % newline_.size() == 0)) {
+      state_.discarding = !ended;
+      return take_partial();
+    }
+  }
+  return std::nullopt;
+}
+
+// Moves bytes to partial_, and returns true if they ended a line. Stops soon after the limit.
+bool LineSplitter::collect_line(std::string_view& input) {
+  const std::size_t unit = newline_.size();
+  if (unit == 1) {
+    const std::string_view window = input.substr(0, limit_ + 1);
+    const std::size_t end = window.find(newline_.front());
+    partial_ += window.substr(0, end);
+    input.remove_prefix(end == std::string_view::npos ? window.size() : end + 1);
+    return end != std::string_view::npos;
+  }
+  while (!input.empty()) {
+    const std::string_view piece = input.substr(0, unit - partial_.size() % unit);
+    partial_ += piece;
+    input.remove_prefix(piece.size());
+    if (partial_.size() % unit != 0) break;
+    if (partial_.ends_with(newline_)) {
+      partial_.resize(partial_.size() - unit);
+      return true;
+    }
+    if (partial_.size() > limit_) break;
+  }
+  return false;
+}
+
+std::optional<Line> LineSplitter::rest() {
+  if (partial_.empty() || state_.discarding) return std::nullopt;
+  return take_partial();
+}
+
+Line LineSplitter::take_partial() {
+  line_.swap(partial_);
+  partial_.clear();
+  return whole(line_);
+}
+
+Line LineSplitter::whole(std::string_view message) {
+  Line line{.truncated = message.size() > limit_};
+  if (converter_.isNull()) {
+    line.bytes = cut_text(message, limit_);
+    return line;
+  }
+  message = message.substr(0, limit_);
+  UErrorCode status = U_ZERO_ERROR;
+  const icu::UnicodeString text(message.data(), static_cast<int>(message.size()), converter_.getAlias(),
+                                status);
+  converted_.clear();
+  line.bytes = text.toUTF8String(converted_);
+  line.undecodable = !line.truncated && text.indexOf(u'\uFFFD') >= 0;
+  return line;
+}
+
+}  // namespace oddline

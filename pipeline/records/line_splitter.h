@@ -1,0 +1,67 @@
+#pragma once
+
+#include <unicode/ucnv.h>
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "pipeline/settings.h"
+
+namespace oddline {
+
+struct Line {
+  std::string_view bytes;  // Without the newline. UTF-8, but not yet checked.
+  bool plain = false;      // Known to be printable ASCII.
+  bool truncated = false;
+  bool undecodable = false;
+};
+
+// Cuts a byte stream into lines, then converts each to UTF-8. Converting whole lines means that reading
+// can resume at any line with no decoder state.
+class LineSplitter {
+ public:
+  explicit LineSplitter(const ReaderSettings& settings);
+
+  // Takes the next line off `input`, or keeps all of `input` if none ends in it. The line is a view of
+  // `input` or is valid until the next call.
+  std::optional<Line> next(std::string_view& input);
+
+  // The unterminated last line, if there is one.
+  std::optional<Line> rest();
+
+  // Converts and limits a message that was framed elsewhere.
+  Line whole(std::string_view message);
+
+  std::size_t unterminated_bytes() const { return partial_.size(); }
+
+  struct State {
+    bool started = false;     // Past the place for a byte order mark.
+    std::string marked;       // The encoding that such a mark named.
+    bool discarding = false;  // In the rest of a line that was too long.
+
+    void fields(auto& field) {
+      field(1, started);
+      field(2, marked);
+      field(3, discarding);
+    }
+  };
+  const State& state() const { return state_; }
+  void restore(State state);
+
+ private:
+  void use_encoding(const std::string& name);
+  bool read_byte_order_mark(std::string_view& input);
+  bool collect_line(std::string_view& input);
+  Line take_partial();
+
+  std::size_t limit_;
+  State state_;
+  icu::LocalUConverterPointer converter_;  // Null for UTF-8.
+  std::string newline_ = "\n";             // One code unit of the encoding.
+  std::string partial_;
+  std::string line_;
+  std::string converted_;
+};
+
+}  // namespace oddline

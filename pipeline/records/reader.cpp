@@ -1,0 +1,223 @@
+#include "pipeline/records/reader.h"
+
+#include <utility>
+
+#include "pipeline/parse/record_parser.h"
+#include "pipeline/records/container_lines.h"
+#include "pipeline/records/continuation.h"
+#include "pipeline/records/line_splitter.h"
+#include "pipeline/state/codec.h"
+#include "pipeline/text/ascii.h"
+#include "pipeline/text/byte_kernels.h"
+#include "pipeline/text/cleaning.h"
+#include "pipeline/text/redaction.h"
+
+namespace oddline {
+namespace {
+
+// The record that waits for its continuation lines.
+struct HeldRecord {
+  std::string_view text;  // Of the caller's bytes during feed(), otherwise of `copy`. Empty if none.
+  std::string copy;
+  std::uint64_t line = 0;
+  Time wrapper_time;  // Zero unless a container runtime gave one.
+  Trace trace = Trace::none;
+
+  void own() {
+    if (text.data() != copy.data()) text = copy.assign(text);
+  }
+};
+
+struct SavedReader {
+  LineSplitter::State splitter;
+  std::uint64_t line = 0;
+  std::array<std::string, 2> fragments;
+  std::string held_text;
+  std::uint64_t held_line = 0;
+  Time held_wrapper_time;
+  Trace held_trace = Trace::none;
+
+  void fields(auto& field) {
+    field(1, splitter);
+    field(2, line);
+    field(3, fragments);
+    field(4, held_text);
+    field(5, held_line);
+    field(6, held_wrapper_time);
+    field(7, held_trace);
+  }
+};
+
+}  // namespace
+
+class Reader::Stages {
+ public:
+  Stages(const ReaderSettings& settings, std::string origin)
+      : settings_(settings),
+        splitter_(settings),
+        containers_(settings.max_line_bytes),
+        parser_(settings.timezone),
+        origin_(clean_text(origin, cleaned_).text) {}
+
+  void feed(std::string_view bytes, Time now, RecordConsumer& consumer) {
+    last_fed_ = now;
+    const char* const begin = bytes.data();
+    const char* const end = begin + bytes.size();
+    while (const std::optional<Line> line = splitter_.next(bytes)) {
+      take_line(*line, consumer);
+      // Only a view of the caller's bytes outlives the next line.
+      const std::less<> precedes;
+      if (precedes(held_.text.data(), begin) || !precedes(held_.text.data(), end)) held_.own();
+    }
+    held_.own();
+  }
+
+  void feed_message(std::string_view message, Time now, RecordConsumer& consumer) {
+    last_fed_ = now;
+    release(consumer);
+    const Line line = splitter_.whole(message);
+    count(line);
+    const std::uint64_t number = line_;
+    const std::string_view text = clean(line.bytes);
+    counts_.lines += std::count(text.begin(), text.end(), '\n');
+    if (!ascii::trim_front(text).empty()) emit(text, number, {}, consumer);
+  }
+
+  void release_if_idle(Time now, RecordConsumer& consumer) {
+    if (now - last_fed_ < settings_.multiline_timeout) return;
+    if (last_fed_ == Time{}) {
+      last_fed_ = now;  // Restored, and the continuation may be about to be read.
+    } else {
+      release(consumer);
+    }
+  }
+
+  void finish(Time now, RecordConsumer& consumer) {
+    last_fed_ = now;
+    if (const std::optional<Line> line = splitter_.rest()) take_line(*line, consumer);
+    held_.own();
+    while (const auto unfinished = containers_.take_unfinished()) {
+      take_unwrapped(*unfinished, consumer);
+      held_.own();
+    }
+    release(consumer);
+  }
+
+  std::string save() const {
+    SavedReader saved{
+        splitter_.state(),  line_,      containers_.fragments, std::string(held_.text), held_.line,
+        held_.wrapper_time, held_.trace};
+    redact(saved.held_text);
+    for (std::string& fragment : saved.fragments) redact(fragment);
+    return encode(saved);
+  }
+
+  void restore(std::string_view bytes) {
+    SavedReader saved;
+    decode(bytes, saved);
+    splitter_.restore(saved.splitter);
+    line_ = saved.line;
+    containers_.fragments = saved.fragments;
+    held_ = {saved.held_text, {}, saved.held_line, saved.held_wrapper_time, saved.held_trace};
+    held_.own();
+  }
+
+  bool holds_record() const { return !held_.text.empty(); }
+  std::size_t unterminated_bytes() const { return splitter_.unterminated_bytes(); }
+  ReaderCounts take_counts() { return std::exchange(counts_, {}); }
+
+ private:
+  void count(const Line& line) {
+    ++line_;
+    ++counts_.lines;
+    counts_.truncated += line.truncated ? 1 : 0;
+    counts_.undecodable += line.undecodable ? 1 : 0;
+  }
+
+  std::string_view clean(std::string_view bytes) {
+    if (plain_prefix_length(bytes) == bytes.size()) return bytes;
+    const CleanText clean = clean_text(bytes, cleaned_);
+    counts_.undecodable += clean.repaired ? 1 : 0;
+    return clean.text;
+  }
+
+  // Wrappers come off before cleaning, because a runtime may split a line inside a character.
+  void take_line(const Line& line, RecordConsumer& consumer) {
+    count(line);
+    std::string_view bytes = line.bytes;
+    if (!line.plain && bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
+    if (ContainerLines::may_be_wrapped(bytes)) {
+      if (const auto unwrapped = containers_.unwrap(bytes)) return take_unwrapped(*unwrapped, consumer);
+    }
+    take_text(line.plain ? bytes : clean(bytes), {}, consumer);
+  }
+
+  void take_unwrapped(const ContainerLines::Unwrapped& line, RecordConsumer& consumer) {
+    if (!line.complete) return;
+    counts_.truncated += line.truncated ? 1 : 0;
+    take_text(clean(line.bytes), parser_.parse_time(line.time, last_fed_).value_or(Time{}), consumer);
+  }
+
+  void take_text(std::string_view text, Time wrapper_time, RecordConsumer& consumer) {
+    if (ascii::trim_front(text).empty()) return;
+    if (holds_record() && continues(held_.text, text, held_.trace)) return append(text);
+    release(consumer);
+    held_.text = text;
+    held_.line = line_;
+    held_.wrapper_time = wrapper_time;
+    held_.trace = trace_started_by(text);
+  }
+
+  void append(std::string_view text) {
+    if (held_.text.size() + text.size() >= settings_.max_line_bytes) {
+      ++counts_.truncated;
+      return;
+    }
+    held_.own();
+    held_.text = held_.copy.append(1, '\n').append(text);
+  }
+
+  void release(RecordConsumer& consumer) {
+    if (holds_record()) emit(std::exchange(held_.text, {}), held_.line, held_.wrapper_time, consumer);
+  }
+
+  void emit(std::string_view text, std::uint64_t line, Time wrapper_time, RecordConsumer& consumer) {
+    Record record{.text = text, .arrival = last_fed_, .origin = origin_, .line = line};
+    if (wrapper_time != Time{}) record.time = wrapper_time;
+    parser_.parse(record);
+    consumer.consume(record);
+  }
+
+  ReaderSettings settings_;
+  LineSplitter splitter_;
+  ContainerLines containers_;
+  RecordParser parser_;
+  std::string cleaned_;
+  std::string origin_;
+  HeldRecord held_;
+  std::uint64_t line_ = 0;
+  Time last_fed_;
+  ReaderCounts counts_;
+};
+
+Reader::Reader(const ReaderSettings& settings, std::string origin)
+    : stages_(std::make_unique<Stages>(settings, std::move(origin))) {}
+Reader::~Reader() = default;
+Reader::Reader(Reader&&) noexcept = default;
+Reader& Reader::operator=(Reader&&) noexcept = default;
+
+void Reader::feed(std::string_view bytes, Time now, RecordConsumer& consumer) {
+  stages_->feed(bytes, now, consumer);
+}
+void Reader::feed_message(std::string_view message, Time now, RecordConsumer& consumer) {
+  stages_->feed_message(message, now, consumer);
+}
+void Reader::release_if_idle(Time now, RecordConsumer& consumer) { stages_->release_if_idle(now, consumer); }
+void Reader::finish(Time now, RecordConsumer& consumer) { stages_->finish(now, consumer); }
+bool Reader::holds_record() const { return stages_->holds_record(); }
+std::size_t Reader::unterminated_bytes() const { return stages_->unterminated_bytes(); }
+std::string Reader::save() const { return stages_->save(); }
+void Reader::restore(std::string_view saved) { stages_->restore(saved); }
+ReaderCounts Reader::take_counts() { return stages_->take_counts(); }
+
+}  // namespace oddline

@@ -1,0 +1,98 @@
+#include "pipeline/terms/chunks.h"
+
+#include <string>
+
+#include "pipeline/parse/cursor.h"
+#include "pipeline/text/lexicon.h"
+
+namespace oddline {
+namespace {
+
+constexpr std::size_t kLongestWord = 60;
+constexpr auto npos = std::string_view::npos;
+
+bool is_word_byte(char c) { return ascii::is_alnum(c) || c == '_' || ascii::is_beyond(c); }
+
+bool in_chunk(char c) {
+  return is_word_byte(c) || c == '-' || c == '.' || c == '/' || c == '@' || c == '+' || c == '%' ||
+         c == '~' || c == '\\' || c == '$';
+}
+
+bool in_location(char c) {
+  return (c > ' ' || ascii::is_beyond(c)) && c != '"' && c != '\'' && c != '>' && c != ']' && c != ')' &&
+         c != '|';
+}
+
+bool is_hex_letter(char c) { return ascii::to_lower(c) >= 'a' && ascii::to_lower(c) <= 'f'; }
+
+// Random ids that happen to hold no digit change case far more often than any name does.
+bool looks_random(std::string_view word) {
+  std::size_t changes = 0;
+  for (std::size_t i = 1; i < word.size(); ++i) {
+    if (ascii::is_lower(word[i - 1]) && ascii::is_upper(word[i])) ++changes;
+  }
+  return changes >= 3 && changes * 4 > word.size();
+}
+
+}  // namespace
+
+bool starts_chunk(char c) { return is_word_byte(c) || c == '/'; }
+
+std::string_view take_chunk(std::string_view text) {
+  Cursor cursor(text);
+  cursor.take_while(in_chunk);
+  // "can't"; and "0:ab:0:cd", where a colon inside an address does not end it.
+  while (ascii::is_alnum(cursor.peek(1))) {
+    const std::string_view taken = text.substr(0, text.size() - cursor.rest().size());
+    const bool apostrophe = cursor.peek() == '\'' && !ascii::is_alnum(cursor.peek(2));
+    const auto in_address = [](char c) { return c == '0' || c == ':' || is_hex_letter(c); };
+    Cursor ahead = cursor;
+    const bool address = cursor.peek() == ':' && std::all_of(taken.begin(), taken.end(), in_address) &&
+                         ahead.take_while(in_address).size() > 1 && !ascii::is_alnum(ahead.peek());
+    if (!apostrophe && !address) break;
+    if (address) cursor = ahead;
+    cursor.skip('\'');
+    cursor.take_while(in_chunk);
+    if (address) break;
+  }
+  if (text.front() == '/' || cursor.rest().starts_with("://") || cursor.rest().starts_with(":\\")) {
+    cursor.take_while(in_location);
+  }
+  std::string_view chunk = text.substr(0, text.size() - cursor.rest().size());
+  while (chunk.size() > 1 && !is_word_byte(chunk.back()) && chunk.back() != '/') chunk.remove_suffix(1);
+  return chunk;
+}
+
+std::string_view word_of_chunk(std::string_view chunk) {
+  const std::size_t dot = chunk.rfind('.');
+  const std::size_t slash = chunk.find('/');
+  if (chunk.find_first_of("0@%\\:+~") != npos) return {};
+  if (slash != npos && (slash == 0 || dot != npos || chunk.find('/', slash + 1) != npos)) return {};
+  if (dot != npos) {
+    chunk.remove_prefix(dot + 1);
+    const bool is_identifier = std::any_of(chunk.begin(), chunk.end(), ascii::is_upper) &&
+                               std::any_of(chunk.begin(), chunk.end(), ascii::is_lower);
+    if (!is_identifier) return {};
+  }
+  const bool is_hex = chunk.size() >= 6 && std::all_of(chunk.begin(), chunk.end(), is_hex_letter);
+  return chunk.size() < 2 || chunk.size() > kLongestWord || is_hex || looks_random(chunk) ? std::string_view()
+                                                                                          : chunk;
+}
+
+std::string_view failure_part(std::string_view name) {
+  std::string folded;
+  for (std::size_t begin = 0, end = 0; begin < name.size(); begin = std::max(end, begin + 1)) {
+    folded.clear();
+    for (end = begin; end < name.size() && (ascii::is_letter(name[end]) || name[end] == '\''); ++end) {
+      const bool starts_part =
+          end > begin && ascii::is_upper(name[end]) &&
+          (ascii::is_lower(name[end - 1]) || (end + 1 < name.size() && ascii::is_lower(name[end + 1])));
+      if (starts_part) break;
+      folded += ascii::to_lower(name[end]);
+    }
+    if (folded.size() >= 3 && is_failure_word(folded)) return name.substr(begin, end - begin);
+  }
+  return {};
+}
+
+}  // namespace oddline

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string_view>
+
+// Rules for the pieces of a shape between spaces and punctuation. In a shape, '0' is the only digit.
+namespace oddline {
+
+bool starts_chunk(char c);
+
+// The chunk at the start of `text`. A URL or an absolute path is one chunk, whatever punctuation it holds.
+std::string_view take_chunk(std::string_view text);
+
+// The word that an ASCII chunk stands for: itself, or the last part of a qualified class name.
+// Empty if it is a variable: a number, id, path, host name or address.
+std::string_view word_of_chunk(std::string_view chunk);
+
+// The first part of a name such as "query_wait_timeout" or "SocketException" that is a failure word.
+std::string_view failure_part(std::string_view name);
+
+}  // namespace oddline

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "pipeline/text/byte_kernels.h"
+
+namespace oddline {
+
+// A message with every run of letters and digits that holds a digit reduced to "0":
+// "worker 12 took 30ms (job 9f3a)" becomes "worker 0 took 0 (job 0)".
+//
+// Terms are made from the shape, never from the message, so records of one shape have the same terms
+// and the work is done once for all of them.
+class Shape {
+ public:
+  static constexpr std::size_t kMaxMessageBytes = 32 * 1024;  // The rest of a message is not scored.
+
+  // `message` must outlive the calls to code().
+  void assign(std::string_view message);
+
+  std::string_view text() const { return {buffer_.data(), size_}; }
+
+  // The number that the ordinal-th "0" of text() stands for, if it is one of up to three digits.
+  std::optional<int> code(std::size_t ordinal) const;
+
+ private:
+  std::string_view message_;
+  std::vector<char> buffer_;
+  std::size_t size_ = 0;
+  std::vector<MaskedRuns> runs_;
+};
+
+}  // namespace oddline

@@ -1,0 +1,22 @@
+#include "pipeline/terms/text_tokenizer.h"
+
+#include "pipeline/text/cleaning.h"
+
+namespace oddline {
+
+TextTokenizer::TextTokenizer() : containers_(Shape::kMaxMessageBytes), parser_("UTC") {}
+
+TokenizedRecord& TextTokenizer::tokenize(std::string_view text) {
+  if (ContainerLines::may_be_wrapped(text)) {
+    if (auto unwrapped = containers_.unwrap(text)) {
+      if (!unwrapped->complete) unwrapped = containers_.take_unfinished();
+      text = unwrapped ? unwrapped->bytes : "";
+    }
+  }
+  record_ = {.text = clean_text(text, cleaned_).text};
+  parser_.parse(record_);
+  tokenizer_.tokenize(record_, tokenized_);
+  return tokenized_;
+}
+
+}  // namespace oddline

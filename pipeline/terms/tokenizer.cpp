@@ -1,0 +1,197 @@
+#include "pipeline/terms/tokenizer.h"
+
+#include "pipeline/parse/fields.h"
+#include "pipeline/records/continuation.h"
+#include "pipeline/terms/chunks.h"
+#include "pipeline/terms/unicode_words.h"
+#include "pipeline/text/ascii.h"
+#include "pipeline/text/cleaning.h"
+#include "pipeline/text/hash.h"
+#include "pipeline/text/lexicon.h"
+#include "pipeline/text/redaction.h"
+
+namespace oddline {
+namespace {
+
+using Kind = Token::Kind;
+
+constexpr std::size_t kLevelWithinTokens = 10;
+constexpr std::size_t kLongestProgram = 64;
+constexpr std::size_t kLongestUnicodeWord = 120;
+
+std::string lowered(std::string_view word) {
+  std::string folded(word);
+  for (char& c : folded) c = ascii::to_lower(c);
+  return folded;
+}
+
+// One pass over one record's shape.
+class TokenWriter {
+ public:
+  TokenWriter(const Shape& shape, TokenizedRecord& out) : shape_(shape), out_(out), tokens_(out.tokens) {}
+
+  void add_header(Kind kind, std::string_view name, std::string_view value, std::string_view spelling) {
+    add(kind, std::string(name) + '=' + lowered(value), spelling, false);
+  }
+
+  void add_lines() {
+    std::string_view rest = shape_.text();
+    for (bool first = true; !rest.empty(); first = false) {
+      const std::string_view line = ascii::before(rest, '\n');
+      rest.remove_prefix(std::min(rest.size(), line.size() + 1));
+      if (first ? ascii::is_blank(line.empty() ? 'x' : line[0]) && is_stack_frame(line)
+                : !says_something(line))
+        continue;
+      add_line(line);
+    }
+  }
+
+ private:
+  // Frames and indented details vary without end, so a later line counts only if it stands at the margin,
+  // as an exception's message does, or speaks of failure.
+  static bool says_something(std::string_view line) {
+    if (line.empty() || is_stack_frame(line)) return false;
+    return !ascii::is_blank(line.front()) || !failure_part(line).empty();
+  }
+
+  void add_line(std::string_view line) {
+    in_fields_ = false;
+    for (std::size_t at = 0; at < line.size() && tokens_.size() < kMaxTokens;) {
+      if (line[at] == '[' && line.substr(at).starts_with(kRedacted)) {
+        add_variable();
+        at += kRedacted.size();
+      } else if (starts_chunk(line[at])) {
+        const std::string_view chunk = take_chunk(line.substr(at));
+        add_chunk(chunk, line.substr(0, at), line.substr(at + chunk.size()));
+        previous_chunk_ = chunk;
+        at += chunk.size();
+      } else {
+        in_fields_ = in_fields_ || line[at] == kFieldsMark;
+        ++at;
+      }
+    }
+  }
+
+  void add_chunk(std::string_view chunk, std::string_view before, std::string_view after) {
+    const bool is_location = chunk.find_first_of("/\\@") != std::string_view::npos;
+    if (!is_location && std::any_of(chunk.begin(), chunk.end(), ascii::is_beyond)) return add_unicode(chunk);
+    if (chunk == "0") return add_number(chunk);
+    const std::string_view word = word_of_chunk(chunk);
+    if (word.empty()) {
+      // Of an id such as "disk-error-17", the failure is worth keeping.
+      const bool is_id = !is_location && chunk.find('.') == std::string_view::npos;
+      const std::string_view failure = is_id ? failure_part(chunk) : "";
+      if (!failure.empty()) add_word(lowered(failure), failure, true);
+      return add_variable();
+    }
+    if (add_level(word, before, after)) return;
+    std::string folded = lowered(word);
+    if (is_calendar_word(folded) || (follows_variable() && is_unit_word(folded))) return add_variable();
+    // "errors=0" and "no errors" report none.
+    const bool failure = !after.starts_with('=') && previous_chunk_ != "no" && !failure_part(word).empty();
+    if (is_value(before)) folded = tokens_.back().term + '=' + folded;
+    add_word(std::move(folded), word, failure);
+  }
+
+  void add_unicode(std::string_view chunk) {
+    for (UnicodeWord& word : unicode_words(chunk)) {
+      if (tokens_.size() >= kMaxTokens) return;
+      if (word.folded.empty() || word.folded.size() > kLongestUnicodeWord) {
+        add_variable();
+      } else {
+        const bool failure = is_failure_word(word.folded);
+        add_word(std::move(word.folded), word.spelling, failure);
+      }
+    }
+  }
+
+  void add_number(std::string_view chunk) {
+    const bool after_request = previous_chunk_.starts_with("HTTP/");
+    const bool after_name = !tokens_.empty() && !follows_variable() && names_a_code(tokens_.back().term);
+    if ((!after_request && !after_name) || out_.code_ordinals.size() == kMaxCodes) return add_variable();
+    const auto ordinal = static_cast<std::uint16_t>(std::count(shape_.text().data(), chunk.data(), '0'));
+    out_.code_ordinals.push_back(ordinal);
+    const std::optional<int> code = shape_.code(ordinal);
+    if (!code) return add_variable();
+    const std::string name = after_request ? "status" : tokens_.back().term;
+    const bool is_http =
+        *code >= 100 && *code < 600 && (name.find("status") != std::string::npos || name == "response_code");
+    const bool server_error = is_http && *code >= 500;
+    out_.server_error = out_.server_error || server_error;
+    const std::string digits = std::to_string(*code);
+    add((is_http && !server_error) || *code == 0 ? Kind::minor : Kind::word, name + '=' + digits, digits,
+        server_error);
+  }
+
+  // A level in prose stands out by capitals, brackets or a colon. A field's "info" yields to it, because
+  // that is what journals and syslog say of everything that a program prints.
+  bool add_level(std::string_view word, std::string_view before, std::string_view after) {
+    if (found_level_ || in_fields_ || tokens_.size() > kLevelWithinTokens) return false;
+    const bool stands_out =
+        std::all_of(word.begin(), word.end(), ascii::is_upper) || after.starts_with(']') ||
+        after.starts_with('>') ||
+        (before.ends_with('[') && after.starts_with(' ') && ascii::trim_front(after).starts_with(']')) ||
+        before.ends_with("level=") || after.starts_with('\t') ||
+        (after.starts_with(':') && before.find_first_not_of(" 0[]") == std::string_view::npos);
+    const Level level = stands_out ? level_named(word) : Level::unknown;
+    if (level == Level::unknown) return false;
+    found_level_ = true;
+    if (out_.level != Level::unknown && out_.level != Level::info) return out_.level == level;
+    std::erase_if(tokens_, [](const Token& token) { return token.kind == Kind::level; });
+    out_.level = level;
+    add_header(Kind::level, "level", name_of(level), word);
+    return true;
+  }
+
+  bool follows_variable() const { return !tokens_.empty() && tokens_.back().is_variable(); }
+
+  bool is_value(std::string_view before) const {
+    if (before.ends_with('"') || before.ends_with('\'')) before.remove_suffix(1);
+    if (!before.ends_with('=') || tokens_.empty() || follows_variable()) return false;
+    return before.substr(0, before.size() - 1).ends_with(tokens_.back().spelling) &&
+           tokens_.back().term.find('=') == std::string::npos;
+  }
+
+  void add_word(std::string term, std::string_view spelling, bool failure) {
+    add(in_fields_ && !failure ? Kind::minor : Kind::word, std::move(term), spelling, failure);
+  }
+
+  void add(Kind kind, std::string term, std::string_view spelling, bool failure) {
+    const std::uint64_t hash = hash_text(term);
+    tokens_.push_back({kind, failure, hash, std::move(term), std::string(spelling)});
+  }
+
+  void add_variable() {
+    if (!follows_variable()) tokens_.emplace_back();
+  }
+
+  const Shape& shape_;
+  TokenizedRecord& out_;
+  std::vector<Token>& tokens_;
+  std::string_view previous_chunk_;
+  bool in_fields_ = false;
+  bool found_level_ = false;
+};
+
+}  // namespace
+
+void Tokenizer::tokenize(const Record& record, TokenizedRecord& out) {
+  out.tokens.clear();
+  out.code_ordinals.clear();
+  out.level = record.level;
+  out.server_error = false;
+  TokenWriter writer(shape_, out);
+  if (!record.program.empty()) {
+    shape_.assign(cut_text(record.program, kLongestProgram));
+    std::string name(shape_.text());
+    std::replace(name.begin(), name.end(), ' ', '_');
+    std::replace(name.begin(), name.end(), '0', '*');
+    writer.add_header(Kind::program, "program", name, cut_text(record.program, kLongestProgram));
+  }
+  if (record.level != Level::unknown) writer.add_header(Kind::level, "level", name_of(record.level), "");
+  out.redacted = redact(redacted_.assign(cut_text(record.message, Shape::kMaxMessageBytes)));
+  shape_.assign(redacted_);
+  writer.add_lines();
+}
+
+}  // namespace oddline

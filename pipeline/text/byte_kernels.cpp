@@ -1,0 +1,154 @@
+#include "pipeline/text/byte_kernels.h"
+
+#include <bit>
+#include <cstring>
+
+#include "pipeline/text/ascii.h"
+
+// Highway compiles this file once for each instruction set.
+#define HWY_WANT_AVX3_DL
+#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_AVX3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "pipeline/text/byte_kernels.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace oddline::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using Tag = hn::CappedTag<std::int8_t, kMaskBlock>;
+using Bytes = hn::Vec<Tag>;
+constexpr std::size_t kLanes = hn::MaxLanes(Tag());
+
+HWY_INLINE Bytes all(char c) { return hn::Set(Tag(), static_cast<std::int8_t>(c)); }
+
+HWY_INLINE Bytes load(const char* bytes) {
+  return hn::LoadU(Tag(), reinterpret_cast<const std::int8_t*>(bytes));
+}
+
+// Up to kMaskBlock bytes, padded with zeros, without reading past their end.
+struct Block {
+  HWY_INLINE Block(const char* bytes, std::size_t size) {
+#if !HWY_MEM_OPS_MIGHT_FAULT
+    if constexpr (kLanes == kMaskBlock) {
+      parts[0] = hn::MaskedLoad(hn::FirstN(Tag(), size), Tag(), reinterpret_cast<const std::int8_t*>(bytes));
+      return;
+    }
+#endif
+    char padded[kMaskBlock];
+    if (size < kMaskBlock) {
+      std::memset(padded, 0, kMaskBlock);
+      bytes = static_cast<const char*>(std::memcpy(padded, bytes, size));
+    }
+    for (std::size_t i = 0; i < kParts; ++i) parts[i] = load(bytes + i * kLanes);
+  }
+
+  static constexpr std::size_t kParts = kMaskBlock / kLanes;
+  Bytes parts[kParts];
+};
+
+HWY_INLINE std::uint64_t bits_of(hn::Mask<Tag> mask) {
+  std::uint64_t bits = 0;
+  hn::StoreMaskBits(Tag(), mask, reinterpret_cast<std::uint8_t*>(&bits));
+  return bits;
+}
+
+HWY_INLINE hn::Mask<Tag> within(Bytes bytes, char first, char last) {
+  return hn::And(hn::Gt(bytes, all(static_cast<char>(first - 1))),
+                 hn::Lt(bytes, all(static_cast<char>(last + 1))));
+}
+
+std::size_t PlainPrefixLength(const char* bytes, std::size_t size) {
+  for (std::size_t at = 0; at < size; at += kMaskBlock) {
+    const Block block(bytes + at, HWY_MIN(size - at, kMaskBlock));
+    std::uint64_t special = 0;
+    for (std::size_t i = 0; i < Block::kParts; ++i) {
+      // As signed bytes, everything beyond ASCII is below the space too. So is the padding.
+      const Bytes part = block.parts[i];
+      special |= bits_of(hn::AndNot(hn::Eq(part, all('\t')), hn::Lt(part, all(' ')))) << (i * kLanes);
+    }
+    if (special != 0) return at + std::countr_zero(special);
+  }
+  return size;
+}
+
+// Spreads `seeds` towards bit 0 for as long as `run` is set.
+HWY_INLINE std::uint64_t spread_down(std::uint64_t seeds, std::uint64_t run) {
+  HWY_UNROLL(6)
+  for (int step = 1; step < 64; step *= 2) {
+    seeds |= (seeds >> step) & run;
+    run &= run >> step;
+  }
+  return seeds;
+}
+
+HWY_INLINE char* store_kept(const Block& block, std::uint64_t keep, char* out) {
+  const hn::RebindToUnsigned<Tag> unsigned_tag;
+  for (std::size_t i = 0; i < Block::kParts; ++i) {
+    const Bytes part = hn::IfThenElse(within(block.parts[i], '0', '9'), all('0'), block.parts[i]);
+    const std::uint64_t bits = (keep >> (i * kLanes)) & (~std::uint64_t{0} >> (64 - kLanes));
+    const auto* bit_bytes = reinterpret_cast<const std::uint8_t*>(&bits);
+    auto* to = reinterpret_cast<std::uint8_t*>(out);
+#if HWY_TARGET == HWY_AVX3_DL
+    // Compressing straight to memory is very slow on some processors.
+    hn::StoreU(hn::CompressBits(hn::BitCast(unsigned_tag, part), bit_bytes), unsigned_tag, to);
+#else
+    hn::CompressBitsStore(hn::BitCast(unsigned_tag, part), bit_bytes, unsigned_tag, to);
+#endif
+    out += std::popcount(bits);
+  }
+  return out;
+}
+
+std::size_t MaskNumbers(const char* text, std::size_t size, char* out, MaskedRuns* runs) {
+  char* const begin = out;
+  for (std::size_t at = 0; at < size;) {
+    std::size_t taken = HWY_MIN(size - at, kMaskBlock);
+    const Block block(text + at, taken);
+    std::uint64_t digits = 0;
+    std::uint64_t alnums = 0;
+    for (std::size_t i = 0; i < Block::kParts; ++i) {
+      digits |= bits_of(within(block.parts[i], '0', '9')) << (i * kLanes);
+      alnums |= bits_of(within(hn::Or(block.parts[i], all(0x20)), 'a', 'z')) << (i * kLanes);
+    }
+    alnums |= digits;
+    if (HWY_UNLIKELY(alnums == ~std::uint64_t{0})) {
+      *runs++ = {at, 1};
+      *out++ = '0';
+      while (at < size && ascii::is_alnum(text[at])) ++at;
+      continue;
+    }
+    // A run that may go on in the next block is left for that block.
+    if (at + taken < size) taken -= std::countl_one(alnums);
+    const std::uint64_t inside = ~std::uint64_t{0} >> (64 - taken);
+    // Adding a digit's bit carries through the rest of its run.
+    const std::uint64_t from_digit = (((alnums + digits) ^ alnums) | digits) & alnums;
+    const std::uint64_t first_digits = from_digit & ~(from_digit << 1) & inside;
+    const std::uint64_t masked = spread_down(from_digit, alnums);
+    out = store_kept(block, (~masked & inside) | first_digits, out);
+    *runs++ = {at, first_digits};
+    at += taken;
+  }
+  return out - begin;
+}
+
+}  // namespace oddline::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace oddline {
+
+HWY_EXPORT(PlainPrefixLength);
+HWY_EXPORT(MaskNumbers);
+
+std::size_t plain_prefix_length(std::string_view bytes) {
+  return HWY_DYNAMIC_DISPATCH(PlainPrefixLength)(bytes.data(), bytes.size());
+}
+
+std::size_t mask_numbers(std::string_view text, char* out, MaskedRuns* runs) {
+  return HWY_DYNAMIC_DISPATCH(MaskNumbers)(text.data(), text.size(), out, runs);
+}
+
+}  // namespace oddline
+#endif

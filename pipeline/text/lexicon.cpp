@@ -1,0 +1,83 @@
+#include "pipeline/text/lexicon.h"
+
+#include <boost/unordered/unordered_flat_set.hpp>
+
+#include "pipeline/text/ascii.h"
+
+namespace oddline {
+namespace {
+
+class WordSet {
+ public:
+  explicit WordSet(std::string_view spaced) {
+    while (!spaced.empty()) {
+      const std::string_view word = ascii::before(spaced, ' ');
+      words_.insert(word);
+      spaced.remove_prefix(std::min(spaced.size(), word.size() + 1));
+    }
+  }
+  bool contains(std::string_view word) const { return words_.contains(word); }
+
+ private:
+  boost::unordered_flat_set<std::string_view, std::hash<std::string_view>> words_;
+};
+
+constexpr std::pair<std::string_view, Level> kLevels[] = {
+    {"info", Level::info},        {"debug", Level::debug},        {"error", Level::error},
+    {"warn", Level::warning},     {"warning", Level::warning},    {"notice", Level::info},
+    {"log", Level::info},         {"note", Level::info},          {"inf", Level::info},
+    {"information", Level::info}, {"informational", Level::info}, {"trace", Level::debug},
+    {"dbg", Level::debug},        {"fine", Level::debug},         {"finer", Level::debug},
+    {"finest", Level::debug},     {"verbose", Level::debug},      {"wrn", Level::warning},
+    {"err", Level::error},        {"severe", Level::error},       {"fatal", Level::fatal},
+    {"ftl", Level::fatal},        {"crit", Level::fatal},         {"critical", Level::fatal},
+    {"alert", Level::fatal},      {"emerg", Level::fatal},        {"emergency", Level::fatal},
+    {"panic", Level::fatal},      {"dpanic", Level::fatal},
+};
+
+}  // namespace
+
+Level level_named(std::string_view word) {
+  for (const auto& [name, level] : kLevels) {
+    if (ascii::equals_lower(word, name)) return level;
+  }
+  return Level::unknown;
+}
+
+bool is_failure_word(std::string_view word) {
+  static const WordSet words(
+      "abort aborted aborting assertion bad blocked broken bug cannot can't corrupt corrupted corruption "
+      "couldn't crash crashed crashing critical dead deadlock degraded denied died error errors exceeded "
+      "exception exhausted expired fail failed failing fails failure failures fatal fault forbidden hung "
+      "illegal insufficient invalid kill killed killing leak lost malformed mismatch missing oom overflow "
+      "overloaded panic panicked refused rejected segfault sigabrt sigbus sigkill sigsegv stalled stuck "
+      "terminated timed timeout traceback unable unauthorized unavailable uncaught uncorrectable unexpected "
+      "unexpectedly unhandled unhealthy unreachable unrecoverable unresponsive violation "
+      "fehler fehlgeschlagen erreur échec échoué fallo falló erro falha errore ошибка сбой "
+      "错误 失败 异常 超时 崩溃 錯誤 失敗 異常 エラー 오류 실패 خطا خطأ فشل ناموفق");
+  return words.contains(word);
+}
+
+bool is_calendar_word(std::string_view word) {
+  static const WordSet words(
+      "jan feb mar apr may jun jul aug sep sept oct nov dec january february march april june july august "
+      "september october november december mon tue wed thu fri sat sun monday tuesday wednesday thursday "
+      "friday saturday sunday am pm utc gmt bst cet cest eet eest wet est edt cst cdt mst mdt pst pdt "
+      "aest aedt nzst nzdt");
+  return words.contains(word);
+}
+
+bool is_unit_word(std::string_view word) {
+  static const WordSet words(
+      "kb mb gb tb kib mib gib tib byte bytes ns us µs ms msec sec secs second seconds milliseconds min mins "
+      "minute minutes hour hours day days");
+  return words.contains(word);
+}
+
+bool names_a_code(std::string_view word) {
+  return word.ends_with("status") || word.ends_with("status_code") || word.ends_with("statuscode") ||
+         word == "code" || word == "errno" || word == "signal" || word == "exit_code" || word == "exitcode" ||
+         word == "response_code";
+}
+
+}  // namespace oddline

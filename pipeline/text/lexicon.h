@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string_view>
+
+#include "pipeline/records/record.h"
+
+// All that oddline knows about words before it has read a log.
+namespace oddline {
+
+// The level that a word such as "WARN" or "crit" names, in any letter case.
+Level level_named(std::string_view word);
+
+// These take a case-folded word.
+bool is_failure_word(std::string_view word);
+bool is_calendar_word(std::string_view word);  // Months, weekdays and time zones.
+bool is_unit_word(std::string_view word);      // "kb", "ms": part of the number before them.
+bool names_a_code(std::string_view word);      // "status", "errno": the number after them has a meaning.
+
+}  // namespace oddline

@@ -1,0 +1,33 @@
+#include "pipeline/text/printable.h"
+
+#include <fmt/core.h>
+#include <unicode/uchar.h>
+#include <unicode/utf8.h>
+
+namespace oddline {
+
+std::string printable(std::string_view text) {
+  std::string shown;
+  shown.reserve(text.size());
+  const auto* bytes = reinterpret_cast<const std::uint8_t*>(text.data());
+  for (std::size_t at = 0; at < text.size();) {
+    const std::size_t begin = at;
+    UChar32 character = 0;
+    U8_NEXT(bytes, at, text.size(), character);
+    if (character >= ' ' && character <= '~') {
+      shown += text[begin];
+    } else if (character < 0) {
+      shown += "\uFFFD";
+    } else if (character == '\n' || character == '\t') {
+      shown += character == '\n' ? "\\n" : "\\t";
+    } else if (u_charType(character) == U_CONTROL_CHAR ||
+               u_hasBinaryProperty(character, UCHAR_BIDI_CONTROL) != 0) {
+      shown += fmt::format("\\u{:04x}", character);
+    } else {
+      shown += text.substr(begin, at - begin);
+    }
+  }
+  return shown;
+}
+
+}  // namespace oddline

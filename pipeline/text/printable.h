@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace oddline {
+
+// Any bytes as one line that a terminal only displays: control characters and direction overrides become
+// visible escapes such as "\n" and "\u001b", which JSON reads back too.
+std::string printable(std::string_view text);
+
+}  // namespace oddline
