@@ -5,9 +5,8 @@
 namespace oddline {
 namespace {
 
-// A keyed stream's name is its configured stream's name, a slash and more.
 std::string state_key(const StateKey& key) {
-  const std::string_view configured = key.stream.substr(0, key.stream.find('/'));
+  const std::string_view configured = configured_stream(key.stream);
   return Encoder(KeySpace::state)
       .text(configured)
       .text(key.stream.substr(configured.size()))

@@ -14,6 +14,12 @@
 
 namespace oddline {
 
+// The stream that a keyed stream such as "app/cron" is split from. A configured stream's name is returned as
+// is.
+inline std::string_view configured_stream(std::string_view stream) {
+  return stream.substr(0, stream.find('/'));
+}
+
 // One resumable origin within a configured stream: its source's name, and its key in that source.
 using OriginKey = std::pair<std::string, std::string>;
 

@@ -108,10 +108,11 @@ void Database::check_format() const {
   const std::uint64_t format = counter("format");
   if (format == 0) throw DamagedState("it has no format version");
   if (format > kStorageFormat) {
-    throw std::runtime_error(fmt::format(
-        "it has format {}, from a newer oddline; this one reads up to format {}. Upgrade oddline, or "
-        "go back to an older backup with `oddline restore`",
-        format, kStorageFormat));
+    throw std::runtime_error(
+        fmt::format("the state in {} has format {}, from a newer oddline; this one reads up to format {}. "
+                    "Upgrade oddline, or "
+                    "go back to an older backup with `oddline restore`",
+                    path_.string(), format, kStorageFormat));
   }
 }
 

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
+#include <map>
 
 #include "pipeline/incidents/incident_json.h"
+#include "storage/changes.h"
 #include "storage/format.h"
 
 namespace oddline {
@@ -52,14 +54,11 @@ Summary decode_summary(std::string_view value) {
           in.byte() != 0, in.text(), in.text(), in.rest()};
 }
 
-bool is_within(std::string_view stream, std::string_view wanted) {
-  return stream == wanted || stream.substr(0, stream.find('/')) == wanted;
-}
-
 // The query's text must be folded.
 bool matches(const Summary& summary, const IncidentQuery& query) {
-  return (query.stream.empty() || is_within(summary.stream, query.stream)) &&
-         query.kind.value_or(summary.kind) == summary.kind &&
+  return (query.stream.empty() || query.stream == summary.stream ||
+          (query.with_keyed_streams && query.stream == configured_stream(summary.stream))) &&
+         summary.id.starts_with(query.id_prefix) && query.kind.value_or(summary.kind) == summary.kind &&
          query.resolved.value_or(summary.resolved) == summary.resolved &&
          (!query.since || !summary.resolved || summary.last_seen >= *query.since) &&
          (!query.until || summary.opened <= *query.until) &&
@@ -132,6 +131,15 @@ std::optional<StoredIncident> IncidentTable::find(const Database& database, std:
   const std::uint64_t sequence = in.number();
   const bool muted = in.byte() != 0;
   return StoredIncident{.incident = decode_incident(in.rest()), .muted = muted, .sequence = sequence};
+}
+
+std::set<std::string> IncidentTable::streams_with_open_incidents(const Database& database) {
+  std::set<std::string> streams;
+  database.scan(Encoder(KeySpace::incident_summary).take(), [&](std::string_view, std::string_view value) {
+    if (const Summary summary = decode_summary(value); !summary.resolved) streams.emplace(summary.stream);
+    return true;
+  });
+  return streams;
 }
 
 std::vector<StoredIncident> IncidentTable::list(const Database& database, const IncidentQuery& query) {

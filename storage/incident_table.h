@@ -1,9 +1,8 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
-#include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -20,7 +19,9 @@ struct StoredIncident {
 
 // An incident must meet every condition that is set.
 struct IncidentQuery {
-  std::string stream;  // A configured stream includes its keyed streams.
+  std::string id_prefix;
+  std::string stream;
+  bool with_keyed_streams = true;  // Whether those split from `stream` count as well.
   std::optional<Kind> kind;
   std::optional<bool> resolved;
   std::optional<Time> since;          // It was still going on at this time, or later.
@@ -48,6 +49,7 @@ class IncidentTable {
   std::size_t size() const { return next_ - first_; }
 
   static std::optional<StoredIncident> find(const Database& database, std::string_view id);
+  static std::set<std::string> streams_with_open_incidents(const Database& database);
   static std::vector<StoredIncident> list(const Database& database,
                                           const IncidentQuery& query);  // Newest first.
 

@@ -53,18 +53,4 @@ void sync_path(const fs::path& path) {
   if (error != 0) fail(error, "cannot sync", path);
 }
 
-void write_private_file(const fs::path& path, const std::string& content) {
-  const fs::path draft = fs::path(path) += ".new";
-  fs::remove(draft);
-  const int descriptor = ::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
-  if (descriptor < 0) fail(errno, "cannot create", draft);
-  const ssize_t written = ::write(descriptor, content.data(), content.size());
-  const int error = written < 0 ? errno : ENOSPC;
-  ::close(descriptor);
-  if (std::cmp_not_equal(written, content.size())) fail(error, "cannot write", draft);
-  sync_path(draft);
-  fs::rename(draft, path);
-  sync_path(path.parent_path());
-}
-
 }  // namespace oddline

@@ -2,7 +2,6 @@
 
 #include <filesystem>
 #include <optional>
-#include <string>
 
 namespace oddline {
 
@@ -39,8 +38,5 @@ void make_private_directory(const std::filesystem::path& path);
 
 // Makes a file's content, or a directory's list of names, survive a power loss. Throws on failure.
 void sync_path(const std::filesystem::path& path);
-
-// Replaces the file as a whole and durably, readable by its owner alone. Throws on failure.
-void write_private_file(const std::filesystem::path& path, const std::string& content);
 
 }  // namespace oddline

@@ -76,6 +76,11 @@ std::size_t Store::incident_count() const {
   return database_ ? IncidentTable(*database_).size() : 0;
 }
 
+std::set<std::string> Store::streams_with_open_incidents() const {
+  const std::shared_lock lock(open_mutex_);
+  return IncidentTable::streams_with_open_incidents(database());
+}
+
 std::vector<OutboxEntry> Store::read_queue(const std::string& queue, std::uint64_t after,
                                            std::size_t limit) const {
   const std::shared_lock lock(open_mutex_);
@@ -88,12 +93,13 @@ void Store::remove_from_queue(const std::string& queue, const std::vector<std::u
 
 std::map<std::string, QueueStatus> Store::queues() const { return outbox_.status(); }
 
-void Store::snapshot() const {
+std::filesystem::path Store::snapshot() const {
   const std::shared_lock lock(open_mutex_);
   std::filesystem::remove_all(paths_.snapshot());
   // RocksDB would create it readable by all, so it goes inside a directory that is not.
   make_private_directory(paths_.snapshot());
   database().snapshot(StatePaths{paths_.snapshot()}.database());
+  return paths_.snapshot();
 }
 
 }  // namespace oddline

@@ -38,14 +38,15 @@ class Store {
   std::optional<StoredIncident> find_incident(std::string_view id) const;
   std::vector<StoredIncident> list_incidents(const IncidentQuery& query) const;
   std::size_t incident_count() const;
+  std::set<std::string> streams_with_open_incidents() const;
 
   std::vector<OutboxEntry> read_queue(const std::string& queue, std::uint64_t after, std::size_t limit) const;
   // Takes effect at once, and is made durable by the next commit.
   void remove_from_queue(const std::string& queue, const std::vector<std::uint64_t>& sequences);
   std::map<std::string, QueueStatus> queues() const;
 
-  // Makes StatePaths::snapshot() a copy of the last commit, to be backed up. It replaces an earlier one.
-  void snapshot() const;
+  // Copies the last commit to StatePaths::snapshot(), in place of an earlier copy, and returns that path.
+  std::filesystem::path snapshot() const;
 
  private:
   void open();

@@ -1,0 +1,108 @@
+#include <algorithm>
+#include <numeric>
+
+#include "daemon/api/handlers.h"
+#include "daemon/api/lookup.h"
+#include "daemon/api/report_json.h"
+#include "pipeline/incidents/incident_json.h"
+
+namespace oddline::api {
+namespace {
+
+namespace json = boost::json;
+
+std::vector<Mark> all_marks(const Engine& engine) {
+  std::vector<Mark> marks;
+  use_streams(engine, "",
+              [&](Stream& stream) { std::ranges::move(stream.marks(), std::back_inserter(marks)); });
+  return marks;
+}
+
+json::object incident_json(const StoredIncident& stored, const std::vector<Mark>& marks) {
+  json::object out = oddline::to_json(stored.incident);
+  out["muted"] = stored.muted;
+  if (const Mark* mark = mark_on(stored.incident, marks)) {
+    out["verdict"] = name_of(mark->verdict);
+    out["mark"] = mark->id;
+  }
+  return out;
+}
+
+json::array nearest_incidents(const Engine& engine, const std::string& name, const std::string& text,
+                              const std::string& excluded_id, std::size_t limit) {
+  std::vector<Mark> marks;
+  use_stream(engine, name, [&](Stream& stream) { marks = stream.marks(); });
+  std::vector<StoredIncident> past = past_incidents(engine, name, marks);
+  std::erase_if(past, [&](const StoredIncident& stored) { return stored.incident.id == excluded_id; });
+
+  std::vector<std::string> texts;
+  texts.reserve(past.size());
+  for (const StoredIncident& stored : past) texts.push_back(stored.incident.lead().text);
+  std::vector<double> cosines;
+  use_stream(engine, name, [&](Stream& stream) { cosines = stream.similarities(text, texts); });
+
+  std::vector<std::size_t> order(past.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater{}, [&](std::size_t i) { return cosines[i]; });
+  json::array nearest;
+  for (const std::size_t i : order) {
+    if (nearest.size() == limit || cosines[i] <= 0) break;
+    nearest.emplace_back(incident_json(past[i], marks)).as_object()["similarity"] = cosines[i];
+  }
+  return nearest;
+}
+
+Answer similar(const Engine& engine, const std::string& name, const std::string& text,
+               const std::string& excluded_id, const Parameters& parameters) {
+  const std::size_t limit = parameters.number("limit", 5, 100);
+  json::array patterns;
+  use_stream(engine, name, [&](Stream& stream) {
+    for (const PatternReport& pattern : stream.similar_patterns(text, limit)) {
+      if (pattern.similarity > 0)
+        patterns.emplace_back(to_json(pattern)).as_object()["similarity"] = pattern.similarity;
+    }
+  });
+  return {{"stream", name},
+          {"patterns", patterns},
+          {"incidents", nearest_incidents(engine, name, text, excluded_id, limit)}};
+}
+
+}  // namespace
+
+Answer list_incidents(const Engine& engine, const Parameters& parameters) {
+  const std::size_t limit = parameters.number("limit", 100, 1000);
+  std::vector<StoredIncident> found =
+      engine.store().list_incidents({.stream = parameters.text("stream"),
+                                     .kind = parameters.choice<Kind>("kind", {"unusual", "surge", "silence"}),
+                                     .resolved = parameters.choice<bool>("state", {"open", "resolved"}),
+                                     .since = parameters.time("since"),
+                                     .until = parameters.time("until"),
+                                     .text = parameters.text("q"),
+                                     .before = parameters.number("before", UINT64_MAX, UINT64_MAX),
+                                     .limit = limit + 1});
+  const bool more = found.size() > limit;
+  if (more) found.pop_back();
+
+  Answer out;
+  const std::vector<Mark> marks = all_marks(engine);
+  json::array& incidents = out["incidents"].emplace_array();
+  for (const StoredIncident& stored : found) incidents.emplace_back(incident_json(stored, marks));
+  if (more) out["next"] = found.back().sequence;
+  out["stored"] = engine.store().incident_count();
+  return out;
+}
+
+Answer get_incident(const Engine& engine, const Parameters& parameters) {
+  return incident_json(incident_by_id(engine, parameters.id()), all_marks(engine));
+}
+
+Answer similar_to_incident(const Engine& engine, const Parameters& parameters) {
+  const Incident incident = incident_by_id(engine, parameters.id()).incident;
+  return similar(engine, incident.stream, incident.lead().text, incident.id, parameters);
+}
+
+Answer similar_to_text(const Engine& engine, const Parameters& parameters) {
+  return similar(engine, chosen_stream(engine, parameters), parameters.required_text("text"), "", parameters);
+}
+
+}  // namespace oddline::api

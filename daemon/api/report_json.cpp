@@ -1,0 +1,122 @@
+#include "daemon/api/report_json.h"
+
+namespace oddline::api {
+namespace {
+
+namespace json = boost::json;
+
+json::object explained_term_json(const ExplainedTerm& term) {
+  json::object out = to_json(term);
+  out["contribution"] = term.contribution;
+  out["value"] = term.value;
+  out["novelty"] = term.novelty;
+  out["prior"] = term.prior;
+  if (term.end > term.begin) out["span"] = json::array{term.begin, term.end};
+  return out;
+}
+
+double number_at(const json::value& object, std::string_view key) {
+  return object.at(key).to_number<double>();
+}
+
+ExplainedTerm explained_term_from_json(const json::value& in) {
+  ExplainedTerm term{{.term = text_at(in, "term"),
+                      .frequency = number_at(in, "frequency"),
+                      .idf = number_at(in, "idf"),
+                      .learned = number_at(in, "learned")}};
+  term.value = number_at(in, "value");
+  term.novelty = number_at(in, "novelty");
+  term.prior = number_at(in, "prior");
+  term.contribution = number_at(in, "contribution");
+  if (const json::value* span = in.as_object().if_contains("span")) {
+    term.begin = span->at(0).to_number<std::size_t>();
+    term.end = span->at(1).to_number<std::size_t>();
+  }
+  return term;
+}
+
+}  // namespace
+
+std::string_view name_of(Verdict verdict) { return verdict == Verdict::normal ? "normal" : "anomaly"; }
+
+void set_if_any(json::object& out, std::string_view key, const std::string& text) {
+  if (!text.empty()) out[key] = text;
+}
+
+void set_if_any(json::object& out, std::string_view key, std::optional<Time> time) {
+  if (time) out[key] = format_time(*time);
+}
+
+std::string text_at(const json::value& object, std::string_view key) {
+  const json::value* text = object.as_object().if_contains(key);
+  return text != nullptr ? std::string(text->as_string()) : "";
+}
+
+json::object to_json(const Activity& activity) {
+  return {{"start", format_time(activity.start)},
+          {"step_seconds", std::chrono::floor<std::chrono::seconds>(activity.step).count()},
+          {"counts", json::array(activity.counts.begin(), activity.counts.end())}};
+}
+
+json::object to_json(const TermReport& term) {
+  json::object out{
+      {"term", term.term}, {"frequency", term.frequency}, {"idf", term.idf}, {"learned", term.learned}};
+  set_if_any(out, "first_seen", term.first_seen);
+  return out;
+}
+
+json::object to_json(const Explanation& explanation) {
+  json::object out{{"text", explanation.text},    {"pattern", explanation.pattern},
+                   {"score", explanation.score},  {"threshold", explanation.threshold},
+                   {"bias", explanation.bias},    {"anomalous", explanation.anomalous},
+                   {"reason", explanation.reason}};
+  set_if_any(out, "level", explanation.level);
+  set_if_any(out, "label", explanation.label);
+  set_if_any(out, "nearest_routine", explanation.nearest_routine);
+  json::array& terms = out["terms"].emplace_array();
+  for (const ExplainedTerm& term : explanation.terms) terms.emplace_back(explained_term_json(term));
+  return out;
+}
+
+Explanation explanation_from_json(const json::value& object) {
+  Explanation explanation{.text = text_at(object, "text"),
+                          .pattern = text_at(object, "pattern"),
+                          .level = text_at(object, "level"),
+                          .label = text_at(object, "label"),
+                          .score = number_at(object, "score"),
+                          .threshold = number_at(object, "threshold"),
+                          .bias = number_at(object, "bias"),
+                          .anomalous = object.at("anomalous").as_bool(),
+                          .reason = text_at(object, "reason"),
+                          .nearest_routine = text_at(object, "nearest_routine")};
+  for (const json::value& term : object.at("terms").as_array()) {
+    explanation.terms.push_back(explained_term_from_json(term));
+  }
+  return explanation;
+}
+
+json::object to_json(const PatternReport& pattern) {
+  json::object out{{"id", pattern.id},
+                   {"pattern", pattern.pattern},
+                   {"example", pattern.example},
+                   {"count", pattern.count},
+                   {"routine", pattern.routine},
+                   {"first_seen", format_time(pattern.first_seen)},
+                   {"last_seen", format_time(pattern.last_seen)},
+                   {"trend", to_json(pattern.trend)}};
+  set_if_any(out, "level", pattern.level);
+  return out;
+}
+
+json::object to_json(const Mark& mark, const std::string& stream) {
+  json::object out;
+  set_if_any(out, "id", mark.id);
+  out["stream"] = stream;
+  out["verdict"] = name_of(mark.verdict);
+  set_if_any(out, "incident", mark.incident);
+  out["texts"] = json::array(mark.texts.begin(), mark.texts.end());
+  out["made"] = format_time(mark.made);
+  return out;
+}
+
+}  // namespace oddline::api

@@ -1,0 +1,74 @@
+#include "daemon/api/handlers.h"
+#include "daemon/api/report_json.h"
+#include "daemon/engine/clock.h"
+#include "daemon/engine/engine.h"
+
+namespace oddline::api {
+namespace {
+
+namespace json = boost::json;
+
+json::object stream_json(const StreamStatus& stream, const WorkerStatus& worker) {
+  json::object out{{"name", stream.name},         {"state", stream.learning ? "learning" : "watching"},
+                   {"records", stream.records},   {"terms", stream.terms},
+                   {"patterns", stream.patterns}, {"open_incidents", stream.open_incidents},
+                   {"evicted", stream.evicted},   {"memory_bytes", stream.memory_bytes}};
+  set_if_any(out, "last_record", stream.last_record);
+  if (stream.muted_until > wall_time()) set_if_any(out, "muted_until", stream.muted_until);
+  set_if_any(out, "model", worker.model);
+  if (const std::string& parent = worker.streams.front().name; parent != stream.name) {
+    out["parent"] = parent;
+  } else {
+    set_if_any(out, "problem", worker.problem);
+  }
+  return out;
+}
+
+json::object source_json(const SourceStatus& source) {
+  json::object out{{"name", source.name},
+                   {"stream", source.stream},
+                   {"lines", source.read.lines},
+                   {"bytes", source.bytes},
+                   {"truncated", source.read.truncated},
+                   {"undecodable", source.read.undecodable},
+                   {"events", json::object(source.events.begin(), source.events.end())}};
+  set_if_any(out, "problem", source.problem);
+  return out;
+}
+
+json::object sink_json(const SinkStatus& sink) {
+  json::object out{{"name", sink.queue},          {"type", sink.type},         {"backlog", sink.backlog},
+                   {"delivered", sink.delivered}, {"failures", sink.failures}, {"rejected", sink.rejected},
+                   {"condensed", sink.condensed}, {"dropped", sink.dropped}};
+  set_if_any(out, "last_delivery", sink.last_delivery);
+  set_if_any(out, "problem", sink.problem);
+  return out;
+}
+
+}  // namespace
+
+Answer get_status(const Engine& engine, const Parameters&) {
+  for (const auto& worker : engine.streams().all()) worker->refresh_status();
+  const EngineStatus status = engine.status();
+  Answer out{{"version", ODDLINE_VERSION},
+             {"started", format_time(status.started)},
+             {"now", format_time(wall_time())},
+             {"ready", status.not_ready.empty()}};
+  set_if_any(out, "not_ready", status.not_ready);
+  set_if_any(out, "reload_problem", status.reload_problem);
+  json::object& storage = out["storage"].emplace_object();
+  storage["incidents"] = status.storage.incidents;
+  set_if_any(storage, "problem", status.storage.problem);
+
+  json::array& streams = out["streams"].emplace_array();
+  for (const WorkerStatus& worker : status.workers) {
+    for (const StreamStatus& stream : worker.streams) streams.emplace_back(stream_json(stream, worker));
+  }
+  json::array& sources = out["sources"].emplace_array();
+  for (const SourceStatus& source : status.sources) sources.emplace_back(source_json(source));
+  json::array& sinks = out["sinks"].emplace_array();
+  for (const SinkStatus& sink : status.sinks) sinks.emplace_back(sink_json(sink));
+  return out;
+}
+
+}  // namespace oddline::api

@@ -1,0 +1,142 @@
+#include "daemon/engine/origin_table.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace oddline {
+namespace {
+
+OriginKey key_of(const OriginSpec& spec) { return {spec.source->name(), spec.key}; }
+
+}  // namespace
+
+OriginTable::OriginTable(Pipeline& pipeline, std::map<OriginKey, SavedPosition> positions)
+    : pipeline_(pipeline), positions_(std::move(positions)) {}
+
+OriginTable::Origin OriginTable::resume(OriginSpec spec, Time now) const {
+  Reader reader(spec.source->settings(), spec.origin);
+  Origin origin{.spec = std::move(spec), .reader = std::move(reader), .last_fed = now};
+  if (const auto saved = positions_.find(key_of(origin.spec)); saved != positions_.end()) {
+    origin.reader.restore(saved->second.reader);
+    origin.position = {saved->second.cursor, saved->second.offset};
+    origin.history = saved->second.history;
+  }
+  return origin;
+}
+
+RecordConsumer& OriginTable::input_for(const Origin& origin) {
+  return pipeline_.input(origin.history ? Role::history : Role::live);
+}
+
+void OriginTable::open(ChannelId id, OriginSpec spec, Time now) {
+  const Origin& origin = open_.emplace(id, resume(std::move(spec), now)).first->second;
+  if (origin.reader.holds_record()) holding_.insert(id);
+}
+
+void OriginTable::feed(ChannelId id, const Batch& batch, Time now) {
+  Origin& origin = open_.at(id);
+  if (batch.history != origin.history && !batch.bytes.empty()) {
+    release_record(origin, now);  // The last line of a file's history is history too.
+    origin.history = batch.history;
+  }
+  RecordConsumer& input = input_for(origin);
+  const std::string_view bytes = batch.bytes;
+  if (batch.message_ends.empty() && !bytes.empty()) origin.reader.feed(bytes, now, input);
+  std::size_t begin = 0;
+  for (const std::size_t end : batch.message_ends) {
+    origin.reader.feed_message(bytes.substr(begin, end - begin), now, input);
+    begin = end;
+  }
+  if (batch.flush) origin.reader.finish(now, input);
+  if (batch.position) origin.position = *batch.position;
+  origin.last_fed = now;
+  note_progress(id, origin);
+}
+
+void OriginTable::close(ChannelId id, Time now) {
+  Origin& origin = open_.at(id);
+  if (origin.spec.key.empty()) origin.reader.finish(now, input_for(origin));
+  take_counts(origin);
+  if (moved_.erase(id) != 0) record_position(origin);
+  holding_.erase(id);
+  open_.erase(id);
+}
+
+void OriginTable::forget(const OriginSpec& spec, Time now) {
+  if (!positions_.contains(key_of(spec))) return;
+  Origin origin = resume(spec, now);
+  origin.reader.finish(now, input_for(origin));
+  take_counts(origin);
+  positions_.erase(key_of(spec));
+  unsaved_.insert(key_of(spec));
+}
+
+// A reader tells idleness by the time that it is given, so this releases whatever record it holds.
+void OriginTable::release_record(Origin& origin, Time now) {
+  const Time idle = std::max(now, origin.last_fed + origin.spec.source->settings().multiline_timeout);
+  origin.reader.release_if_idle(idle, input_for(origin));
+}
+
+void OriginTable::release_idle(Time now) {
+  for (const ChannelId id : std::vector(holding_.begin(), holding_.end())) {
+    Origin& origin = open_.at(id);
+    // The clock may have been set back.
+    if (std::chrono::abs(now - origin.last_fed) < origin.spec.source->settings().multiline_timeout) continue;
+    release_record(origin, now);
+    note_progress(id, origin);
+  }
+}
+
+void OriginTable::note_progress(ChannelId id, Origin& origin) {
+  take_counts(origin);
+  if (!origin.spec.key.empty()) moved_.insert(id);
+  if (origin.reader.holds_record()) {
+    holding_.insert(id);
+  } else {
+    holding_.erase(id);
+  }
+}
+
+void OriginTable::take_counts(Origin& origin) {
+  const ReaderCounts counts = origin.reader.take_counts();
+  origin.spec.source->add(counts, origin.spec.origin);
+  lines_ += counts.lines;
+}
+
+void OriginTable::record_position(const Origin& origin) {
+  const std::uint64_t read = origin.position.offset;
+  SavedPosition position{.cursor = origin.position.cursor,
+                         .offset = read - std::min<std::uint64_t>(read, origin.reader.unterminated_bytes()),
+                         .history = origin.history,
+                         .reader = origin.reader.save()};
+  const auto [entry, added] = positions_.try_emplace(key_of(origin.spec));
+  if (!added && entry->second == position) return;
+  entry->second = std::move(position);
+  unsaved_.insert(entry->first);
+}
+
+void OriginTable::record_moved_positions() {
+  for (const ChannelId id : std::exchange(moved_, {})) record_position(open_.at(id));
+}
+
+std::vector<StoredPosition> OriginTable::positions(const std::string& source) {
+  record_moved_positions();
+  std::vector<StoredPosition> found;
+  for (const auto& [key, saved] : positions_) {
+    if (key.first == source) found.push_back({key.second, {saved.cursor, saved.offset}});
+  }
+  return found;
+}
+
+void OriginTable::save(Changes& changes) {
+  record_moved_positions();
+  for (const OriginKey& key : std::exchange(unsaved_, {})) {
+    if (const auto saved = positions_.find(key); saved != positions_.end()) {
+      changes.put_position(key, saved->second);
+    } else {
+      changes.erase_position(key);
+    }
+  }
+}
+
+}  // namespace oddline

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "daemon/engine/source_context.h"
+#include "daemon/sources/source.h"
+#include "pipeline/pipeline.h"
+#include "storage/changes.h"
+
+namespace oddline {
+
+using ChannelId = std::uint64_t;
+
+struct OriginSpec {
+  std::shared_ptr<SourceContext> source;
+  std::string origin;
+  std::string key;  // Empty if it is not resumable.
+};
+
+// The far ends of one pipeline's channels: a Reader for each, and the positions of the resumable ones.
+// A saved position always covers exactly the records that the pipeline has taken, which is what makes
+// every line count once. Not thread-safe.
+class OriginTable {
+ public:
+  OriginTable(Pipeline& pipeline, std::map<OriginKey, SavedPosition> positions);
+
+  void open(ChannelId id, OriginSpec spec, Time now);
+  void feed(ChannelId id, const Batch& batch, Time now);
+  void close(ChannelId id, Time now);
+  void forget(const OriginSpec& spec, Time now);
+
+  // Releases the records that have waited long enough for a continuation.
+  void release_idle(Time now);
+  bool holds_records() const { return !holding_.empty(); }
+
+  std::vector<StoredPosition> positions(const std::string& source);
+  // Adds the positions that changed since the last call. Store them together with the pipeline's state.
+  void save(Changes& changes);
+
+  // Physical lines read since this was made.
+  std::uint64_t lines() const { return lines_; }
+
+ private:
+  struct Origin {
+    OriginSpec spec;
+    Reader reader;
+    Position position;  // After the last byte fed.
+    bool history = false;
+    Time last_fed;
+  };
+
+  Origin resume(OriginSpec spec, Time now) const;
+  RecordConsumer& input_for(const Origin& origin);
+  void release_record(Origin& origin, Time now);
+  void note_progress(ChannelId id, Origin& origin);
+  void take_counts(Origin& origin);
+  void record_position(const Origin& origin);
+  void record_moved_positions();
+
+  Pipeline& pipeline_;
+  std::unordered_map<ChannelId, Origin> open_;
+  std::set<ChannelId> holding_;  // Their readers hold a record.
+  std::set<ChannelId> moved_;    // They have read on since positions_ was brought up to date.
+  std::map<OriginKey, SavedPosition> positions_;
+  std::set<OriginKey> unsaved_;
+  std::uint64_t lines_ = 0;
+};
+
+}  // namespace oddline

@@ -1,0 +1,24 @@
+#include "daemon/engine/source_context.h"
+
+#include <spdlog/spdlog.h>
+
+namespace oddline {
+
+void SourceContext::add(const ReaderCounts& counts, std::string_view origin) {
+  if (counts.truncated != 0 && truncated_.fetch_add(counts.truncated) == 0) {
+    spdlog::warn(
+        "source {}: a line from {:?} is longer than {} bytes, so only its head is read. Raise "
+        "`max_line_size` "
+        "if such lines are real; further ones are only counted",
+        name_, origin, settings_.max_line_bytes);
+  }
+  if (counts.undecodable != 0 && undecodable_.fetch_add(counts.undecodable) == 0) {
+    spdlog::warn(
+        "source {}: a line from {:?} is not valid {}, so its bad bytes are replaced. Set the source's "
+        "`encoding` if it has another; further ones are only counted",
+        name_, origin, settings_.encoding.empty() ? "UTF-8" : settings_.encoding);
+  }
+  lines_ += counts.lines;
+}
+
+}  // namespace oddline

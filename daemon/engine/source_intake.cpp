@@ -1,0 +1,127 @@
+#include "daemon/engine/source_intake.h"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+namespace oddline {
+namespace {
+
+// What a batch costs beside its bytes, so that tiny batches cannot queue without bound.
+constexpr std::size_t kBatchOverhead = 512;
+
+}  // namespace
+
+class SourceIntake::QueueChannel : public Channel {
+ public:
+  QueueChannel(std::shared_ptr<SourceIntake> intake, ChannelId id) : intake_(std::move(intake)), id_(id) {}
+
+  ~QueueChannel() override {
+    stop_waiting();
+    intake_->worker_->close(id_);
+  }
+
+  void push(Batch batch) override {
+    const std::size_t cost = batch.bytes.capacity() + kBatchOverhead;
+    *queued_bytes_ += cost;
+    intake_->queued_bytes_ += cost;
+    intake_->total_bytes_ += batch.bytes.size();
+    if (batch.on_stored) batch.on_stored = on_io_thread(std::move(batch.on_stored));
+    intake_->worker_->push(id_, std::move(batch), [intake = intake_, queued = queued_bytes_, cost] {
+      intake->queued_bytes_ -= cost;
+      // Waiting until half is free saves wake-ups.
+      if ((*queued -= cost) <= kChannelBytes / 2 && intake->wants_progress_.exchange(false))
+        intake->resume_soon();
+    });
+  }
+
+  bool has_room() const override {
+    return *queued_bytes_ < kChannelBytes && intake_->queued_bytes_ < kSourceBytes &&
+           intake_->worker_->accepts_input();
+  }
+
+  void when_room(std::function<void()> resume) override {
+    resume_ = std::move(resume);
+    if (!place_) place_ = intake_->waiting_.insert(intake_->waiting_.end(), this);
+    intake_->worker_->note_held_back();
+    intake_->wants_progress_ = true;
+    if (has_room()) intake_->resume_soon();  // The worker may have caught up before it saw the wish.
+  }
+
+  // The result may own this channel.
+  std::function<void()> stop_waiting() {
+    if (place_) intake_->waiting_.erase(*std::exchange(place_, std::nullopt));
+    return std::exchange(resume_, nullptr);
+  }
+
+ private:
+  // The source's callback is also destroyed there.
+  StoredReply on_io_thread(StoredReply reply) const {
+    return [post = intake_->post_to_io_, reply = std::move(reply)](bool stored) mutable {
+      post([reply = std::exchange(reply, nullptr), stored] { reply(stored); });
+    };
+  }
+
+  std::shared_ptr<SourceIntake> intake_;
+  ChannelId id_;
+  std::shared_ptr<std::atomic<std::size_t>> queued_bytes_ = std::make_shared<std::atomic<std::size_t>>(0);
+  std::function<void()> resume_;
+  std::optional<std::list<QueueChannel*>::iterator> place_;
+};
+
+SourceIntake::SourceIntake(const SourceConfig& config, std::shared_ptr<StreamWorker> worker,
+                           std::function<void(Task)> post_to_io)
+    : context_(std::make_shared<SourceContext>(config.name, config.reader)),
+      worker_(std::move(worker)),
+      post_to_io_(std::move(post_to_io)),
+      stored_positions_(worker_->positions(config.name)),
+      status_{.name = config.name, .stream = config.stream} {}
+
+std::unique_ptr<Channel> SourceIntake::open(std::string origin, std::string key) {
+  const ChannelId id = worker_->open({context_, std::move(origin), std::move(key)});
+  return std::make_unique<QueueChannel>(shared_from_this(), id);
+}
+
+void SourceIntake::forget(const std::string& key) { worker_->forget({context_, context_->name(), key}); }
+
+void SourceIntake::set_problem(std::string text) {
+  const std::lock_guard lock(status_mutex_);
+  if (text == status_.problem) return;
+  if (text.empty()) {
+    spdlog::info("source {} is healthy again", status_.name);
+  } else {
+    spdlog::warn("source {}: {:?}", status_.name, text);
+  }
+  status_.problem = std::move(text);
+}
+
+void SourceIntake::count(const char* event, std::uint64_t amount) {
+  const std::lock_guard lock(status_mutex_);
+  status_.events[event] += amount;
+}
+
+void SourceIntake::resume_soon() {
+  post_to_io_([self = shared_from_this()] { self->resume_waiting(); });
+}
+
+// A resumed channel may close others or wait again, so each round takes the list afresh.
+void SourceIntake::resume_waiting() {
+  wants_progress_ = !waiting_.empty();
+  for (std::size_t turns = waiting_.size(); turns > 0; --turns) {
+    const auto next = std::ranges::find_if(waiting_, &QueueChannel::has_room);
+    if (next == waiting_.end()) return;
+    (*next)->stop_waiting()();
+  }
+}
+
+SourceStatus SourceIntake::status() const {
+  const std::lock_guard lock(status_mutex_);
+  SourceStatus status = status_;
+  status.bytes = total_bytes_;
+  status.read = context_->totals();
+  return status;
+}
+
+}  // namespace oddline

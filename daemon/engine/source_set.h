@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "config/config.h"
+#include "daemon/engine/source_intake.h"
+#include "daemon/engine/stream_set.h"
+#include "daemon/sources/make_source.h"
+
+namespace oddline {
+
+// The running sources. Use it on the I/O thread, except for status().
+class SourceSet {
+ public:
+  SourceSet(IoContext& io, const StreamSet& streams) : io_(io), streams_(streams), deadline_(io) {}
+
+  // Starts each source of `config` that is not running, and returns the messages of those that cannot start.
+  std::vector<std::string> start(const Config& config);
+
+  // Stops the sources that `config` lacks or has otherwise, letting them hand over what has arrived, and
+  // calls `done` later. Nothing else may be started or stopped meanwhile.
+  void stop_others(const Config& config, Callback done);
+
+  void resume_waiting();
+  std::vector<SourceStatus> status() const;
+
+ private:
+  struct Running {
+    SourceConfig config;
+    std::vector<std::string> own_files;
+    std::shared_ptr<SourceIntake> intake;
+    std::unique_ptr<Source> source;
+  };
+
+  IoContext& io_;
+  const StreamSet& streams_;
+  mutable std::mutex mutex_;  // Not needed to read on the I/O thread.
+  std::vector<Running> running_;
+  std::vector<Running> stopping_;
+  Timer deadline_;
+};
+
+}  // namespace oddline

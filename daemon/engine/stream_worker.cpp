@@ -1,0 +1,225 @@
+#include "daemon/engine/stream_worker.h"
+
+#include <spdlog/spdlog.h>
+
+#include <future>
+#include <utility>
+
+#include "daemon/engine/clock.h"
+#include "storage/format.h"
+
+namespace oddline {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration kAlertCommitGap = 100ms;  // So that a storm of alerts is not a storm of syncs.
+constexpr Duration kReleasePeriod = 100ms;
+
+void log_phase(const StreamStatus& stream) {
+  if (stream.learning) {
+    spdlog::info("stream {:?} is learning what is routine ({} records so far), and stays quiet meanwhile",
+                 stream.name, stream.records);
+  } else {
+    spdlog::info("stream {:?} is watching for anomalies, having learned {} patterns from {} records",
+                 stream.name, stream.patterns, stream.records);
+  }
+}
+
+}  // namespace
+
+StreamWorker::StreamWorker(std::string name, const StreamSettings& settings, const Store& store,
+                           Services services)
+    : name_(std::move(name)),
+      services_(std::move(services)),
+      pipeline_(name_, settings),
+      origins_(pipeline_, store.read_positions(name_)) {
+  store.read_state(name_, [this](const StateKey& key, std::string_view value) {
+    try {
+      pipeline_.load(key, value);
+    } catch (const std::exception& error) {
+      throw DamagedState("stream " + name_ + ": " + error.what());
+    }
+  });
+  publish_status();
+}
+
+// Every task ends in attend(), so none can leave an alert or a held record waiting.
+template <typename Work>
+void StreamWorker::post(Work work) {
+  services_.tasks->post([self = shared_from_this(), work = std::move(work)]() mutable {
+    work();
+    self->attend();
+  });
+}
+
+template <typename Work>
+void StreamWorker::post_after(Duration delay, Work work) {
+  if (delay <= 0ms) return post(std::move(work));
+  services_.tasks->post_after(delay,
+                              [self = shared_from_this(), work = std::move(work)] { self->post(work); });
+}
+
+void StreamWorker::wait_for(const Task& task) {
+  const auto packaged = std::make_shared<std::packaged_task<void()>>(task);
+  std::future<void> done = packaged->get_future();
+  post([packaged] { (*packaged)(); });
+  done.get();
+}
+
+ChannelId StreamWorker::open(OriginSpec spec) {
+  const ChannelId id = ++last_channel_;
+  post([this, id, spec = std::move(spec)] { origins_.open(id, spec, wall_time()); });
+  return id;
+}
+
+void StreamWorker::push(ChannelId id, Batch batch, Task taken) {
+  post([this, id, batch = std::move(batch), taken = std::move(taken)]() mutable {
+    feed(id, std::move(batch));
+    taken();
+  });
+}
+
+void StreamWorker::close(ChannelId id) {
+  post([this, id] { origins_.close(id, wall_time()); });
+}
+
+void StreamWorker::forget(OriginSpec spec) {
+  post([this, spec = std::move(spec)] { origins_.forget(spec, wall_time()); });
+}
+
+bool StreamWorker::tick() {
+  if (tick_waiting_.exchange(true)) return false;
+  post([this] {
+    tick_waiting_ = false;
+    pass_time();
+    swap_in_new_model();
+    commit();
+    publish_status();
+  });
+  return true;
+}
+
+void StreamWorker::reconfigure(StreamSettings settings) {
+  post([this, settings = std::move(settings)] { pipeline_.reconfigure(settings); });
+}
+
+void StreamWorker::set_model(std::shared_ptr<ModelFile> model) {
+  post([this, model = std::move(model)] {
+    model_ = model;
+    if (model_->path().empty()) pipeline_.set_classifier(nullptr);
+    swap_in_new_model();
+  });
+}
+
+WorkerStatus StreamWorker::status() const {
+  const std::lock_guard lock(status_mutex_);
+  WorkerStatus status = status_;
+  status.lines = lines_;
+  return status;
+}
+
+void StreamWorker::refresh_status() {
+  wait_for([this] { publish_status(); });
+}
+
+std::vector<StoredPosition> StreamWorker::positions(const std::string& source) {
+  std::vector<StoredPosition> positions;
+  wait_for([&] { positions = origins_.positions(source); });
+  return positions;
+}
+
+void StreamWorker::call(const std::function<void(Pipeline&)>& use) {
+  wait_for([&] { use(pipeline_); });
+}
+
+bool StreamWorker::sync() {
+  const auto stored = std::make_shared<std::promise<bool>>();
+  std::future<bool> outcome = stored->get_future();
+  post([this, stored] { replies_.emplace_back([stored](bool durable) { stored->set_value(durable); }); });
+  return outcome.get();
+}
+
+void StreamWorker::feed(ChannelId id, Batch batch) {
+  // The sender will repeat a refused batch, so it must not be counted now.
+  if (batch.on_stored && !batch.position && !accepts_input()) return batch.on_stored(false);
+  origins_.feed(id, batch, wall_time());
+  if (batch.on_stored) replies_.push_back(std::move(batch.on_stored));
+}
+
+void StreamWorker::pass_time() {
+  const bool held_back = held_back_.exchange(false);
+  if (!accepts_input()) {
+    pipeline_.interrupt();
+  } else if (!held_back) {
+    pipeline_.tick(wall_time());
+  }
+}
+
+void StreamWorker::attend() {
+  lines_ = origins_.lines();
+  if (origins_.holds_records() && !std::exchange(release_scheduled_, true)) {
+    post_after(kReleasePeriod, [this] {
+      release_scheduled_ = false;
+      if (accepts_input()) origins_.release_idle(wall_time());
+    });
+  }
+
+  if (submitted_ || commit_scheduled_ || (replies_.empty() && !pipeline_.has_alerts())) return;
+  // It queues behind the batches that have arrived, so one commit covers them all.
+  commit_scheduled_ = true;
+  const auto since_alert =
+      std::chrono::floor<Duration>(std::chrono::steady_clock::now() - last_alert_commit_);
+  post_after(replies_.empty() ? kAlertCommitGap - since_alert : 0ms, [this] {
+    commit_scheduled_ = false;
+    commit();
+  });
+}
+
+void StreamWorker::commit() {
+  if (submitted_) return;
+  if (pipeline_.has_alerts()) last_alert_commit_ = std::chrono::steady_clock::now();
+  Changes changes(name_);
+  for (IncidentEvent& event : pipeline_.take_events()) {
+    if (event.type == IncidentEvent::Type::opened) ++incidents_opened_[event.incident.kind];
+    std::vector<std::string> queues = services_.queues_for(event);
+    changes.events.push_back({std::move(event), std::move(queues)});
+  }
+  pipeline_.save(changes);
+  origins_.save(changes);
+  if (changes.empty() && replies_.empty()) return;
+
+  submitted_ = true;
+  services_.committer.submit({.changes = std::move(changes),
+                              .replies = std::exchange(replies_, {}),
+                              .on_attempt = [self = shared_from_this()](bool durable) {
+                                self->post([&worker = *self, durable] { worker.after_attempt(durable); });
+                              }});
+}
+
+void StreamWorker::after_attempt(bool durable) {
+  submitted_ = !durable;
+  if (durable) return;
+  for (const StoredReply& reply : std::exchange(replies_, {})) reply(false);
+}
+
+void StreamWorker::publish_status() {
+  WorkerStatus status{
+      .model = model_->path(), .problem = model_->problem(), .incidents_opened = incidents_opened_};
+  for (const Stream* stream : pipeline_.streams()) {
+    const StreamStatus& now = status.streams.emplace_back(stream->status());
+    const auto [known, is_new] = was_learning_.try_emplace(now.name, now.learning);
+    if (std::exchange(known->second, now.learning) != now.learning || is_new) log_phase(now);
+  }
+  const std::lock_guard lock(status_mutex_);
+  status_ = std::move(status);
+}
+
+void StreamWorker::swap_in_new_model() {
+  std::unique_ptr<Classifier> classifier = model_->take_new();
+  if (!classifier) return;
+  pipeline_.set_classifier(std::move(classifier));
+  spdlog::info("stream {:?} uses the trained model {}", name_, model_->path());
+}
+
+}  // namespace oddline

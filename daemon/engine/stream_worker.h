@@ -1,0 +1,97 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "daemon/engine/committer.h"
+#include "daemon/engine/model_file.h"
+#include "daemon/engine/origin_table.h"
+#include "daemon/engine/status.h"
+#include "daemon/engine/worker_pool.h"
+
+namespace oddline {
+
+// Owns one Pipeline and the Readers that feed it, runs them on its task queue, and decides when to commit:
+// at each tick, and sooner when an alert or a reply waits. It has one submission under way at most.
+//
+// Thread-safe. Requests take effect in the order made. Hold it in a shared_ptr.
+class StreamWorker : public std::enable_shared_from_this<StreamWorker> {
+ public:
+  struct Services {
+    std::shared_ptr<TaskQueue> tasks;
+    Committer& committer;
+    std::function<std::vector<std::string>(const IncidentEvent&)> queues_for;
+  };
+
+  // Loads the stream's state, or throws.
+  StreamWorker(std::string name, const StreamSettings& settings, const Store& store, Services services);
+
+  ChannelId open(OriginSpec spec);
+  // `taken` is called when the batch's memory is free. It and Batch::on_stored are called on other threads.
+  void push(ChannelId id, Batch batch, Task taken);
+  void close(ChannelId id);
+  void forget(OriginSpec spec);
+
+  // Tells it that a source is waiting for room, so that the lack of input is no silence.
+  void note_held_back() { held_back_ = true; }
+  bool accepts_input() const { return !services_.committer.failing(); }
+
+  // Call it once a second. False if the last tick has not run yet.
+  bool tick();
+  void reconfigure(StreamSettings settings);
+  void set_model(std::shared_ptr<ModelFile> model);
+
+  // As of the last tick or refresh_status(), but for the count of lines, which is current.
+  WorkerStatus status() const;
+
+  // These block until the worker has done it, so never call them from a task. They pass on exceptions.
+  void refresh_status();
+  std::vector<StoredPosition> positions(const std::string& source);
+  void call(const std::function<void(Pipeline&)>& use);
+  // Waits until all that went before is durable. False if it cannot be stored for now.
+  bool sync();
+
+ private:
+  template <typename Work>
+  void post(Work work);
+  template <typename Work>
+  void post_after(Duration delay, Work work);
+  void wait_for(const Task& task);
+
+  void feed(ChannelId id, Batch batch);
+  void pass_time();
+  void attend();
+  void commit();
+  void after_attempt(bool durable);
+  void publish_status();
+  void swap_in_new_model();
+
+  const std::string name_;
+  const Services services_;
+  std::atomic<ChannelId> last_channel_ = 0;
+  std::atomic<bool> tick_waiting_ = false;
+  std::atomic<bool> held_back_ = false;
+  std::atomic<std::uint64_t> lines_ = 0;
+
+  // Used by tasks only.
+  Pipeline pipeline_;
+  OriginTable origins_;
+  std::shared_ptr<ModelFile> model_ = std::make_shared<ModelFile>("");
+  std::vector<StoredReply> replies_;
+  std::map<Kind, std::uint64_t> incidents_opened_;
+  std::map<std::string, bool> was_learning_;
+  std::chrono::steady_clock::time_point last_alert_commit_;
+  bool commit_scheduled_ = false;
+  bool release_scheduled_ = false;
+  bool submitted_ = false;
+
+  mutable std::mutex status_mutex_;
+  WorkerStatus status_;
+};
+
+}  // namespace oddline
