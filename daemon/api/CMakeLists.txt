@@ -1,5 +1,3 @@
-find_package(ICU REQUIRED COMPONENTS uc)
-
 oddline_library(oddline_api)
-target_link_libraries(oddline_api PUBLIC oddline_engine oddline_http PRIVATE ICU::uc ${CCTZ_LIBRARY})
+target_link_libraries(oddline_api PUBLIC oddline_engine oddline_http PRIVATE ${CCTZ_LIBRARY})
 set_source_files_properties(status_json.cpp PROPERTIES COMPILE_DEFINITIONS ODDLINE_VERSION="${PROJECT_VERSION}")

@@ -1,12 +1,12 @@
 #include "daemon/api/api.h"
 
 #include <fmt/core.h>
-#include <unicode/unistr.h>
 
 #include <boost/json/serialize.hpp>
 
 #include "daemon/api/handlers.h"
 #include "daemon/api/lookup.h"
+#include "pipeline/text/cleaning.h"
 
 namespace oddline::api {
 namespace {
@@ -71,7 +71,8 @@ http::Response json_response(const Answer& answer, int status = 200) {
                           .content_type = "application/json",
                           .headers = {{"Cache-Control", "no-store"}, {"X-Content-Type-Options", "nosniff"}}};
   // A problem may quote a file's name, and that may hold any bytes.
-  icu::UnicodeString::fromUTF8(boost::json::serialize(answer) + "\n").toUTF8String(response.body);
+  std::string scratch;
+  response.body = std::string(clean_text(boost::json::serialize(answer), scratch).text) + "\n";
   return response;
 }
 
@@ -80,7 +81,7 @@ void answer_errors(const http::Respond& respond, const Task& work) {
     work();
   } catch (const Error& error) {
     respond(error_response(error));
-  } catch (const std::invalid_argument& error) {
+  } catch (const std::length_error& error) {  // A limit, such as that on marks.
     respond(error_response({Code::bad_request, error.what()}));
   } catch (const std::exception& error) {
     respond(error_response({Code::internal, error.what()}));

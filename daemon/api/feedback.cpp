@@ -31,13 +31,15 @@ StreamMark requested_mark(const Engine& engine, const Parameters& parameters) {
   if (id.empty() == parameters.text("text").empty()) {
     throw Error(Code::bad_request, "expected either an incident or a text");
   }
+  Mark mark{.verdict = *verdict, .made = wall_time()};
   if (id.empty()) {
-    return {chosen_stream(engine, parameters),
-            {.verdict = *verdict, .texts = {parameters.required_text("text")}, .made = wall_time()}};
+    mark.texts.push_back(parameters.required_text("text"));
+    return {chosen_stream(engine, parameters), mark};
   }
   const Incident incident = incident_by_id(engine, id).incident;
-  return {incident.stream,
-          {.verdict = *verdict, .texts = texts_of(incident), .incident = incident.id, .made = wall_time()}};
+  mark.texts = texts_of(incident);
+  mark.incident = incident.id;
+  return {incident.stream, mark};
 }
 
 json::array covered_incidents(Stream& stream, const Mark& mark, const std::vector<StoredIncident>& past) {

@@ -71,15 +71,18 @@ void OriginTable::forget(const OriginSpec& spec, Time now) {
   unsaved_.insert(key_of(spec));
 }
 
-// A reader tells idleness by the time that it is given, so this releases whatever record it holds.
+// A reader tells idleness by the time that it is given, and a restored one starts to wait at the first call.
 void OriginTable::release_record(Origin& origin, Time now) {
-  const Time idle = std::max(now, origin.last_fed + origin.spec.source->settings().multiline_timeout);
-  origin.reader.release_if_idle(idle, input_for(origin));
+  const Time start = std::max(now, origin.last_fed);
+  origin.reader.release_if_idle(start, input_for(origin));
+  origin.reader.release_if_idle(start + origin.spec.source->settings().multiline_timeout, input_for(origin));
 }
 
 void OriginTable::release_idle(Time now) {
   for (const ChannelId id : std::vector(holding_.begin(), holding_.end())) {
     Origin& origin = open_.at(id);
+    // Its continuation may be what is waiting.
+    if (origin.spec.load->paused || origin.spec.load->queued_bytes != 0) origin.last_fed = now;
     // The clock may have been set back.
     if (std::chrono::abs(now - origin.last_fed) < origin.spec.source->settings().multiline_timeout) continue;
     release_record(origin, now);

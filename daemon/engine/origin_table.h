@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -18,10 +19,17 @@ namespace oddline {
 
 using ChannelId = std::uint64_t;
 
+// What waits between a channel and its reader.
+struct ChannelLoad {
+  std::atomic<std::size_t> queued_bytes = 0;
+  std::atomic<bool> paused = false;
+};
+
 struct OriginSpec {
   std::shared_ptr<SourceContext> source;
   std::string origin;
   std::string key;  // Empty if it is not resumable.
+  std::shared_ptr<ChannelLoad> load = std::make_shared<ChannelLoad>();
 };
 
 // The far ends of one pipeline's channels: a Reader for each, and the positions of the resumable ones.

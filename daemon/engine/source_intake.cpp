@@ -16,7 +16,8 @@ constexpr std::size_t kBatchOverhead = 512;
 
 class SourceIntake::QueueChannel : public Channel {
  public:
-  QueueChannel(std::shared_ptr<SourceIntake> intake, ChannelId id) : intake_(std::move(intake)), id_(id) {}
+  QueueChannel(std::shared_ptr<SourceIntake> intake, OriginSpec spec)
+      : intake_(std::move(intake)), load_(spec.load), id_(intake_->worker_->open(std::move(spec))) {}
 
   ~QueueChannel() override {
     stop_waiting();
@@ -25,25 +26,26 @@ class SourceIntake::QueueChannel : public Channel {
 
   void push(Batch batch) override {
     const std::size_t cost = batch.bytes.capacity() + kBatchOverhead;
-    *queued_bytes_ += cost;
+    load_->queued_bytes += cost;
     intake_->queued_bytes_ += cost;
     intake_->total_bytes_ += batch.bytes.size();
     if (batch.on_stored) batch.on_stored = on_io_thread(std::move(batch.on_stored));
-    intake_->worker_->push(id_, std::move(batch), [intake = intake_, queued = queued_bytes_, cost] {
+    intake_->worker_->push(id_, std::move(batch), [intake = intake_, load = load_, cost] {
       intake->queued_bytes_ -= cost;
       // Waiting until half is free saves wake-ups.
-      if ((*queued -= cost) <= kChannelBytes / 2 && intake->wants_progress_.exchange(false))
+      if ((load->queued_bytes -= cost) <= kChannelBytes / 2 && intake->wants_progress_.exchange(false))
         intake->resume_soon();
     });
   }
 
   bool has_room() const override {
-    return *queued_bytes_ < kChannelBytes && intake_->queued_bytes_ < kSourceBytes &&
+    return load_->queued_bytes < kChannelBytes && intake_->queued_bytes_ < kSourceBytes &&
            intake_->worker_->accepts_input();
   }
 
   void when_room(std::function<void()> resume) override {
     resume_ = std::move(resume);
+    load_->paused = true;
     if (!place_) place_ = intake_->waiting_.insert(intake_->waiting_.end(), this);
     intake_->worker_->note_held_back();
     intake_->wants_progress_ = true;
@@ -53,6 +55,7 @@ class SourceIntake::QueueChannel : public Channel {
   // The result may own this channel.
   std::function<void()> stop_waiting() {
     if (place_) intake_->waiting_.erase(*std::exchange(place_, std::nullopt));
+    load_->paused = false;
     return std::exchange(resume_, nullptr);
   }
 
@@ -65,8 +68,8 @@ class SourceIntake::QueueChannel : public Channel {
   }
 
   std::shared_ptr<SourceIntake> intake_;
+  std::shared_ptr<ChannelLoad> load_;
   ChannelId id_;
-  std::shared_ptr<std::atomic<std::size_t>> queued_bytes_ = std::make_shared<std::atomic<std::size_t>>(0);
   std::function<void()> resume_;
   std::optional<std::list<QueueChannel*>::iterator> place_;
 };
@@ -80,8 +83,8 @@ SourceIntake::SourceIntake(const SourceConfig& config, std::shared_ptr<StreamWor
       status_{.name = config.name, .stream = config.stream} {}
 
 std::unique_ptr<Channel> SourceIntake::open(std::string origin, std::string key) {
-  const ChannelId id = worker_->open({context_, std::move(origin), std::move(key)});
-  return std::make_unique<QueueChannel>(shared_from_this(), id);
+  return std::make_unique<QueueChannel>(shared_from_this(),
+                                        OriginSpec{context_, std::move(origin), std::move(key)});
 }
 
 void SourceIntake::forget(const std::string& key) { worker_->forget({context_, context_->name(), key}); }
