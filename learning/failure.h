@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-namespace oddline {
+namespace oddline::learning {
 
 // Everything in learning/ reports a problem this way, in words meant for the user.
 template <typename... Arguments>
@@ -13,4 +13,4 @@ template <typename... Arguments>
   throw std::runtime_error(fmt::format(message, std::forward<Arguments>(arguments)...));
 }
 
-}  // namespace oddline
+}  // namespace oddline::learning

@@ -14,7 +14,7 @@
 
 #include "learning/failure.h"
 
-namespace oddline {
+namespace oddline::learning {
 namespace {
 
 namespace fs = std::filesystem;
@@ -77,4 +77,4 @@ void write_atomically(const fs::path& path, std::string_view bytes) {
   sync_folder(target.parent_path());
 }
 
-}  // namespace oddline
+}  // namespace oddline::learning

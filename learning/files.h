@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace oddline {
+namespace oddline::learning {
 
 // A file open for reading; "-" is standard input. Failures throw std::system_error, naming the file.
 class InputFile {
@@ -25,4 +25,4 @@ class InputFile {
 // Whatever happens, the path holds either its old content or all of `bytes`.
 void write_atomically(const std::filesystem::path& path, std::string_view bytes);
 
-}  // namespace oddline
+}  // namespace oddline::learning

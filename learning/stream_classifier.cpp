@@ -6,6 +6,8 @@
 namespace oddline {
 namespace {
 
+using namespace learning;
+
 class StreamClassifier : public Classifier {
  public:
   explicit StreamClassifier(Model model) : model_(std::move(model)) {}

@@ -6,6 +6,7 @@ add_executable(oddline ${sources})
 set_target_properties(oddline PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_link_libraries(oddline PRIVATE CLI11::CLI11 LibArchive::LibArchive)
 target_link_libraries(oddline PRIVATE oddline_pipeline)
+target_link_libraries(oddline PRIVATE oddline_learning)
 target_link_libraries(oddline PRIVATE oddline_sinks)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS ODDLINE_VERSION="${PROJECT_VERSION}")
 

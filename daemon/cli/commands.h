@@ -23,6 +23,8 @@ using Action = std::function<int()>;
 
 constexpr int kExitError = 2;
 
+void add_learning_commands(CLI::App& app, Action& action);
+
 void add_scan_command(CLI::App& app, Action& action);
 void add_test_alert_command(CLI::App& app, Action& action);
 

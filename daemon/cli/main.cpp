@@ -12,6 +12,7 @@ int main(int argc, char** argv) {
   app.require_subcommand(0, 1);
 
   Action action;
+  add_learning_commands(app, action);
   add_scan_command(app, action);
   add_test_alert_command(app, action);
 

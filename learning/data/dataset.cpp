@@ -9,16 +9,16 @@
 #include "learning/data/text_file.h"
 #include "learning/failure.h"
 #include "pipeline/records/reader.h"
+#include "pipeline/text/printable.h"
 
-namespace oddline {
+namespace oddline::learning {
 namespace {
 
 constexpr std::size_t kMaxLabelBytes = 100;
 
 void check_label(const std::string& label, std::size_t line) {
   if (label.empty()) throw BadRow(line, "the label is empty");
-  const bool has_controls = std::ranges::any_of(label, [](unsigned char c) { return c < ' ' || c == 0x7f; });
-  if (has_controls || label.size() > kMaxLabelBytes) {
+  if (printable(label) != label || label.find('\t') != std::string::npos || label.size() > kMaxLabelBytes) {
     throw BadRow(line, fmt::format("{} is not a label, which is one line of up to {} bytes",
                                    quoted_excerpt(label), kMaxLabelBytes));
   }
@@ -156,4 +156,4 @@ std::optional<std::uint32_t> find_normal_class(const std::vector<std::string>& c
   return std::nullopt;
 }
 
-}  // namespace oddline
+}  // namespace oddline::learning

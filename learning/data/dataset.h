@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace oddline {
+namespace oddline::learning {
 
 inline constexpr std::size_t kMaxClasses = 100;
 
@@ -49,4 +49,4 @@ std::optional<std::uint32_t> find_name(const std::vector<std::string>& names, st
 std::optional<std::uint32_t> find_normal_class(const std::vector<std::string>& classes,
                                                std::string_view name);
 
-}  // namespace oddline
+}  // namespace oddline::learning

@@ -7,7 +7,7 @@
 #include "learning/data/rows.h"
 #include "learning/data/text_file.h"
 
-namespace oddline {
+namespace oddline::learning {
 namespace {
 
 namespace json = boost::json;
@@ -65,4 +65,4 @@ std::vector<Row> json_rows(std::string_view text, const Columns& columns) {
   return rows;
 }
 
-}  // namespace oddline
+}  // namespace oddline::learning

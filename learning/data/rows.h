@@ -9,7 +9,7 @@
 #include "learning/data/dataset.h"
 
 // The formats of labelled files. Each reader takes text whose lines end in LF.
-namespace oddline {
+namespace oddline::learning {
 
 class BadRow : public std::runtime_error {
  public:
@@ -33,4 +33,4 @@ std::vector<Row> table_rows(std::string_view text, const Columns& columns);
 bool looks_like_json(std::string_view text);
 std::vector<Row> json_rows(std::string_view text, const Columns& columns);
 
-}  // namespace oddline
+}  // namespace oddline::learning

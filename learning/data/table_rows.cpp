@@ -10,7 +10,7 @@
 #include "learning/data/rows.h"
 #include "learning/data/text_file.h"
 
-namespace oddline {
+namespace oddline::learning {
 namespace {
 
 constexpr std::string_view kDelimiters = ",\t;|";
@@ -187,4 +187,4 @@ std::vector<Row> table_rows(std::string_view text, const Columns& columns) {
   }
 }
 
-}  // namespace oddline
+}  // namespace oddline::learning

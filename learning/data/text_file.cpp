@@ -11,8 +11,10 @@
 
 #include "learning/failure.h"
 #include "learning/files.h"
+#include "pipeline/text/cleaning.h"
+#include "pipeline/text/printable.h"
 
-namespace oddline {
+namespace oddline::learning {
 namespace {
 
 using icu::UnicodeString;
@@ -58,13 +60,18 @@ class Decoder {
   UChar* pivot_target_ = pivot_.data();
 };
 
+// gzip, xz, zstd, bzip2, and zip, which is what a spreadsheet's own file is.
+bool is_compressed(std::string_view start) {
+  const auto marks = {"\x1f\x8b", "\3757zXZ", "\x28\xb5\x2f\xfd", "BZh91AY&SY", "PK\3\4"};
+  return std::ranges::any_of(marks, [&](const char* mark) { return start.starts_with(mark); });
+}
+
 // False if `strict` and the file stops being decodable; what came before that has been visited.
 bool decode_file(const TextFile& file, bool strict, const std::function<void(std::string_view)>& visit) {
   InputFile input(file.path);
   std::string bytes;
   bool more = input.read_more(bytes);
-  if (bytes.starts_with("\x1f\x8b"))
-    fail("{} is compressed; pipe it through zcat and name the file -", file.path);
+  if (is_compressed(bytes)) fail("{} is compressed; unpack it, or pipe it in and name the file -", file.path);
 
   UErrorCode status = U_ZERO_ERROR;
   std::int32_t mark_length = 0;
@@ -83,13 +90,9 @@ bool decode_file(const TextFile& file, bool strict, const std::function<void(std
   }
 }
 
-// Shortens valid UTF-8 that may have been cut anywhere past the limit.
 std::string_view head_of(std::string_view line) {
   if (line.ends_with('\r')) line.remove_suffix(1);
-  if (line.size() <= kMaxLineBytes) return line;
-  std::size_t size = kMaxLineBytes;
-  while (U8_IS_TRAIL(line[size])) --size;
-  return line.substr(0, size);
+  return cut_text(line, kMaxLineBytes);
 }
 
 }  // namespace
@@ -153,16 +156,10 @@ std::string name_key(std::string_view name) {
   return to_utf8(folding->normalize(UnicodeString::fromUTF8(name), status).trim());
 }
 
-std::string excerpt(std::string_view text, std::size_t characters) {
-  UnicodeString unicode = UnicodeString::fromUTF8(text.substr(0, U8_MAX_LENGTH * (characters + 1)));
-  if (unicode.truncate(unicode.moveIndex32(0, static_cast<std::int32_t>(characters))))
-    unicode.append(u'\u2026');
-  for (std::int32_t i = 0; i < unicode.length(); ++i) {
-    if (u_iscntrl(unicode[i])) unicode.setCharAt(i, u' ');
-  }
-  return to_utf8(unicode);
+std::string shortened(std::string_view text, std::size_t bytes) {
+  return printable(cut_text(text, bytes)) + (text.size() > bytes ? "\u2026" : "");
 }
 
-std::string quoted_excerpt(std::string_view text) { return fmt::format("\"{}\"", excerpt(text, 60)); }
+std::string quoted_excerpt(std::string_view text) { return fmt::format("\"{}\"", shortened(text, 60)); }
 
-}  // namespace oddline
+}  // namespace oddline::learning

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace oddline {
+namespace oddline::learning {
 
 inline constexpr std::size_t kMaxLineBytes = 256 * 1024;
 inline constexpr std::size_t kMaxDataBytes = std::size_t{1} << 30;
@@ -35,8 +35,8 @@ std::string trimmed(std::string_view text);
 // Equal for names that differ only in case, in the spaces around them or in how accents are composed.
 std::string name_key(std::string_view name);
 
-// The start of the text, without control characters: safe for a terminal.
-std::string excerpt(std::string_view text, std::size_t characters);
+// The start of the text, with control characters escaped: safe for a terminal.
+std::string shortened(std::string_view text, std::size_t bytes);
 std::string quoted_excerpt(std::string_view text);
 
-}  // namespace oddline
+}  // namespace oddline::learning

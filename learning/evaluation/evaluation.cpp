@@ -8,7 +8,7 @@
 
 #include "learning/failure.h"
 
-namespace oddline {
+namespace oddline::learning {
 namespace {
 
 // A yes-or-no question: is it this class, or with `negated` is it any other?
@@ -113,4 +113,4 @@ Evaluation evaluate(const Model& model, std::span<const Example> examples,
   return result;
 }
 
-}  // namespace oddline
+}  // namespace oddline::learning

@@ -8,7 +8,7 @@
 #include "learning/evaluation/metrics.h"
 #include "learning/model/model.h"
 
-namespace oddline {
+namespace oddline::learning {
 
 inline constexpr std::size_t kMistakesListed = 10;
 
@@ -44,4 +44,4 @@ struct Evaluation {
 Evaluation evaluate(const Model& model, std::span<const Example> examples,
                     const std::vector<std::string>& classes);
 
-}  // namespace oddline
+}  // namespace oddline::learning

@@ -7,7 +7,7 @@
 #include "pipeline/pipeline.h"
 #include "pipeline/records/reader.h"
 
-namespace oddline {
+namespace oddline::learning {
 namespace {
 
 class Replay : public RecordConsumer {
@@ -78,4 +78,4 @@ FeedbackGain replay_with_feedback(std::span<const Example> examples, std::uint32
           Replay(examples, normal_class, true, now).run()};
 }
 
-}  // namespace oddline
+}  // namespace oddline::learning

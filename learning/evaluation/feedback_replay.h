@@ -7,7 +7,7 @@
 #include "learning/evaluation/metrics.h"
 #include "pipeline/time.h"
 
-namespace oddline {
+namespace oddline::learning {
 
 struct ReplayOutcome {
   std::size_t alerts = 0;        // Incidents.
@@ -27,4 +27,4 @@ struct FeedbackGain {
 // because nobody would have seen them.
 FeedbackGain replay_with_feedback(std::span<const Example> examples, std::uint32_t normal_class, Time now);
 
-}  // namespace oddline
+}  // namespace oddline::learning

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace oddline {
+namespace oddline::learning {
 namespace {
 
 double ratio(std::size_t part, std::size_t whole) {
@@ -53,4 +53,4 @@ PrecisionRecallCurve precision_recall_curve(std::vector<ScoredAnswer> answers) {
   return curve;
 }
 
-}  // namespace oddline
+}  // namespace oddline::learning

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <vector>
 
-namespace oddline {
+namespace oddline::learning {
 
 // The answers to one yes-or-no question. A ratio with nothing under it is 0.
 struct Tally {
@@ -39,4 +39,4 @@ struct PrecisionRecallCurve {
 
 PrecisionRecallCurve precision_recall_curve(std::vector<ScoredAnswer> answers);
 
-}  // namespace oddline
+}  // namespace oddline::learning

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace oddline {
+namespace oddline::learning {
 namespace {
 
 std::string share(double value) { return fmt::format("{:.3f}", value); }
@@ -79,4 +79,4 @@ Report report_of(const FeedbackGain& gain) {
                {replay_row("without answers", gain.unanswered), replay_row("with answers", gain.answered)}}}};
 }
 
-}  // namespace oddline
+}  // namespace oddline::learning

@@ -6,7 +6,7 @@
 #include "learning/evaluation/evaluation.h"
 #include "learning/evaluation/feedback_replay.h"
 
-namespace oddline {
+namespace oddline::learning {
 
 struct ReportTable {
   std::string title;
@@ -39,4 +39,4 @@ std::string render_html(const Report& report);
 std::string render_json(const Evaluation& evaluation);
 std::string render_json(const FeedbackGain& gain);
 
-}  // namespace oddline
+}  // namespace oddline::learning

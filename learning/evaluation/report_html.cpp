@@ -4,7 +4,7 @@
 #include "learning/data/text_file.h"
 #include "learning/evaluation/report.h"
 
-namespace oddline {
+namespace oddline::learning {
 namespace {
 
 constexpr std::string_view kPageStart = R"(<!doctype html>
@@ -33,7 +33,7 @@ circle { fill: #e1662f; }
 constexpr std::size_t kLongestText = 400;
 
 std::string escaped(std::string_view text) {
-  return boost::property_tree::xml_parser::encode_char_entities(excerpt(text, kLongestText));
+  return boost::property_tree::xml_parser::encode_char_entities(shortened(text, kLongestText));
 }
 
 std::string row_html(const ReportTable& table, const std::vector<std::string>& cells, std::string_view tag) {
@@ -95,4 +95,4 @@ std::string render_html(const Report& report) {
   return html + "</html>\n";
 }
 
-}  // namespace oddline
+}  // namespace oddline::learning

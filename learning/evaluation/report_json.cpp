@@ -3,7 +3,7 @@
 
 #include "learning/evaluation/report.h"
 
-namespace oddline {
+namespace oddline::learning {
 namespace {
 
 namespace json = boost::json;
@@ -67,4 +67,4 @@ std::string render_json(const FeedbackGain& gain) {
                                       {"with_answers", to_json(gain.answered)}});
 }
 
-}  // namespace oddline
+}  // namespace oddline::learning

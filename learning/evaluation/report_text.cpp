@@ -5,7 +5,7 @@
 #include "learning/data/text_file.h"
 #include "learning/evaluation/report.h"
 
-namespace oddline {
+namespace oddline::learning {
 namespace {
 
 constexpr std::size_t kLongestCell = 120;
@@ -23,7 +23,7 @@ std::string render_text(const ReportTable& table) {
   std::vector<std::size_t> widths(table.heads.size());
   for (std::vector<std::string>& row : rows) {
     for (std::size_t column = 0; column < row.size(); ++column) {
-      row[column] = excerpt(row[column], kLongestCell);
+      row[column] = shortened(row[column], kLongestCell);
       widths[column] = std::max(widths[column], characters_in(row[column]));
     }
   }
@@ -47,4 +47,4 @@ std::string render_text(const Report& report) {
   return text;
 }
 
-}  // namespace oddline
+}  // namespace oddline::learning

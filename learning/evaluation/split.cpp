@@ -9,7 +9,7 @@
 #include "learning/training/shuffle.h"
 #include "pipeline/records/reader.h"
 
-namespace oddline {
+namespace oddline::learning {
 namespace {
 
 class TimeFinder : public RecordConsumer {
@@ -70,4 +70,4 @@ Split split_off_end(std::span<const Example> examples, double test_share) {
   return {examples.first(examples.size() - tested), examples.last(tested)};
 }
 
-}  // namespace oddline
+}  // namespace oddline::learning

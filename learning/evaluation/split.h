@@ -7,7 +7,7 @@
 #include "learning/data/dataset.h"
 #include "pipeline/time.h"
 
-namespace oddline {
+namespace oddline::learning {
 
 enum class Ordering { by_own_time, by_row };
 
@@ -26,4 +26,4 @@ struct Split {
 // The last `test_share` of the examples are the test. Throws std::runtime_error if a part would be empty.
 Split split_off_end(std::span<const Example> examples, double test_share);
 
-}  // namespace oddline
+}  // namespace oddline::learning

@@ -10,7 +10,7 @@
 #include "learning/failure.h"
 
 // The fields of a model file. Numbers are little-endian; a string or list starts with its 32-bit length.
-namespace oddline {
+namespace oddline::learning {
 
 class FieldWriter {
  public:
@@ -90,4 +90,4 @@ class FieldReader {
   std::string_view rest_;
 };
 
-}  // namespace oddline
+}  // namespace oddline::learning

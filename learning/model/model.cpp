@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace oddline {
+namespace oddline::learning {
 namespace {
 
 template <typename Item>
@@ -23,7 +23,7 @@ Margin Model::explain(const Terms& terms, std::size_t ahead, std::size_t behind)
 }
 
 std::vector<ModelTerm> strongest_terms(const Model& model, std::size_t limit) {
-  const Vocabulary& vocabulary = model.vectorizer().vocabulary();
+  const FittedVocabulary& vocabulary = model.vectorizer().vocabulary();
   const std::vector<double> without_terms = model.scores({});
   std::vector<ModelTerm> terms;
   for (std::uint32_t column = 0; column < vocabulary.columns.size(); ++column) {
@@ -55,4 +55,4 @@ std::vector<SimilarPattern> similar_patterns(const Model& model, std::string_vie
   return similar;
 }
 
-}  // namespace oddline
+}  // namespace oddline::learning

@@ -9,7 +9,7 @@
 #include "learning/model/representation.h"
 #include "learning/model/scorer.h"
 
-namespace oddline {
+namespace oddline::learning {
 
 // A pattern from the training data, kept so that similar ones can be looked up.
 struct KnownPattern {
@@ -60,4 +60,4 @@ struct SimilarPattern {
 // The known patterns nearest to the text by cosine, nearest first. Those at 0 or less are left out.
 std::vector<SimilarPattern> similar_patterns(const Model& model, std::string_view text, std::size_t limit);
 
-}  // namespace oddline
+}  // namespace oddline::learning

@@ -10,7 +10,7 @@
 #include "learning/model/binary_fields.h"
 #include "pipeline/vector/option_names.h"
 
-namespace oddline {
+namespace oddline::learning {
 namespace {
 
 constexpr std::string_view kMagic = "oddmodel";
@@ -67,7 +67,7 @@ Vectorizer read_vectorizer(FieldReader& in) {
   for (std::string& word : in.strings()) analyzer.stop_words.insert(std::move(word));
   VectorizerOptions options{std::move(analyzer), read_choice(in, tf_names()), read_choice(in, idf_names()),
                             in.flag(), in.flag()};
-  Vocabulary vocabulary{read_index(in), in.numbers<std::uint64_t>(), in.number<std::uint64_t>()};
+  FittedVocabulary vocabulary{read_index(in), in.numbers<std::uint64_t>(), in.number<std::uint64_t>()};
   require(vocabulary.frequencies.size() == vocabulary.columns.size() && vocabulary.documents > 0,
           "frequencies");
   return {std::move(options), std::move(vocabulary)};
@@ -196,4 +196,4 @@ Model load_model(const std::filesystem::path& path) {
   }
 }
 
-}  // namespace oddline
+}  // namespace oddline::learning

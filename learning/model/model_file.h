@@ -7,7 +7,7 @@
 #include "learning/model/model.h"
 
 // The format is in docs/training.md. Everything here throws std::runtime_error on a failure.
-namespace oddline {
+namespace oddline::learning {
 
 std::string encode_model(const Model& model);
 
@@ -22,4 +22,4 @@ void save_model(const Model& model, const std::filesystem::path& path);
 
 Model load_model(const std::filesystem::path& path);
 
-}  // namespace oddline
+}  // namespace oddline::learning

@@ -3,11 +3,11 @@
 #include <cmath>
 #include <numeric>
 
-namespace oddline {
+namespace oddline::learning {
 namespace {
 
 struct WeightedMean {
-  std::vector<WeightedTerm>
+  std::vector<TermWeight>
       parts;  // The terms that have a vector. These weights, times those vectors, sum to `values`.
   std::vector<double> values;
 };
@@ -15,7 +15,7 @@ struct WeightedMean {
 WeightedMean mean_of(const Terms& terms, const Vectorizer& vectorizer, const WordVectors& vectors) {
   WeightedMean mean{.values = std::vector<double>(vectors.dimensions)};
   double total_weight = 0;
-  for (const WeightedTerm& part : vectorizer.weigh(terms)) {
+  for (const TermWeight& part : vectorizer.weigh(terms)) {
     const std::span<const float> vector = vectors.of(part.term);
     if (vector.empty()) continue;
     for (std::size_t i = 0; i < vector.size(); ++i) mean.values[i] += part.weight * vector[i];
@@ -27,7 +27,7 @@ WeightedMean mean_of(const Terms& terms, const Vectorizer& vectorizer, const Wor
   const double divisor = vectorizer.options().normalise ? length : total_weight;
   if (divisor == 0) return mean;
   for (double& value : mean.values) value /= divisor;
-  for (WeightedTerm& part : mean.parts) part.weight /= divisor;
+  for (TermWeight& part : mean.parts) part.weight /= divisor;
   return mean;
 }
 
@@ -60,4 +60,4 @@ Contributions Representation::contributions(const Terms& terms, const std::vecto
   return shares;
 }
 
-}  // namespace oddline
+}  // namespace oddline::learning

@@ -8,7 +8,7 @@
 #include "learning/model/word_vectors.h"
 #include "pipeline/vector/vectorizer.h"
 
-namespace oddline {
+namespace oddline::learning {
 
 using Contributions = std::vector<std::pair<std::string, double>>;
 
@@ -25,4 +25,4 @@ struct Representation {
   Contributions contributions(const Terms& terms, const std::vector<double>& slopes) const;
 };
 
-}  // namespace oddline
+}  // namespace oddline::learning

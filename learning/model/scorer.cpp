@@ -1,6 +1,6 @@
 #include "learning/model/scorer.h"
 
-namespace oddline {
+namespace oddline::learning {
 namespace {
 
 // The units that are switched on, with their values.
@@ -63,4 +63,4 @@ double lead_of(const std::vector<double>& scores, std::size_t label) {
   return scores[label] - scores[best_class(scores, label)];
 }
 
-}  // namespace oddline
+}  // namespace oddline::learning

@@ -6,7 +6,7 @@
 
 #include "pipeline/vector/vectorizer.h"
 
-namespace oddline {
+namespace oddline::learning {
 
 // output = biases + input * weights
 struct Layer {
@@ -42,4 +42,4 @@ std::size_t best_class(const std::vector<double>& scores, std::optional<std::siz
 // How far a class is ahead of the best other one.
 double lead_of(const std::vector<double>& scores, std::size_t label);
 
-}  // namespace oddline
+}  // namespace oddline::learning

@@ -7,7 +7,7 @@
 
 #include "learning/failure.h"
 
-namespace oddline {
+namespace oddline::learning {
 namespace {
 
 using Fields = std::vector<std::string_view>;
@@ -108,4 +108,4 @@ WordVectors read_word_vectors(const TextFile& file, const AnalyzerOptions& analy
   return VectorFileReader(file, analyzer).read(max_words);
 }
 
-}  // namespace oddline
+}  // namespace oddline::learning

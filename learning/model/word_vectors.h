@@ -8,7 +8,7 @@
 #include "pipeline/vector/analyzer.h"
 #include "pipeline/vector/term_index.h"
 
-namespace oddline {
+namespace oddline::learning {
 
 inline constexpr std::size_t kMaxVectorValues = 150'000'000;
 
@@ -28,4 +28,4 @@ struct WordVectors {
 // of each spelling is kept, up to `max_words` unless that is 0. Throws std::runtime_error, naming a bad line.
 WordVectors read_word_vectors(const TextFile& file, const AnalyzerOptions& analyzer, std::size_t max_words);
 
-}  // namespace oddline
+}  // namespace oddline::learning

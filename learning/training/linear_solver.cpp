@@ -7,7 +7,7 @@
 #include "learning/failure.h"
 #include "learning/training/solvers.h"
 
-namespace oddline {
+namespace oddline::learning {
 namespace {
 
 constexpr double kTolerance = 1e-3;
@@ -89,4 +89,4 @@ Scorer fit_linear(TrainingSet set, const SolverOptions& options, const Progress&
   return {std::nullopt, std::move(layer)};
 }
 
-}  // namespace oddline
+}  // namespace oddline::learning

@@ -9,7 +9,7 @@
 #include "learning/training/shuffle.h"
 #include "learning/training/solvers.h"
 
-namespace oddline {
+namespace oddline::learning {
 namespace {
 
 using Matrix = Eigen::Array<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
@@ -158,4 +158,4 @@ Scorer fit_network(const TrainingSet& set, const SolverOptions& options, const P
   return network.finished();
 }
 
-}  // namespace oddline
+}  // namespace oddline::learning

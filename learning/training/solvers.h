@@ -9,7 +9,7 @@
 #include "learning/model/scorer.h"
 #include "pipeline/vector/option_names.h"
 
-namespace oddline {
+namespace oddline::learning {
 
 enum class Method { logistic, svm, network };
 
@@ -43,4 +43,4 @@ Scorer fit_linear(TrainingSet set, const SolverOptions& options, const Progress&
 // One hidden layer of ReLU units under a softmax, by Adam. The same seed gives the same weights.
 Scorer fit_network(const TrainingSet& set, const SolverOptions& options, const Progress& progress);
 
-}  // namespace oddline
+}  // namespace oddline::learning

@@ -5,7 +5,7 @@
 
 #include "learning/failure.h"
 
-namespace oddline {
+namespace oddline::learning {
 namespace {
 
 // How many examples of one pattern have one label.
@@ -148,4 +148,4 @@ TrainingResult train_model(std::span<const Example> examples, const std::vector<
   return {std::move(model), present.sizes, patterns, conflicts};
 }
 
-}  // namespace oddline
+}  // namespace oddline::learning

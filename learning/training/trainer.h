@@ -9,7 +9,7 @@
 #include "learning/model/model.h"
 #include "learning/training/solvers.h"
 
-namespace oddline {
+namespace oddline::learning {
 
 inline constexpr std::size_t kPatternsKeptPerClass = 5000;
 inline constexpr std::size_t kMaxWeights = 100'000'000;
@@ -36,4 +36,4 @@ struct TrainingResult {
 TrainingResult train_model(std::span<const Example> examples, const std::vector<std::string>& classes,
                            const TrainingOptions& options, const Progress& progress);
 
-}  // namespace oddline
+}  // namespace oddline::learning

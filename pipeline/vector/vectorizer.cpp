@@ -110,14 +110,14 @@ double cosine(const SparseVector& a, const SparseVector& b) {
   return product == 0 ? 0 : product / (length_of(a) * length_of(b));
 }
 
-Vectorizer::Vectorizer(VectorizerOptions options, Vocabulary vocabulary)
+Vectorizer::Vectorizer(VectorizerOptions options, FittedVocabulary vocabulary)
     : options_(std::move(options)),
       vocabulary_(std::move(vocabulary)),
       unknown_column_(options_.unknown_bucket ? vocabulary_.columns.find(kUnknownTerm) : std::nullopt) {}
 
 Vectorizer Vectorizer::fit(const Corpus& corpus, const VectorizerOptions& options,
                            const VocabularyLimits& limits) {
-  Vocabulary vocabulary;
+  FittedVocabulary vocabulary;
   for (std::size_t pattern = 0; pattern < corpus.patterns(); ++pattern) {
     vocabulary.documents += corpus.copies(pattern);
   }
@@ -161,10 +161,10 @@ SparseVector Vectorizer::transform(const Terms& terms) const {
   return vector;
 }
 
-std::vector<WeightedTerm> Vectorizer::weigh(const Terms& terms) const {
+std::vector<TermWeight> Vectorizer::weigh(const Terms& terms) const {
   const double unseen =
       inverse_document_frequency(options_.idf, static_cast<double>(vocabulary_.documents), 0);
-  std::vector<WeightedTerm> weighted;
+  std::vector<TermWeight> weighted;
   for (const auto& [term, tf] :
        term_frequencies<std::string_view>({terms.begin(), terms.end()}, options_.tf)) {
     const auto column = vocabulary_.columns.find(term);

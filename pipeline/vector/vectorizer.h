@@ -16,7 +16,7 @@ inline constexpr std::string_view kUnknownTerm = "<unknown>";
 
 struct VectorizerOptions {
   AnalyzerOptions analyzer;
-  Tf tf = Tf::sublinear;
+  Tf tf = Tf::binary;
   Idf idf = Idf::smooth;
   bool normalise = true;
   bool unknown_bucket = true;  // Without it, terms outside the vocabulary are dropped.
@@ -38,7 +38,7 @@ struct VocabularyLimits {
   std::size_t max_features = 0;  // The most frequent are kept, ties going to the earlier term. 0 keeps all.
 };
 
-struct Vocabulary {
+struct FittedVocabulary {
   TermIndex columns;  // In byte order, then kUnknownTerm if there is a bucket.
   std::vector<std::uint64_t> frequencies;
   std::uint64_t documents = 0;
@@ -52,7 +52,7 @@ using SparseVector = std::vector<VectorEntry>;  // In order of column.
 
 double cosine(const SparseVector& a, const SparseVector& b);
 
-struct WeightedTerm {
+struct TermWeight {
   std::string_view term;
   double weight = 0;
 };
@@ -60,7 +60,7 @@ struct WeightedTerm {
 // Terms -> TF-IDF vectors over a fixed vocabulary. Its const functions are thread-safe.
 class Vectorizer {
  public:
-  Vectorizer(VectorizerOptions options, Vocabulary vocabulary);
+  Vectorizer(VectorizerOptions options, FittedVocabulary vocabulary);
 
   // Throws std::runtime_error if no term is left.
   static Vectorizer fit(const Corpus& corpus, const VectorizerOptions& options,
@@ -70,20 +70,20 @@ class Vectorizer {
   SparseVector transform(const Terms& terms) const;
 
   // TF times IDF of each distinct term, in the vocabulary or not, unnormalised. The result views `terms`.
-  std::vector<WeightedTerm> weigh(const Terms& terms) const;
+  std::vector<TermWeight> weigh(const Terms& terms) const;
 
   // Adds a document to the frequencies. The columns stay as they are.
   void count(const Terms& terms);
 
   double idf_of(std::uint32_t column) const;
   const VectorizerOptions& options() const { return options_; }
-  const Vocabulary& vocabulary() const { return vocabulary_; }
+  const FittedVocabulary& vocabulary() const { return vocabulary_; }
 
  private:
   std::vector<std::uint32_t> columns_of(const Terms& terms) const;
 
   VectorizerOptions options_;
-  Vocabulary vocabulary_;
+  FittedVocabulary vocabulary_;
   std::optional<std::uint32_t> unknown_column_;
 };
 
