@@ -99,13 +99,43 @@ std::vector<KnownPattern> commonest_patterns(std::vector<Votes> votes, const Cor
   return patterns;
 }
 
+// For each term of the corpus, whether more than one pattern has it.
+std::vector<bool> shared_terms(const Corpus& corpus) {
+  std::vector<std::optional<std::size_t>> first_pattern(corpus.terms().size());
+  std::vector<bool> shared(corpus.terms().size());
+  for (std::size_t pattern = 0; pattern < corpus.patterns(); ++pattern) {
+    for (const std::uint32_t term : corpus.term_numbers_of(pattern)) {
+      if (!first_pattern[term]) first_pattern[term] = pattern;
+      if (first_pattern[term] != pattern) shared[term] = true;
+    }
+  }
+  return shared;
+}
+
+// The pattern as it would look had it been left out of training: the terms that only it has are unknown.
+Terms as_if_unseen(const Corpus& corpus, std::size_t pattern, const std::vector<bool>& shared) {
+  Terms terms;
+  for (const std::uint32_t term : corpus.term_numbers_of(pattern)) {
+    terms.emplace_back(shared[term] ? corpus.terms()[term] : kUnknownTerm);
+  }
+  return terms;
+}
+
+// With a bucket for unknown terms, each pattern is also shown as if unseen. That gives the bucket its weight,
+// and makes the model rely on terms that carry over to new patterns, not only on those that name old ones.
 TrainingSet training_set(const std::vector<Votes>& votes, const Corpus& corpus, const Model& model,
                          const Progress& progress) {
   TrainingSet set{.dimensions = model.representation.dimensions(), .classes = model.classes.size()};
-  for (const Votes& vote : votes) {
-    progress("vectorising", set.inputs.size(), votes.size());
-    set.inputs.push_back(model.representation.input_for(corpus.terms_of(vote.pattern)));
-    set.labels.push_back(vote.label);
+  const auto add = [&](const Terms& terms, std::uint32_t label) {
+    set.inputs.push_back(model.representation.input_for(terms));
+    set.labels.push_back(label);
+  };
+  const bool has_bucket = model.vectorizer().options().unknown_bucket && !model.representation.vectors;
+  const std::vector<bool> shared = shared_terms(corpus);
+  for (std::size_t done = 0; const Votes& vote : votes) {
+    progress("vectorising", done++, votes.size());
+    add(corpus.terms_of(vote.pattern), vote.label);
+    if (has_bucket) add(as_if_unseen(corpus, vote.pattern, shared), vote.label);
   }
   return set;
 }
