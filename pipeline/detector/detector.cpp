@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "pipeline/detector/describing.h"
-#include "pipeline/model/tuning.h"
 #include "pipeline/state/codec.h"
 #include "pipeline/text/redaction.h"
 
@@ -17,9 +16,10 @@ using namespace std::chrono;
 constexpr std::uint64_t kSettledRun = 150;
 constexpr std::uint64_t kLongestLearning = 5000;
 
-// A rare pattern becomes routine with this many separate outbreaks, or with one that goes on this long.
+// A rare pattern becomes routine after more than a few separate outbreaks, or with one that goes on this
+// long.
 constexpr Duration kEpisodeGap = 1h;
-#define kEpisodesToRoutine P(EPI, 5)
+constexpr int kMostEpisodes = 3;
 constexpr Duration kLongestFailure = 24h;
 constexpr Duration kLongestChange = 1h;
 
@@ -114,12 +114,8 @@ Pattern& Detector::learn(Current& current) {
         judge(model_, marks_, policy_, draft_, current.record.text, Newness::unseen, now);
     answer = judgement.answer;
     incident = raise(current, judgement, nullptr);
-    // A variant of an open incident's records is no news, but must not make their words routine.
-    if (incident == 0 && answer == Answer::none && incidents_.latest() != 0 &&
-        score(model_, draft_, Newness::unproven, now).total() >= judgement.threshold) {
-      incident = incidents_.latest();
-      incidents_.repeat(incident, 0, Kind::unusual, 1, current.now);
-    }
+    if (incident == 0 && answer == Answer::none && incidents_.latest() != 0)
+      incident = attach_variant(current);
   } else if (marks_.match(model_, draft_, true) == nullptr) {
     answer = Answer::none;
   }
@@ -134,6 +130,22 @@ Pattern& Detector::learn(Current& current) {
   }
   if (masking != model_.masking_version()) ask_marks_again();
   return pattern;
+}
+
+// A variant of an open incident's records is no news by itself, but must not make their words routine.
+// Returns the incident that it belongs to, or zero.
+std::uint64_t Detector::attach_variant(Current& current) {
+  const Judgement judgement =
+      judge(model_, marks_, policy_, draft_, current.record.text, Newness::unproven, current.now.stream);
+  if (!judgement.anomalous()) return 0;
+  const bool adds_word =
+      std::any_of(judgement.score.terms.begin(), judgement.score.terms.end(),
+                  [](const WeightedTerm& term) { return term.known == nullptr && term.second == nullptr; });
+  if (adds_word && incidents_.has_room_for_variant(current.now.stream))
+    return raise(current, judgement, nullptr);
+  const std::uint64_t incident = incidents_.latest();
+  incidents_.repeat(incident, 0, Kind::unusual, 1, current.now);
+  return incident;
 }
 
 // A further record of a pattern that is not simply routine.
@@ -167,7 +179,7 @@ std::optional<Newness> Detector::follow_rare(Pattern& pattern, Time now) {
     pattern.episode_began = now;
   }
   const Duration longest = pattern.text.failure ? kLongestFailure : kLongestChange;
-  if (pattern.episodes <= kEpisodesToRoutine && now - pattern.episode_began < longest) {
+  if (pattern.episodes <= kMostEpisodes && now - pattern.episode_began < longest) {
     return is_news ? std::optional(Newness::unseen) : std::nullopt;
   }
   model_.make_routine(pattern);

@@ -68,6 +68,7 @@ class Detector final : public Stream {
 
   Pattern& find_or_learn(Current& current);
   Pattern& learn(Current& current);
+  std::uint64_t attach_variant(Current& current);
   void attend(Current& current, Pattern& pattern);
   std::optional<Newness> follow_rare(Pattern& pattern, Time now);
   void rescore(Current& current, Pattern& pattern, Newness newness);

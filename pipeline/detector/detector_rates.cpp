@@ -33,7 +33,9 @@ void Detector::pass_time(Current& current, bool observed) {
   const Moment now = current.now;
   observed = !std::exchange(interrupted_, false) && observed && clock_.is_real();
   incidents_.resolve_quiet(now.stream);
-  for (const RateWatch::Stopped& stopped : rates_.start_minute(now, observed, policy_.settings.sensitivity)) {
+  rates_.sensitivity = policy_.settings.sensitivity;
+  rates_.learning = current.role == Role::baseline;
+  for (const RateWatch::Stopped& stopped : rates_.start_minute(now, observed)) {
     if (may_alert(current.role) && heard_live_ && clock_.is_real()) raise_silence(stopped, now);
   }
   if (last_origin_ != current.record.origin) last_origin_ = current.record.origin;

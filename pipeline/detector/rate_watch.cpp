@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "pipeline/incidents/context.h"
-#include "pipeline/model/tuning.h"
 #include "pipeline/text/redaction.h"
 
 namespace oddline {
@@ -16,19 +15,18 @@ constexpr std::size_t kMostWaitingSurges = 32;
 std::int64_t minute_of(Time time) { return floor<minutes>(time).time_since_epoch().count(); }
 
 // More of a failure is news sooner than more of anything else.
-SurgeWatch::Limits surge_limits(bool is_failure, Sensitivity sensitivity) {
+SurgeWatch::Limits surge_limits(bool is_failure, Sensitivity sensitivity, bool learning) {
   const double scale = sensitivity == Sensitivity::high ? 0.6 : sensitivity == Sensitivity::low ? 2 : 1;
-  return {scale * (is_failure ? P(SF, 5) : P(SN, 8)), scale * (is_failure ? P(MF, 12) : P(MN, 100)),
-          is_failure};
+  return {scale * (is_failure ? 5 : 8), scale * (is_failure ? 15 : 100), is_failure, learning};
 }
 
 bool by_id(const Pattern* a, const Pattern* b) { return a->id < b->id; }
 
 }  // namespace
 
-std::vector<RateWatch::Stopped> RateWatch::start_minute(Moment now, bool observed, Sensitivity sensitivity) {
+std::vector<RateWatch::Stopped> RateWatch::start_minute(Moment now, bool observed) {
   if (state_.began == Time{}) state_.began = now.stream;
-  if (minute_of(now.stream) != state_.minute) close_minute(now, sensitivity);
+  if (minute_of(now.stream) != state_.minute) close_minute(now);
   state_.minute = minute_of(now.stream);
   minute_ends_ = Time(minutes(state_.minute + 1));
 
@@ -55,7 +53,7 @@ std::optional<RateWatch::Stopped> RateWatch::idle(Moment now) {
   return std::nullopt;
 }
 
-void RateWatch::close_minute(Moment now, Sensitivity sensitivity) {
+void RateWatch::close_minute(Moment now) {
   if (state_.this_minute == 0) return;
   state_.total.add(state_.minute, state_.this_minute);
   activity_.add(state_.minute, std::exchange(state_.this_minute, 0));
@@ -73,7 +71,7 @@ void RateWatch::close_minute(Moment now, Sensitivity sensitivity) {
     model_.note_change(*pattern);
     pattern->trend.add(state_.minute, count);
     if (pattern->text.level == Level::debug) continue;
-    watch_surge(pattern->surge, 0, *pattern, count, pattern->text.failure, now, sensitivity);
+    watch_surge(pattern->surge, 0, *pattern, count, pattern->text.failure, now);
     const bool was_regular = pattern->heartbeat.regular();
     if (!pattern->text.failure) pattern->heartbeat.close_minute(count, pattern->last_seen, state_.began);
     if (pattern->heartbeat.regular() && !was_regular) {
@@ -90,22 +88,20 @@ void RateWatch::close_minute(Moment now, Sensitivity sensitivity) {
   active_.clear();
   for (std::uint8_t i = 0; i < kClasses; ++i) {
     if (classes[i].records == 0) continue;
-    watch_surge(state_.classes[i], i + 1, *classes[i].commonest, classes[i].records, true, now, sensitivity);
+    watch_surge(state_.classes[i], i + 1, *classes[i].commonest, classes[i].records, true, now);
   }
 }
 
 void RateWatch::watch_surge(SurgeWatch& watch, std::uint8_t which, Pattern& shown_by, std::uint32_t count,
-                            bool is_failure, Moment now, Sensitivity sensitivity) {
+                            bool is_failure, Moment now) {
   std::optional<SurgeWatch::Surge> surge =
-      watch.close_minute(count, state_.total, surge_limits(is_failure, sensitivity));
+      watch.close_minute(count, state_.total, surge_limits(is_failure, sensitivity, learning));
   if (!surge) {
     if (watch.surging()) incidents_.repeat(watch.incident, shown_by.id, Kind::surge, count, now);
     return;
   }
-  const bool is_waiting =
-      std::any_of(state_.waiting.begin(), state_.waiting.end(),
-                  [&](const WaitingSurge& waiting) { return waiting.pattern == shown_by.id; });
-  if (is_waiting || state_.waiting.size() == kMostWaitingSurges) return;
+  // A class's surge that one pattern explains is that pattern's.
+  if ((which != 0 && shown_by.surge.surging()) || state_.waiting.size() == kMostWaitingSurges) return;
   state_.waiting.push_back({{std::move(*surge), which}, shown_by.id});
   shown_by.wanted = true;
 }

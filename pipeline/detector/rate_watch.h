@@ -38,10 +38,13 @@ class RateWatch {
     }
   };
 
+  Sensitivity sensitivity = Sensitivity::normal;
+  bool learning = false;  // A surge in a baseline is a habit.
+
   bool is_new_minute(Time now) const { return now >= minute_ends_; }
 
   // Call before a record that starts a new minute. `observed` is false if the gap before it means nothing.
-  std::vector<Stopped> start_minute(Moment now, bool observed, Sensitivity sensitivity);
+  std::vector<Stopped> start_minute(Moment now, bool observed);
   // Call as time passes with no record.
   std::optional<Stopped> idle(Moment now);
 
@@ -91,9 +94,9 @@ class RateWatch {
   // Failures spread over many patterns are also watched together: server errors, and error levels.
   static constexpr std::size_t kClasses = 2;
 
-  void close_minute(Moment now, Sensitivity sensitivity);
+  void close_minute(Moment now);
   void watch_surge(SurgeWatch& watch, std::uint8_t which, Pattern& shown_by, std::uint32_t count,
-                   bool is_failure, Moment now, Sensitivity sensitivity);
+                   bool is_failure, Moment now);
 
   struct State {
     Time began;

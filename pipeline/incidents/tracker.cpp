@@ -17,6 +17,7 @@ using namespace std::chrono_literals;
 using Type = IncidentEvent::Type;
 
 constexpr std::size_t kMostFindings = 10;
+constexpr std::size_t kMostVariants = 3;
 // A trickle of findings must not keep one incident open for ever and hide the next failure in it.
 constexpr int kJoinablePeriods = 3;
 // A few updates go out at once; after that, one for each interval.
@@ -61,9 +62,17 @@ std::uint64_t IncidentTracker::latest() const {
   return found == open_.rend() ? 0 : found->id;
 }
 
+bool IncidentTracker::can_join(Time now) const {
+  return !open_.empty() && now - open_.back().last_join < quiet_period &&
+         now - open_.back().began < kJoinablePeriods * quiet_period;
+}
+
+bool IncidentTracker::has_room_for_variant(Time now) const {
+  return can_join(now) && open_.back().incident.findings.size() < kMostVariants;
+}
+
 std::uint64_t IncidentTracker::add(const Candidate& candidate, Moment now) {
-  if (open_.empty() || now.stream - open_.back().last_join >= quiet_period ||
-      now.stream - open_.back().began >= kJoinablePeriods * quiet_period) {
+  if (!can_join(now.stream)) {
     const std::uint64_t id = hash_text(stream_, candidate.seed);
     open_.push_back({.id = id,
                      .incident = {.id = format_id(id),

@@ -35,6 +35,8 @@ class IncidentTracker {
   // Counts further records of a pattern and keeps its incident open. False if that has resolved.
   bool repeat(std::uint64_t incident, std::uint64_t pattern, Kind kind, std::uint64_t records, Moment now);
 
+  // Whether add() would join an incident, and leave room in it for other findings.
+  bool has_room_for_variant(Time now) const;
   bool is_open(std::uint64_t incident) const;
   // The incident that was last active, or zero.
   std::uint64_t latest() const;
@@ -80,6 +82,7 @@ class IncidentTracker {
     Saved saved;
   };
 
+  bool can_join(Time now) const;
   Open* find(std::uint64_t id);
   void keep_if_strong(Open& open, const Candidate& candidate);
   void resolve_where(const std::function<bool(const Open&)>& picks);

@@ -17,7 +17,9 @@ class Churn {
   }
 
   void note(std::uint64_t record) {
-    share_ = std::min(1.0, share(record) + 1 / horizon(record));
+    burst_ = record - last_record_ <= kBurstGap ? burst_ + 1 : 1;
+    const double weight = burst_ > kLongestBurst ? 1 : 1 / static_cast<double>(burst_);
+    share_ = std::min(1.0, share(record) + weight / horizon(record));
     last_record_ = record;
   }
 
@@ -26,15 +28,21 @@ class Churn {
   void fields(auto& field) {
     field(1, share_);
     field(2, last_record_);
+    field(3, burst_);
   }
 
  private:
+  // A start-up or a crash says many new things at once, and must not make the stream deaf to the next one.
+  // So each record of a burst counts less than the one before, until the burst is too long to be an event.
+  static constexpr std::uint64_t kBurstGap = 20;
+  static constexpr std::uint64_t kLongestBurst = 300;
   static double horizon(std::uint64_t record) {
     return std::clamp(static_cast<double>(record) / 4, 50.0, 10'000.0);
   }
 
   double share_ = 0;
   std::uint64_t last_record_ = 0;
+  std::uint64_t burst_ = 0;
 };
 
 }  // namespace oddline

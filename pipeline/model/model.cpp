@@ -134,6 +134,8 @@ void Model::learn_slots(const Draft& draft, const std::vector<std::size_t>& fill
     if (!slots_.add_filler(draft.slots[i])) continue;
     shapes.forget_slot(draft.slots[i]);
     ++masking_version_;
+    if (i > 0 && draft.tokens[i - 1].kind == Token::Kind::word)
+      vocabulary_.change(draft.tokens[i - 1].hash)->precedes_variable = true;
     // The pairs with the new variable are no news.
     Draft masked = draft;
     mask(masked);

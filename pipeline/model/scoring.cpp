@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "pipeline/model/tuning.h"
 #include "pipeline/vector/weighting.h"
 
 namespace oddline {
@@ -11,24 +10,37 @@ namespace {
 
 using Kind = Token::Kind;
 
-#define kBaseBias P(BIAS, -0.5)
-#define kCalmChurn P(CALM, 0.002)
-#define kChurnBias P(CHURN, 0.8)
-#define kMostSurprise P(CAP, 6)
-#define kWordWeight P(WORD, 0.5)
-#define kPairWeight P(PAIR, 0.12)
-#define kMinorShare P(MINOR, 0.3)
-#define kDebugShare P(DEBUG, 0.1)
-#define kRareShare P(RARE, 0.2)
-#define kFailurePrior P(FAIL, 2.5)
-#define kSlotDamping P(SLOT, 0.5)
+// docs/scoring.md gives the formulas that these belong to.
+
+// Where new words are commonplace, one more is less likely to matter; much less, if it sounds harmless.
+constexpr double kBaseBias = -0.5;
+constexpr double kCalmChurn = 0.002;
+constexpr double kTroubleChurnBias = 0.8;
+constexpr double kHarmlessChurnBias = 1.6;
+
+// Surprise, in nats.
+constexpr double kMostSurprise = 8;
+constexpr double kSurpriseAfterNewWord = 4;
+constexpr double kSurpriseOfVariable = 1.5;
+constexpr double kPhraseBelow = 3;
+
+// Novelty for each nat of surprise.
+constexpr double kWordWeight = 0.5;
+constexpr double kPairWeight = 0.16;
+
+// Shares of the full weight.
+constexpr double kMinorShare = 0.3;
+constexpr double kRareShare = 0.2;
+constexpr double kRareBelow = 4;
+constexpr double kShareAfterEpisode = 0.5;
+constexpr double kSlotDamping = 0.25;
+constexpr int kFreeFillers = 3;
+
+double share_of(Level level) { return level == Level::debug ? 0.1 : level == Level::info ? 0.8 : 1; }
 
 double prior_of(const Token& token, Level level) {
-  if (token.kind != Kind::level) return token.failure ? kFailurePrior : 0;
-  return level == Level::fatal     ? P(FATAL, 5)
-         : level == Level::error   ? P(ERROR, 3)
-         : level == Level::warning ? P(WARN, 1.5)
-                                   : 0;
+  if (token.kind != Kind::level) return token.failure ? 2 : 0;
+  return level == Level::fatal ? 5 : level == Level::error ? 3 : level == Level::warning ? 1.5 : 0;
 }
 
 class Weigher {
@@ -43,10 +55,14 @@ class Weigher {
     find_surprises();
   }
 
-  double bias() const { return kBaseBias - kChurnBias * std::log1p(churn_ / kCalmChurn); }
+  double bias() const {
+    const bool is_trouble = is_failure_ || draft_.level == Level::warning;
+    return kBaseBias -
+           (is_trouble ? kTroubleChurnBias : kHarmlessChurnBias) * std::log1p(churn_ / kCalmChurn);
+  }
 
   void weigh(WeightedTerm& term) const {
-    const double share = draft_.level == Level::debug ? kDebugShare : 1;
+    const double share = share_of(draft_.level);
     const std::size_t at = term.first - draft_.tokens.data();
     if (term.second == nullptr) {
       term.novelty = share * kWordWeight * rarity(term.known) * surprises_[at];
@@ -65,28 +81,50 @@ class Weigher {
   }
 
   double rarity(const Term* term) const {
-    if (is_new(term)) return 1;
-    return term->frequency < 4 ? kRareShare / std::max(1.0, term->frequency) : 0;
+    if (!is_new(term))
+      return term->routine && term->frequency < kRareBelow ? kRareShare / std::max(1.0, term->frequency) : 0;
+    if (term == nullptr || newness_ == Newness::unproven) return 1;
+    return std::pow(kShareAfterEpisode, std::max(0, term->episodes - 1));
   }
 
-  // How surprising a new word would be at each place: -ln of the share of times that one has followed the
-  // word before it. "Invalid user" is often followed by a new word; "closing because" is not.
+  // How surprising a new word would be after this one: -ln of the share of times that one has followed it,
+  // as in Witten-Bell smoothing. "Invalid user" is often followed by a new word; "closing because" is not.
+  double surprise_after(const Term* context, bool adjacent) const {
+    if (is_new(context)) return std::min(kSurpriseAfterNewWord, -std::log(churn_ + 1e-9));
+    const double most = context->precedes_variable && adjacent ? kSurpriseOfVariable : kMostSurprise;
+    return std::clamp(std::log((context->frequency + 5) / (context->new_followers + 0.05)), 0.0, most);
+  }
+
   void find_surprises() {
-    const double anywhere = std::min(kMostSurprise, -std::log(churn_ + 1e-9));
+    const Token* previous = nullptr;
     const Term* context = nullptr;
-    for (std::size_t i = 0; i < draft_.tokens.size(); ++i) {
-      const Token& token = draft_.tokens[i];
+    // A variable may be several words long, like a person's name. Its later words are as expected as its
+    // first.
+    struct {
+      double surprise = 0;
+      double rare_below = 0;
+      int words_left = 0;
+    } phrase;
+    for (const Token& token : draft_.tokens) {
       if (token.is_variable()) {
         surprises_.push_back(kMostSurprise);
+        phrase.words_left = 0;
         continue;
       }
-      double surprise = anywhere;
-      if (!is_new(context)) {
-        surprise = std::clamp(std::log((context->frequency + 5) / (context->new_followers + 0.05)), 0.0,
-                              kMostSurprise);
+      const bool adjacent = previous != nullptr && previous + 1 == &token;
+      double surprise = surprise_after(context, adjacent);
+      if (phrase.words_left > 0 && (is_new(context) || context->frequency < phrase.rare_below)) {
+        surprise = std::min(surprise, phrase.surprise);
+        --phrase.words_left;
+      } else {
+        const bool starts = adjacent && !previous->is_header() && !is_new(context) && surprise < kPhraseBelow;
+        phrase = {surprise, starts ? context->frequency / 4 : 0, starts ? 2 : 0};
       }
-      if (draft_.slots[i] != 0) surprise /= 1 + kSlotDamping * model_.slots().fillers(draft_.slots[i]);
+      if (const std::uint64_t slot = draft_.slots[surprises_.size()]; slot != 0) {
+        surprise /= 1 + kSlotDamping * std::max(0, model_.slots().fillers(slot) - kFreeFillers);
+      }
       surprises_.push_back(token.kind == Kind::minor ? kMinorShare * surprise : surprise);
+      previous = &token;
       context = model_.vocabulary().find(token.hash);
     }
   }
@@ -147,8 +185,8 @@ double threshold_for(Sensitivity sensitivity) {
 }
 
 Duration quiet_spell_after(int episodes, bool is_failure) {
-  const Duration first = std::chrono::hours(static_cast<int>(is_failure ? P(SPELL, 12) : P(SPELL2, 72)));
-  return first * (1 << (2 * std::clamp(episodes - 1, 0, 8)));
+  const Duration first = std::chrono::days(is_failure ? 1 : 7);
+  return first * (1 << (3 * std::clamp(episodes - 1, 0, 4)));
 }
 
 }  // namespace oddline

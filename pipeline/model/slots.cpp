@@ -1,14 +1,13 @@
 #include "pipeline/model/slots.h"
 
 #include "pipeline/model/eviction.h"
-#include "pipeline/model/tuning.h"
 #include "pipeline/state/codec.h"
 
 namespace oddline {
 namespace {
 
 // More than most sets of states or verbs have members.
-#define kFillersToOpen P(OPEN, 10)
+constexpr int kFillersToOpen = 10;
 
 }  // namespace
 

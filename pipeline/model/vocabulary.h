@@ -11,10 +11,11 @@
 namespace oddline {
 
 struct Term {
-  double frequency = 0;       // Records that held it, faded with age.
-  float new_followers = 0;    // How often the next word was one never seen before.
-  bool routine = false;       // It has been part of a routine pattern.
-  std::uint8_t episodes = 0;  // Otherwise: the most separate outbreaks of any pattern with it.
+  double frequency = 0;            // Records that held it, faded with age.
+  float new_followers = 0;         // How often the next word was one never seen before.
+  bool routine = false;            // It has been part of a routine pattern.
+  std::uint8_t episodes = 0;       // Otherwise: the most separate outbreaks of any pattern with it.
+  bool precedes_variable = false;  // A slot after it has opened, so its followers are no longer counted.
   Saved saved;
   Time first_seen;  // By the log's time.
   Time last_seen;   // By the stream's clock.
@@ -28,6 +29,7 @@ struct Term {
     field(5, first_seen);
     field(6, last_seen);
     field(7, text);
+    field(8, precedes_variable);
   }
 };
 

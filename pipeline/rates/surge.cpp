@@ -8,6 +8,7 @@ namespace {
 constexpr std::int64_t kStageMinutes = 15;
 constexpr double kOverTypical = 3;  // Odds also rise when the others fall, so the count itself must rise too.
 constexpr int kSustainedMinutes = 3;
+constexpr float kFewestWindows = 8;  // Before that, it has no usual rate.
 constexpr double kFloodFactor = 50;  // This many times the fewest failures need not be sustained.
 
 // Three standard deviations around a Poisson count.
@@ -57,7 +58,7 @@ void SurgeWatch::age_to(std::int64_t minute) {
 }
 
 double SurgeWatch::excess(double count, double odds, const Limits& limits) const {
-  if (count < limits.fewest || usual_.windows == 0) return 0;
+  if (count < limits.fewest || usual_.windows < kFewestWindows) return 0;
   const double typical = usual_.sum / usual_.windows;
   int high_minutes = 0;
   for (std::int64_t back = 0; back < MinuteCounts::kWindow; ++back) {
@@ -82,11 +83,10 @@ std::optional<SurgeWatch::Surge> SurgeWatch::close_minute(std::uint32_t count, c
 
   std::optional<Surge> started;
   if (surging_ && !was_surging) {
-    const bool is_habit = recurrence_.is_habit_at(now);
-    teaching_ = is_habit || !limits.is_failure;
+    teaching_ = recurrence_.is_habit_at(now) || limits.is_normal;
     if (!teaching_) recent_ = {};  // Its first minutes.
     incident = 0;
-    if (!is_habit) started = Surge{over, evidence()};
+    if (!teaching_) started = Surge{over, evidence()};
   }
   // The window holds a surge's records for a while after it ends, and one that lasts a day is the new usual.
   if (!surging_ && !was_surging && over == 0) teaching_ = true;

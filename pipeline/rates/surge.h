@@ -44,6 +44,7 @@ class SurgeWatch {
     double factor = 0;  // Over the past peak.
     double fewest = 0;  // Records in the window.
     bool is_failure = false;
+    bool is_normal = false;  // Whatever happens now is to be learned.
   };
 
   struct Surge {

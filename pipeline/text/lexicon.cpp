@@ -48,10 +48,12 @@ bool is_failure_word(std::string_view word) {
   static const WordSet words(
       "abort aborted aborting assertion bad blocked broken bug cannot can't corrupt corrupted corruption "
       "couldn't crash crashed crashing critical dead deadlock degraded denied died error errors exceeded "
-      "exception exhausted expired fail failed failing fails failure failures fatal fault forbidden hung "
+      "exception exhausted expired fail failed failing fails failure failures fatal fault forbidden hang "
+      "hung "
       "illegal insufficient invalid kill killed killing leak lost malformed mismatch missing oom overflow "
       "overloaded panic panicked refused rejected segfault sigabrt sigbus sigkill sigsegv stalled stuck "
-      "terminated timed timeout traceback unable unauthorized unavailable uncaught uncorrectable unexpected "
+      "err terminated timed timeout traceback unable unauthorized unavailable uncaught uncorrectable "
+      "unexpected "
       "unexpectedly unhandled unhealthy unreachable unrecoverable unresponsive violation "
       "fehler fehlgeschlagen erreur échec échoué fallo falló erro falha errore ошибка сбой "
       "错误 失败 异常 超时 崩溃 錯誤 失敗 異常 エラー 오류 실패 خطا خطأ فشل ناموفق");
