@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(oddline VERSION 0.1.0 LANGUAGES CXX
   DESCRIPTION "Streaming log anomaly detection that explains itself")
 
+option(ODDLINE_FUZZ "Link the libFuzzer programs; needs clang" OFF)
 option(ODDLINE_TESTS "Build the tests" ON)
 set(ODDLINE_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
 

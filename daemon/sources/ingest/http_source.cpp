@@ -5,6 +5,7 @@
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
+#include <list>
 #include <protozero/pbf_writer.hpp>
 
 #include "daemon/http/server.h"
@@ -18,8 +19,10 @@ namespace oddline {
 namespace {
 
 using http::Request;
+using http::Respond;
 using http::Response;
 
+constexpr std::chrono::seconds kPatience{1};
 constexpr std::string_view kProtobuf = "application/x-protobuf";
 constexpr std::string_view kJson = "application/json";
 
@@ -86,11 +89,12 @@ std::string token_of(const SourceConfig& config, const SourceEnvironment& enviro
 class HttpSource : public Source {
  public:
   HttpSource(IoContext& io, const SourceConfig& config, Intake& intake, const SourceEnvironment& environment)
-      : intake_(intake),
+      : io_(io),
+        intake_(intake),
         max_bytes_(config.ingest.max_request_bytes),
         token_(token_of(config, environment)),
         server_(io, server_options(config.listener),
-                [this](Request request, const http::Respond& respond) { take(request, respond); }) {
+                [this](Request request, Respond respond) { take(std::move(request), std::move(respond)); }) {
     // The configuration cannot tell where a socket from systemd listens.
     if (!server_.is_local() && config.ingest.token.empty() && !checks_certificates(config)) {
       throw std::runtime_error(config.listener.endpoint.text() +
@@ -98,10 +102,7 @@ class HttpSource : public Source {
     }
   }
 
-  void stop(Callback done) override {
-    gauge_.reset();
-    server_.stop(std::move(done));
-  }
+  void stop(Callback done) override { server_.stop(std::move(done)); }
   std::uint16_t port() const override { return server_.port(); }
 
  private:
@@ -139,14 +140,27 @@ class HttpSource : public Source {
            request.header("content-length").find_first_not_of('0') == std::string_view::npos;
   }
 
-  void take(Request& request, const http::Respond& respond) {
+  void take(Request request, Respond respond) {
     if (is_health_check(request)) return respond({.body = "oddline takes logs here by POST\n"});
-    const Dialect dialect = dialect_of(request);
-    if (!gauge_) gauge_ = intake_.open("http");
-    if (!gauge_->has_room()) {
+    std::unique_ptr<Channel> channel = intake_.open(request.peer);
+    if (channel->has_room()) return push(*channel, request, respond);
+
+    // Some shippers give up after one retry, so a short wait is better than a refusal.
+    const auto waiter =
+        waiting_.emplace(waiting_.end(), std::move(request), std::move(respond), std::move(channel), io_);
+    waiter->channel->when_room([this, waiter] {
+      push(*waiter->channel, waiter->request, waiter->respond);
+      waiting_.erase(waiter);
+    });
+    waiter->deadline.start(kPatience, [this, waiter] {
       intake_.count("request_deferred");
-      return respond(make_response(dialect, 503, "busy; try again"));
-    }
+      waiter->respond(make_response(dialect_of(waiter->request), 503, "busy; try again"));
+      waiting_.erase(waiter);
+    });
+  }
+
+  void push(Channel& channel, Request& request, const Respond& respond) {
+    const Dialect dialect = dialect_of(request);
     try {
       Batch batch = read_body(request, max_bytes_);
       if (batch.bytes.empty()) return respond(make_response(dialect, 200));
@@ -155,17 +169,31 @@ class HttpSource : public Source {
         respond(stored ? make_response(dialect, 200)
                        : make_response(dialect, 503, "could not be stored; try again"));
       };
-      intake_.open(request.peer)->push(std::move(batch));
+      channel.push(std::move(batch));
     } catch (const ingest::Refusal& refusal) {
       intake_.count(refusal.status == 413 ? "request_too_large" : "malformed_request");
       respond(make_response(dialect, refusal.status, refusal.what()));
     }
   }
 
+  struct Waiter {
+    Waiter(Request request, Respond respond, std::unique_ptr<Channel> channel, IoContext& io)
+        : request(std::move(request)),
+          respond(std::move(respond)),
+          channel(std::move(channel)),
+          deadline(io) {}
+
+    Request request;
+    Respond respond;
+    std::unique_ptr<Channel> channel;
+    Timer deadline;
+  };
+
+  IoContext& io_;
   Intake& intake_;
   std::size_t max_bytes_;
   std::string token_;
-  std::unique_ptr<Channel> gauge_;
+  std::list<Waiter> waiting_;
   http::Server server_;
 };
 

@@ -131,6 +131,7 @@ class JournalSource : public Source {
       ++entries;
       if (batch.history) cursor = journal_->cursor();
     }
+    if (!more) history_end_ = 0;  // From here on all is live, even if the clock is set back.
     if (entries > 0) push(std::move(batch), journal_->cursor());
     return more;
   }

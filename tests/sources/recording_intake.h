@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "daemon/sources/source.h"
+
+namespace oddline {
+
+using Lines = std::vector<std::string>;
+
+// Stands in for the engine: it splits lines and keeps positions by the same rules, and nothing else.
+class RecordingIntake : public Intake {
+ public:
+  // What a commit would store.
+  struct State {
+    Lines live;
+    Lines history;
+    std::map<std::string, Position> positions;
+  };
+
+  std::unique_ptr<Channel> open(std::string origin, std::string key) override;
+  std::vector<StoredPosition> stored_positions() const override;
+  void forget(const std::string& key) override;
+  void set_problem(std::string text) override { problem = std::move(text); }
+  void count(const char* event, std::uint64_t amount) override { events[event] += amount; }
+
+  // How many more batches there is room for. Waiting channels resume.
+  void set_room(std::int64_t batches);
+
+  State state;
+  std::string problem;
+  std::map<std::string, std::uint64_t> events;
+  Lines origins;
+  std::vector<std::function<void(bool)>> unanswered;
+  std::function<void()> after_change = [] {};
+
+ private:
+  class Recorder;
+
+  std::int64_t room_ = INT64_MAX;
+  std::map<Recorder*, std::function<void()>> waiting_;
+};
+
+}  // namespace oddline
