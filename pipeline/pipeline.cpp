@@ -82,6 +82,7 @@ class Pipeline::Router {
  private:
   Detector& add(const std::string& key) {
     detectors.push_back(std::make_unique<Detector>(name_ + '/' + key, policy));
+    detectors.back()->mute_until(detectors.front()->incidents().muted_until);
     return *(keyed_[key] = detectors.back().get());
   }
 

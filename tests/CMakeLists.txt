@@ -15,6 +15,8 @@ function(oddline_tests folder)
   gtest_discover_tests(${label}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
     PROPERTIES LABELS ${label} TIMEOUT 300 ENVIRONMENT "RC_PARAMS=seed=1")
 endfunction()
+oddline_tests(pipeline oddline_pipeline hwy)
+oddline_tests(simulation oddline_pipeline)
 oddline_tests(storage oddline_storage ${ROCKSDB_LIBRARY})
 oddline_tests(config oddline_config)
 oddline_tests(sinks oddline_sinks oddline_http)

@@ -17,7 +17,7 @@ std::int64_t minute_of(Time time) { return floor<minutes>(time).time_since_epoch
 // More of a failure is news sooner than more of anything else.
 SurgeWatch::Limits surge_limits(bool is_failure, Sensitivity sensitivity, bool learning) {
   const double scale = sensitivity == Sensitivity::high ? 0.6 : sensitivity == Sensitivity::low ? 2 : 1;
-  return {scale * (is_failure ? 5 : 8), scale * (is_failure ? 15 : 100), is_failure, learning};
+  return {scale * (is_failure ? 5 : 8), scale * (is_failure ? 8 : 100), is_failure, learning};
 }
 
 bool by_id(const Pattern* a, const Pattern* b) { return a->id < b->id; }

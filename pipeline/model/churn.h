@@ -19,7 +19,7 @@ class Churn {
   void note(std::uint64_t record) {
     burst_ = record - last_record_ <= kBurstGap ? burst_ + 1 : 1;
     const double weight = burst_ > kLongestBurst ? 1 : 1 / static_cast<double>(burst_);
-    share_ = std::min(1.0, share(record) + weight / horizon(record));
+    share_ = std::min(1.0, share(record) + weight / std::max(kFewestRecords, horizon(record)));
     last_record_ = record;
   }
 
@@ -36,6 +36,9 @@ class Churn {
   // So each record of a burst counts less than the one before, until the burst is too long to be an event.
   static constexpr std::uint64_t kBurstGap = 20;
   static constexpr std::uint64_t kLongestBurst = 300;
+  // One event in a short log is no evidence of a high share.
+  static constexpr double kFewestRecords = 1000;
+
   static double horizon(std::uint64_t record) {
     return std::clamp(static_cast<double>(record) / 4, 50.0, 10'000.0);
   }

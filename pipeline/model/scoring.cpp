@@ -81,8 +81,7 @@ class Weigher {
   }
 
   double rarity(const Term* term) const {
-    if (!is_new(term))
-      return term->routine && term->frequency < kRareBelow ? kRareShare / std::max(1.0, term->frequency) : 0;
+    if (!is_new(term)) return term->frequency < kRareBelow ? kRareShare / std::max(1.0, term->frequency) : 0;
     if (term == nullptr || newness_ == Newness::unproven) return 1;
     return std::pow(kShareAfterEpisode, std::max(0, term->episodes - 1));
   }

@@ -68,7 +68,7 @@ bool parse_tag(Cursor cursor, Record& record, bool certain) {
   const bool has_pid = cursor.skip('[');
   if (has_pid) cursor.take_while(ascii::is_digit);
   const bool closed = !has_pid || cursor.skip(']');
-  const bool is_tag = closed && !name.empty() && ascii::is_letter(name.back()) + has_pid + certain > 0 &&
+  const bool is_tag = closed && !name.empty() && (has_pid || certain || ascii::is_letter(name.back())) &&
                       (cursor.skip(':') ? has_pid || certain || cursor.peek() == ' ' : has_pid) &&
                       name.front() != '{' && (has_pid || level_named(name) == Level::unknown);
   if (!is_tag && !certain) return false;
@@ -119,7 +119,11 @@ bool parse_syslog_origin(Record& record, bool certain) {
   const bool has_host = (cursor.done() || cursor.skip(' ')) && !host.empty() && !host.ends_with(':') &&
                         !(ascii::is_upper(host.front()) && level_named(host) != Level::unknown);
   if (!has_host) return certain && parse_tag(start, record, false);
-  if (!parse_tag(cursor, record, certain)) return false;
+  // "connection lost: " is prose; "web1 kernel: " and "web sshd[7]: " are not.
+  const bool is_doubtful = !certain && host.find_first_of("0123456789.-") == std::string_view::npos &&
+                           !ascii::before(cursor.rest(), ':').ends_with(']') &&
+                           !cursor.rest().starts_with("kernel: ");
+  if (is_doubtful || !parse_tag(cursor, record, certain)) return false;
   record.host = host;
   return true;
 }

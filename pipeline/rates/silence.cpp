@@ -26,25 +26,32 @@ void StreamSilence::skip_to(Time now) {
 }
 
 void StreamSilence::learn_gap(Time now) {
+  if (now >= hour_ends_) {
+    hour_ends_ = floor<hours>(now) + 1h;
+    ++hours_[hour_of_day(now)].days_heard;
+  }
   if (heard_ == 0) {
     observed_from_ = now;
     return;
   }
-  const std::size_t hour = hour_of_day(last_heard_);
+  Hour& hour = hours_[hour_of_day(last_heard_)];
   const Duration gap = now - last_heard_;
-  if ((teaching_ || !silent_) &&
-      (gap > longest_[hour] || gap > scaled(longest_[hour], remembered_after(now - longest_at_[hour])))) {
-    longest_[hour] = gap;
-    longest_at_[hour] = now;
+  if ((teaching_ || !silent_) && gap > scaled(hour.longest_gap, remembered_after(now - hour.longest_at))) {
+    hour.longest_gap = gap;
+    hour.longest_at = now;
   }
   silent_ = false;
 }
 
-// Until it has seen every hour a few times, the longest gap at any hour has to do.
+// Until it has been heard at that hour on every day of a week, the longest gap at any hour has to do.
 Duration StreamSilence::longest_near(Time start) const {
-  if (start - observed_from_ < days(8)) return *std::max_element(longest_.begin(), longest_.end());
   const std::size_t hour = hour_of_day(start);
-  return std::max({longest_[(hour + 23) % 24], longest_[hour], longest_[(hour + 1) % 24]});
+  const std::size_t reach = hours_[hour].days_heard > 7 ? 1 : 12;
+  Duration longest{};
+  for (std::size_t near = hour + 24 - reach; near <= hour + 24 + reach; ++near) {
+    longest = std::max(longest, hours_[near % 24].longest_gap);
+  }
+  return longest;
 }
 
 std::optional<Silence> StreamSilence::check(Time now) {
@@ -73,7 +80,7 @@ void Heartbeat::close_minute(std::uint32_t count, Time last_seen, Time stream_be
     interval_ms_ += (interval - interval_ms_) / 8;
     ++streak_;
   } else if (!was_excused || !regular()) {
-    if (since > 2min)
+    if (since > 10min)
       longest_pause_ = std::max(since, scaled(longest_pause_, remembered_after(last_seen - regular_since_)));
     interval_ms_ = interval;
     streak_ = 0;
@@ -81,15 +88,15 @@ void Heartbeat::close_minute(std::uint32_t count, Time last_seen, Time stream_be
   }
 }
 
+// A job that runs for a while and then pauses is no heartbeat, until it has run for over a day.
 bool Heartbeat::regular() const {
-  return streak_ >= kEvidenceBeats && last_beat_ - regular_since_ >= kEvidenceSpan;
+  return streak_ >= kEvidenceBeats &&
+         last_beat_ - regular_since_ >= std::clamp<Duration>(4 * longest_pause_, kEvidenceSpan, 26h);
 }
 
 std::optional<Silence> Heartbeat::check(Time now, Time last_seen, Duration stream_gap) {
   const Duration interval(static_cast<std::int64_t>(interval_ms_));
-  Duration allowed = std::max(kShortestSilence, scaled(interval, 2.5));
-  // A job that runs for some hours and pauses is no heartbeat, until it has run for over a day.
-  if (last_beat_ - regular_since_ < 26h) allowed = std::max(allowed, scaled(longest_pause_, 1.5));
+  const Duration allowed = std::max(kShortestSilence, scaled(interval, 2.5));
   if (stream_gap > allowed / 2) waiting_since_ = now;
   const Duration gap = now - std::max(last_seen, waiting_since_);
   if (silent_ && now - last_seen > kLongestSilence) {

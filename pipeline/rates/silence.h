@@ -22,7 +22,7 @@ class StreamSilence {
  public:
   // A record arrived.
   void hear(Time now) {
-    if (now - last_heard_ > std::chrono::seconds(20) || silent_) learn_gap(now);
+    if (now - last_heard_ > std::chrono::seconds(20) || now >= hour_ends_ || silent_) learn_gap(now);
     last_heard_ = now;
     ++heard_;
   }
@@ -41,8 +41,8 @@ class StreamSilence {
     field(1, last_heard_);
     field(2, observed_from_);
     field(3, heard_);
-    field(4, longest_);
-    field(5, longest_at_);
+    field(4, hours_);
+    field(5, hour_ends_);
     field(6, silent_);
     field(7, teaching_);
     field(8, recurrence_);
@@ -50,14 +50,27 @@ class StreamSilence {
   }
 
  private:
+  // What is known of one hour of the day.
+  struct Hour {
+    Duration longest_gap{};  // That began in it.
+    Time longest_at;
+    std::uint32_t days_heard = 0;
+
+    void fields(auto& field) {
+      field(1, longest_gap);
+      field(2, longest_at);
+      field(3, days_heard);
+    }
+  };
+
   void learn_gap(Time now);
   Duration longest_near(Time start) const;
 
   Time last_heard_;
   Time observed_from_;  // Moved forward by time that went unobserved.
   std::uint64_t heard_ = 0;
-  std::array<Duration, 24> longest_{};  // By the hour of the day at which the gap began.
-  std::array<Time, 24> longest_at_{};
+  std::array<Hour, 24> hours_{};
+  Time hour_ends_;
   bool silent_ = false;
   bool teaching_ = true;
   Recurrence recurrence_;

@@ -8,8 +8,9 @@ namespace {
 constexpr std::int64_t kStageMinutes = 15;
 constexpr double kOverTypical = 3;  // Odds also rise when the others fall, so the count itself must rise too.
 constexpr int kSustainedMinutes = 3;
-constexpr float kFewestWindows = 8;  // Before that, it has no usual rate.
-constexpr double kFloodFactor = 50;  // This many times the fewest failures need not be sustained.
+constexpr float kFewestWindows = 8;        // Before that, it has no usual rate.
+constexpr double kFlood = 500;             // This many failures need not be sustained.
+constexpr std::int64_t kLullMinutes = 10;  // A surge that dips for no longer is still the same one.
 
 // Three standard deviations around a Poisson count.
 double at_least(double count) { return count < 2.25 ? 0 : std::pow(std::sqrt(count) - 1.5, 2); }
@@ -58,40 +59,43 @@ void SurgeWatch::age_to(std::int64_t minute) {
 }
 
 double SurgeWatch::excess(double count, double odds, const Limits& limits) const {
-  if (count < limits.fewest || usual_.windows < kFewestWindows) return 0;
-  const double typical = usual_.sum / usual_.windows;
+  if (usual_.windows < kFewestWindows) return 0;
+  return std::min(odds / (limits.factor * usual_.peak_odds + 1e-12),
+                  count / (kOverTypical * usual_.typical()));
+}
+
+bool SurgeWatch::is_sustained(double count, const Limits& limits) const {
+  if (limits.is_failure && count >= kFlood) return true;
   int high_minutes = 0;
   for (std::int64_t back = 0; back < MinuteCounts::kWindow; ++back) {
-    high_minutes += counts_.before_latest(back) * MinuteCounts::kWindow > 2 * typical ? 1 : 0;
+    high_minutes += counts_.before_latest(back) * MinuteCounts::kWindow > 2 * usual_.typical() ? 1 : 0;
   }
-  const bool is_flood = limits.is_failure && count >= kFloodFactor * limits.fewest;
-  if (high_minutes < kSustainedMinutes && !is_flood) return 0;
-  return std::min(odds / (limits.factor * usual_.peak_odds + 1e-12), count / (kOverTypical * typical));
+  return count >= limits.fewest && high_minutes >= kSustainedMinutes;
 }
 
 std::optional<SurgeWatch::Surge> SurgeWatch::close_minute(std::uint32_t count, const MinuteCounts& total,
                                                           const Limits& limits) {
   const std::int64_t minute = total.latest();
   const Time now{std::chrono::minutes(minute)};
-  const bool was_surging = surging_ && minute - counts_.latest() <= MinuteCounts::kWindow;
   counts_.add(minute, count);
   age_to(minute);
   const double window = counts_.window();
   const double odds = window < 3 ? 0 : at_least(window) / at_most(std::max(0.0, total.window() - window));
   const double over = excess(window, odds, limits);
-  surging_ = over >= (was_surging ? 0.5 : 1);
 
   std::optional<Surge> started;
-  if (surging_ && !was_surging) {
-    teaching_ = recurrence_.is_habit_at(now) || limits.is_normal;
-    if (!teaching_) recent_ = {};  // Its first minutes.
-    incident = 0;
-    if (!teaching_) started = Surge{over, evidence()};
+  const bool is_recent = minute - last_high_ <= kLullMinutes;
+  if (is_recent ? over >= 0.5 : over >= 1 && is_sustained(window, limits)) {
+    last_high_ = minute;
+    if (!is_recent) {
+      incident = 0;
+      is_habit_ = recurrence_.is_habit_at(now) || limits.is_normal;
+      if (!is_habit_) started = Surge{over, evidence()};
+    }
   }
-  // The window holds a surge's records for a while after it ends, and one that lasts a day is the new usual.
-  if (!surging_ && !was_surging && over == 0) teaching_ = true;
-  if (now - recurrence_.last > std::chrono::days(1)) teaching_ = true;
-  if (teaching_) {
+  if (started) recent_ = {};  // They hold its first minutes.
+  // A surge that lasts a day is the new usual.
+  if (minute - last_high_ > kLullMinutes || is_habit_ || now - recurrence_.last > std::chrono::days(1)) {
     const auto counted = static_cast<float>(window);
     recent_[0].merge({static_cast<float>(odds), counted, counted, 1});
   }
@@ -100,10 +104,9 @@ std::optional<SurgeWatch::Surge> SurgeWatch::close_minute(std::uint32_t count, c
 
 RateEvidence SurgeWatch::evidence() const {
   const std::vector<double> recent = counts_.oldest_first();
-  return {
-      .observed = *std::max_element(recent.end() - MinuteCounts::kWindow, recent.end()),
-      .usual_high = std::max(usual_.peak_count, usual_.sum / usual_.windows) / double{MinuteCounts::kWindow},
-      .recent = recent};
+  return {.observed = *std::max_element(recent.end() - MinuteCounts::kWindow, recent.end()),
+          .usual_high = std::max(usual_.peak_count, usual_.typical()) / double{MinuteCounts::kWindow},
+          .recent = recent};
 }
 
 }  // namespace oddline

@@ -55,7 +55,7 @@ class SurgeWatch {
   // Takes the count of a minute in which there were any. `total` includes them. Returns a surge that starts.
   std::optional<Surge> close_minute(std::uint32_t count, const MinuteCounts& total, const Limits& limits);
 
-  bool surging() const { return surging_; }
+  bool surging() const { return last_high_ == counts_.latest(); }
   const MinuteCounts& counts() const { return counts_; }
 
   std::uint64_t incident = 0;  // That reports the current surge.
@@ -65,8 +65,8 @@ class SurgeWatch {
     field(2, stage_);
     field(3, usual_);
     field(4, recent_);
-    field(5, surging_);
-    field(6, teaching_);
+    field(5, last_high_);
+    field(6, is_habit_);
     field(7, recurrence_);
     field(8, incident);
   }
@@ -78,6 +78,7 @@ class SurgeWatch {
     float sum = 0;  // Of the windows in which it was active, and their number.
     float windows = 0;
 
+    float typical() const { return sum / windows; }
     void merge(const Level& other);
     void fields(auto& field) {
       field(1, peak_odds);
@@ -89,6 +90,7 @@ class SurgeWatch {
 
   void age_to(std::int64_t minute);
   double excess(double count, double odds, const Limits& limits) const;
+  bool is_sustained(double count, const Limits& limits) const;
   RateEvidence evidence() const;
 
   MinuteCounts counts_;
@@ -96,8 +98,8 @@ class SurgeWatch {
   std::int64_t stage_ = 0;
   Level usual_;
   std::array<Level, 2> recent_;
-  bool surging_ = false;
-  bool teaching_ = true;
+  std::int64_t last_high_ = -1000;  // The last minute of a surge.
+  bool is_habit_ = false;
   Recurrence recurrence_;
 };
 

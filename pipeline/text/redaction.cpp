@@ -17,10 +17,10 @@ namespace {
   R"((?:pass(?:word|wd|phrase|code)|(?:\b|_)pass|secret|token|credentials?|signature|session_?id|)" \
   R"((?:api|access|private|secret|account|license|routing|signing|encryption|auth)[_-]?key)\d*)"
 
-// In each, group 1 is kept and the rest of the match is the secret.
+// In each, the groups are kept and the rest of the match is the secret.
 constexpr std::array kSecrets = {
-    R"((?s)(-----BEGIN [A-Z ]*PRIVATE KEY-----).*?(?:-----END [A-Z ]*-----|$))",
-    R"((?i)((?:authorization|cookie)\\?["']?\s*(?:=>|[:=])\s*\[?\\?["']?)(?:\[redacted\]|(?:[a-z]+ )?[^\s"'\\;]+(?:; ?[^\s"'\\;]+)*))",
+    R"((?s)(-----BEGIN [A-Z ]*PRIVATE KEY-----).*?(-----END [A-Z ]*-----|$))",
+    R"((?i)((?:authorization|cookie)\\?["']?\s*(?:=>|[:=])\s*(?:\[?\\?["'])?)(?:\[redacted\]|\[?(?:[a-z]+ )?[^\s"'\\;]+(?:; ?[^\s"'\\;]+)*))",
     R"((?i)(\bbearer )[\w.~+/=-]{12,})",
     R"((://[^\s:/@]*:)[^\s/]+(@))",
     R"((://)[\w-]{20,}(@))",

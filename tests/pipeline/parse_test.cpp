@@ -1,0 +1,147 @@
+#include "tests/pipeline/harness.h"
+
+namespace oddline {
+namespace {
+
+using testing::EndsWith;
+using testing::HasSubstr;
+using testing::StartsWith;
+
+std::string time_of(const std::string& line, Time now = kStart) {
+  const OwnedRecord record = parse_message(line, now);
+  return record.time ? format_time(*record.time) : "none";
+}
+
+TEST(Times, UsualSpellingsAreRead) {
+  for (const char* line : {"2026-02-03T14:05:06Z x",
+                           "2026-02-03T15:05:06+01:00 x",
+                           "2026-02-03 14:05:06,000 x",
+                           "2026/02/03 14:05:06 x",
+                           "2026-02-03 09:05:06 -0500 x",
+                           "[2026-02-03 14:05:06] x",
+                           "20260203-14:5:6:0|x",
+                           "Feb  3 14:05:06 h p: x",
+                           "FEB 03 14:05:06 h p: x",
+                           "[Tue Feb 03 14:05:06.000000 2026] x",
+                           "03-Feb-2026 14:05:06.000 x",
+                           "Tue, 03 Feb 2026 14:05:06 GMT x",
+                           "Feb 03, 2026 2:05:06 PM x",
+                           "1770127506 x",
+                           "1770127506000 x",
+                           "E0203 14:05:06.000000 1 a.cc:1] x",
+                           "[02.03 14:05:06] x",
+                           "INFO 2026-02-03 14:05:06 x",
+                           "1:M 03 Feb 2026 14:05:06.000 * x",
+                           R"({"ts":1770127506.0,"msg":"x"})",
+                           "time=2026-02-03T14:05:06Z msg=x",
+                           R"(::1 - - [03/Feb/2026:14:05:06 +0000] "GET / HTTP/1.1" 200 1)"}) {
+    EXPECT_EQ(time_of(line), "2026-02-03T14:05:06.000Z") << line;
+  }
+}
+
+TEST(Times, NumbersThatAreNoTimeAreLeftAlone) {
+  for (const char* line :
+       {"2026-13-45 10:00:00 x", "12345 x", "10.0.0.1 x", "99:99:99 x", "5551234567 called"}) {
+    EXPECT_EQ(time_of(line), "none") << line;
+  }
+}
+
+TEST(Times, MissingYearIsRightAroundNewYear) {
+  const Time midnight = std::chrono::sys_days(std::chrono::year(2027) / 1 / 1);
+  EXPECT_THAT(time_of("Dec 31 23:59:59 h p: x", midnight + 1s), StartsWith("2026-12-31"));
+  EXPECT_THAT(time_of("Jan  1 00:00:00 h p: x", midnight - 1s), StartsWith("2027-01-01"));
+  EXPECT_THAT(time_of("Feb 29 00:00:00 h p: x", midnight), StartsWith("2024-02-29"));
+}
+
+TEST(Times, AmbiguousDatesKeepTheirPace) {
+  const Records records = read_all("01/02/2026 23:59:59 a\n02/02/2026 00:00:01 b\n");
+  EXPECT_EQ(*records.all[1].time - *records.all[0].time, 2s);
+}
+
+TEST(Times, ZoneComesFromTheSettings) {
+  const Records records =
+      read_all("2026-01-10 12:00:00 a\n2026-07-10 12:00:00 b\n", {.timezone = "Europe/Paris"});
+  EXPECT_THAT(format_time(*records.all[0].time), HasSubstr("T11:00"));
+  EXPECT_THAT(format_time(*records.all[1].time), HasSubstr("T10:00"));
+}
+
+struct Expected {
+  std::string line, host, program, message;
+  Level level = Level::unknown;
+};
+
+void expect_parses(const std::vector<Expected>& cases) {
+  for (const Expected& expected : cases) {
+    const OwnedRecord record = parse_message(expected.line);
+    EXPECT_EQ(std::tie(record.host, record.program, record.message, record.level),
+              std::tie(expected.host, expected.program, expected.message, expected.level))
+        << expected.line;
+  }
+}
+
+TEST(Syslog, HeadersOfRealSendersAreRead) {
+  expect_parses({
+      {"Mar 4 09:00:01 web1 cron[7]: job done", "web1", "cron", "job done"},
+      {"<11>Mar  4 09:00:01 web1 app: no", "web1", "app", "no", Level::error},
+      {"<12>Mar  4 09:00:01 app[3]: no host", "", "app", "no host", Level::warning},
+      {"<14> Mar 4 2026 09:00:01: fw tag: year", "fw", "tag", "year", Level::info},
+      {"<14>2026-03-04T09:00:01Z esx hostd: iso", "esx", "hostd", "iso", Level::info},
+      {"2026-03-04T09:00:01.1+00:00 web1 kernel: file", "web1", "kernel", "file"},
+      {std::string("<11>only text\0", 14), "", "", "only text", Level::error},
+      {"<10>1 2026-03-04T09:00:01Z h a 1 ID - \xEF\xBB\xBFmarked", "h", "a", "marked", Level::fatal},
+      {"<14>1 - h a - - no dash", "h", "a", "no dash", Level::info},
+      {"<14>1 - h a - - [not data] hi", "h", "a", "[not data] hi", Level::info},
+      {"<999>not syslog", "", "", "<999>not syslog"},
+  });
+}
+
+TEST(Syslog, StructuredDataIsUnescapedAndEndsWhereItShould) {
+  EXPECT_EQ(parse_message(R"(<14>1 - h a - - [x@1 u="dom\\bob"][y@1 n="a\]b"] hi)").message,
+            "hi\x1f u=dom\\bob n=a]b");
+  EXPECT_EQ(parse_message(R"(<14>1 - h a - - [x@1 p="" q="yes"] hi)").message, "hi\x1f q=yes");
+}
+
+TEST(Syslog, TextLayoutsAreNotMistakenForIt) {
+  expect_parses({{"2026-03-04T09:00:01Z ERROR db: down", "", "", "ERROR db: down"},
+                 {"2026-03-04T09:00:01Z connection lost: retrying", "", "", "connection lost: retrying"}});
+}
+
+TEST(Fields, JsonDialectsAreRead) {
+  expect_parses({
+      {R"({"level":50,"time":1770127506000,"pid":1,"hostname":"h","msg":"pino"})", "h", "", "pino",
+       Level::error},
+      {R"({"name":"shop","hostname":"h","level":40,"msg":"bunyan","v":0})", "h", "shop", "bunyan",
+       Level::warning},
+      {R"({"level":"dpanic","logger":"db","caller":"a.go:1","msg":"zap","error":"eof"})", "", "db",
+       "zap error: eof\x1f", Level::fatal},
+      {R"({"log":{"level":"WARN"},"message":"ecs","host":{"name":"h"},"http":{"response":{"status_code":502}}})",
+       "h", "", "ecs\x1f status_code=502", Level::warning},
+      {R"({"PRIORITY":"3","_PID":"1","_HOSTNAME":"h","SYSLOG_IDENTIFIER":"sshd","MESSAGE":[104,105]})", "h",
+       "sshd", "hi", Level::error},
+      {R"(web-1  | {"level":"info","msg":"compose"})", "", "", "compose", Level::info},
+      {R"(<14>Mar  4 09:00:01 h app: {"level":"error","msg":"nested"})", "h", "app", "nested", Level::error},
+      {R"({"msg":"cut off)", "", "", R"({"msg":"cut off)"},
+  });
+}
+
+TEST(Fields, LogfmtIsRead) {
+  expect_parses({{R"(level=warn msg="slow query" took=12ms table=orders)", "", "",
+                  "slow query\x1f table=orders", Level::warning},
+                 {"retries=3 and more prose", "", "", "retries=3 and more prose"}});
+}
+
+TEST(Fields, DeepJsonIsStillARecord) {
+  std::string deep;
+  for (int i = 0; i < 5000; ++i) deep += R"({"a":)";
+  EXPECT_THAT(parse_message(deep + "1" + std::string(5000, '}')).text, EndsWith("}}"));
+}
+
+TEST(AccessLogs, OnlyMethodAndStatusAreScored) {
+  const std::string client = "10.0.0.1 - bob [03/Feb/2026:14:05:06 +0000] ";
+  expect_parses(
+      {{client + R"("POST /a?q=\"x\" HTTP/1.1" 502 3 "-" "curl")", "", "", "method=POST status=502"},
+       {client + R"("\x16\x03junk" 400 0)", "", "", "method=- status=400"}});
+}
+
+}  // namespace
+}  // namespace oddline

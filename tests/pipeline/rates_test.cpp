@@ -1,0 +1,127 @@
+#include "tests/pipeline/harness.h"
+
+namespace oddline {
+namespace {
+
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::SizeIs;
+
+const std::string kServerError = "INFO request /api/a finished with status=503";
+const std::string kHeartbeat = "INFO replication heartbeat sent";
+
+// A minute of traffic: `routine` records and `extra` of another kind, spread over it.
+void minute(Harness& app, int routine, int extra = 0, const std::string& message = kServerError) {
+  const Time end = app.now + 1min;
+  for (int i = 0; i < routine + extra; ++i) {
+    app.log(i < extra ? message : app.routine_message(), Duration(59s) / (routine + extra));
+  }
+  app.now = end;
+}
+
+struct Rates : testing::Test, Harness {
+  Rates() {
+    role = Role::baseline;
+    for (int i = 0; i < 90; ++i) {
+      log(kHeartbeat, 0s);
+      minute(*this, 40, i % 5 == 0 ? 1 : 0);
+    }
+    role = Role::live;
+    beating(2);
+  }
+
+  void beating(int minutes, int routine = 40, int extra = 0) {
+    for (int i = 0; i < minutes; ++i) {
+      log(kHeartbeat, 0s);
+      minute(*this, routine, extra);
+    }
+  }
+};
+
+TEST_F(Rates, KnownFailureFarAboveItsRateIsASurge) {
+  beating(5, 40, 8);
+  ASSERT_THAT(incidents(), SizeIs(1));
+  const Finding finding = incidents()[0].lead();
+  EXPECT_EQ(finding.kind, Kind::surge);
+  EXPECT_EQ(finding.terms[0].term, "status=503");
+  EXPECT_EQ(finding.rate->observed, 8);
+  beating(20, 40, 8);
+  EXPECT_FALSE(incidents()[0].resolved);
+  beating(20);
+  ASSERT_THAT(incidents(), SizeIs(1));
+  EXPECT_TRUE(incidents()[0].resolved);
+}
+
+TEST_F(Rates, SurgeDoesNotExcuseTheNext) {
+  beating(20, 40, 8);
+  beating(120);
+  beating(5, 40, 8);
+  EXPECT_THAT(incidents(), SizeIs(2));
+}
+
+TEST_F(Rates, AllTrafficGrowingTogetherIsNoSurge) {
+  beating(6, 400, 1);
+  EXPECT_THAT(incidents(), IsEmpty());
+}
+
+TEST_F(Rates, BacklogReadAtOnceIsNoSurge) {
+  arrival = now + 24h;
+  beating(60);
+  EXPECT_THAT(incidents(), IsEmpty());
+}
+
+TEST_F(Rates, StreamThatStopsIsASilenceUntilItReturns) {
+  idle(100s);
+  EXPECT_THAT(incidents(), IsEmpty());
+  idle(1h);
+  ASSERT_THAT(incidents(), SizeIs(1));
+  EXPECT_EQ(incidents()[0].kind, Kind::silence);
+  EXPECT_FALSE(incidents()[0].resolved);
+  beating(15);
+  ASSERT_THAT(incidents(), SizeIs(1));
+  EXPECT_TRUE(incidents()[0].resolved);
+}
+
+TEST_F(Rates, GapInABacklogIsASilenceToo) {
+  arrival = now + 24h;
+  const std::uint64_t last = stream().status().records;
+  now += 1h;
+  beating(2);
+  ASSERT_THAT(incidents(), SizeIs(1));
+  EXPECT_EQ(incidents()[0].lead().line, last);
+}
+
+TEST_F(Rates, HeartbeatThatStopsIsASilence) {
+  for (int i = 0; i < 4; ++i) minute(*this, 40);
+  ASSERT_THAT(incidents(), SizeIs(1));
+  EXPECT_EQ(incidents()[0].kind, Kind::silence);
+  EXPECT_THAT(incidents()[0].lead().text, HasSubstr(kHeartbeat));
+}
+
+TEST_F(Rates, OwnDowntimeIsNoSilence) {
+  restart();
+  now += 3h;
+  idle(20s);
+  beating(10);
+  EXPECT_THAT(incidents(), IsEmpty());
+}
+
+TEST_F(Rates, StreamThatNeverReturnsAfterARestartIsASilence) {
+  restart();
+  now += 3h;
+  idle(5min);
+  EXPECT_THAT(incidents(), SizeIs(1));
+}
+
+TEST_F(Rates, HostsInOtherZonesAreNoSilence) {
+  for (int i = 0; i < 10; ++i) {
+    for (const Duration zone : {Duration(-5h), Duration(2h)}) {
+      for (int line = 0; line < 25; ++line) raw(format_time(now + zone) + ' ' + routine_message());
+    }
+    beating(1);
+  }
+  EXPECT_THAT(incidents(), IsEmpty());
+}
+
+}  // namespace
+}  // namespace oddline

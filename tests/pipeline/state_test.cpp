@@ -1,0 +1,105 @@
+#include <fmt/core.h>
+#include <rapidcheck.h>
+
+#include "tests/pipeline/harness.h"
+
+namespace oddline {
+namespace {
+
+// Routine traffic with failures, variants, codes, secrets and places that turn into variables.
+std::string varied_message(Harness& app) {
+  const std::array<std::string, 4> verbs = {"failed", "stalled", "resumed", "7"};
+  const auto number = app.random();
+  switch (app.random() % 40) {
+    case 0:
+      return fmt::format("ERROR shard {} {} at step {}", random_word(app.random, 2), verbs.at(number % 4),
+                         number);
+    case 1:
+    case 2:
+      return fmt::format("INFO tenant {} renewed plan {}", random_word(app.random, 2),
+                         random_word(app.random, 2));
+    case 3:
+      return fmt::format("INFO request {} finished with status={} token={}", number, 200 + number % 4 * 101,
+                         number);
+    case 4:
+      return fmt::format("worker{} exit code {}", number % 3, number % 3 == 0 ? number : number % 5);
+    default:
+      return app.routine_message();
+  }
+}
+
+std::vector<std::string> outcome(Harness& app) {
+  std::vector<std::string> lines;
+  for (const Incident& incident : app.incidents()) {
+    lines.push_back(fmt::format("{} {} {}", incident.id, incident.count, incident.resolved));
+    for (const Finding& finding : incident.findings) {
+      lines.push_back(fmt::format("{} {} {:.9f} {}", finding.text, finding.count, finding.score,
+                                  finding.nearest_routine));
+    }
+  }
+  for (const TermReport& term : app.stream().terms(100'000))
+    lines.push_back(fmt::format("{} {}", term.term, term.frequency));
+  for (const PatternReport& pattern : app.stream().patterns({.limit = 100'000}))
+    lines.push_back(fmt::format("{} {}", pattern.pattern, pattern.count));
+  return lines;
+}
+
+std::vector<std::string> play(unsigned seed, bool shortcuts, int restart_every) {
+  Harness app({.shortcuts = shortcuts});
+  app.random.seed(seed);
+  app.routine(400);
+  for (int i = 1; i <= 1500; ++i) {
+    app.log(varied_message(app), 3s);
+    if (i % restart_every == 0) app.restart();
+  }
+  EXPECT_FALSE(app.incidents().empty());
+  return outcome(app);
+}
+
+constexpr int kNever = 1'000'000;
+
+TEST(Shortcuts, ChangeNoAnswer) {
+  for (unsigned seed = 1; seed <= 4; ++seed)
+    EXPECT_THAT(play(seed, true, kNever), testing::ContainerEq(play(seed, false, kNever))) << seed;
+}
+
+TEST(State, RestartsChangeNoAnswer) {
+  for (unsigned seed = 1; seed <= 3; ++seed)
+    EXPECT_THAT(play(seed, true, 211), testing::ContainerEq(play(seed, true, kNever))) << seed;
+}
+
+TEST(State, SaveWritesOnlyWhatChanged) {
+  Harness app;
+  for (int i = 0; i < 1000; ++i) app.log(varied_message(app));
+  app.pipeline->finish();
+  app.pipeline->save(app.state);
+  app.log("INFO connection 1 closing because: client request", 0s);
+  app.state.writes = 0;
+  app.pipeline->save(app.state);
+  EXPECT_EQ(app.state.writes, 2);
+  app.pipeline->tick(app.now);
+  app.pipeline->save(app.state);
+  EXPECT_EQ(app.state.writes, 2);
+}
+
+TEST(State, DamagedEntryIsRefused) {
+  Pipeline pipeline("app", {});
+  EXPECT_THROW(pipeline.load({"app", Table::summary, 0}, std::string(16, '\0')), std::exception);
+  EXPECT_THROW(pipeline.load({"app", Table::term, 1}, "\x3a\x7f"), std::exception);
+}
+
+TEST(Robustness, EveryLineOfAnyBytesIsCounted) {
+  Pipeline pipeline("app", {.always = {"^."}});
+  EXPECT_TRUE(rc::check([&](const std::string& junk) {
+    const std::string bytes = "start\n" + junk + '\n';
+    Reader reader({}, "junk");
+    reader.feed(bytes, kStart, pipeline.input(Role::live));
+    reader.finish(kStart, pipeline.input(Role::live));
+    pipeline.streams().front()->explain(junk);
+    RC_ASSERT(static_cast<std::ptrdiff_t>(reader.take_counts().lines) ==
+              std::count(bytes.begin(), bytes.end(), '\n'));
+  }));
+}
+
+}  // namespace
+}  // namespace oddline
