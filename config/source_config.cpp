@@ -132,7 +132,7 @@ JournalConfig read_journal(const YamlValue& yaml) {
   if (auto value = yaml.find("directory")) journal.directory = value->path();
   if (auto value = yaml.find("units")) journal.units = value->texts();
   if (auto value = yaml.find("exclude_units")) journal.exclude_units = value->texts();
-  if (auto value = yaml.find("history_entries")) journal.history_entries = value->number(0, 10'000'000);
+  if (auto value = yaml.find("history_entries")) journal.history_entries = value->number(1, 10'000'000);
   return journal;
 }
 

@@ -25,7 +25,7 @@ Acceptor::Acceptor(IoContext& io, const Endpoint& endpoint, const std::optional<
                    Handler handler)
     : io_(io),
       name_(endpoint.text()),
-      tls_(tls ? load_tls(*tls) : nullptr),
+      tls_(tls),
       socket_(endpoint, SOCK_STREAM),
       readiness_(io, socket_.fd()),
       retry_(io),
@@ -51,7 +51,8 @@ void Acceptor::accept_waiting() {
     }
     const bool is_unix = peer.ss_family == AF_UNIX;
     if (!is_unix) tune_tcp(socket.get());
-    handler_(std::make_unique<Connection>(io_, std::move(socket), is_unix ? name_ : host_of(peer), tls_));
+    handler_(std::make_unique<Connection>(io_, std::move(socket), is_unix ? name_ : host_of(peer),
+                                          tls_ ? tls_->context() : nullptr));
   }
   readiness_.when_readable([this] { accept_waiting(); });
 }

@@ -26,7 +26,7 @@ class Acceptor {
  private:
   IoContext& io_;
   std::string name_;
-  TlsContext tls_;
+  std::optional<TlsServer> tls_;
   BoundSocket socket_;
   Readiness readiness_;
   Timer retry_;

@@ -59,6 +59,12 @@ bool Timer::pending() const { return state_->callback != nullptr; }
 
 struct Readiness::State : Slot {
   State(IoContext& io, int fd) : descriptor(io, fd) {}
+
+  // Replaced waits would pile up on a quiet descriptor.
+  void drop_wait() {
+    if (callback) descriptor.cancel();
+  }
+
   asio::posix::stream_descriptor descriptor;
 };
 
@@ -66,10 +72,12 @@ Readiness::Readiness(IoContext& io, int fd) : state_(std::make_shared<State>(io,
 Readiness::~Readiness() { state_->descriptor.release(); }
 
 void Readiness::when_readable(Callback callback) {
+  state_->drop_wait();
   state_->descriptor.async_wait(asio::posix::descriptor_base::wait_read, arm(state_, std::move(callback)));
 }
 
 void Readiness::when_writable(Callback callback) {
+  state_->drop_wait();
   state_->descriptor.async_wait(asio::posix::descriptor_base::wait_write, arm(state_, std::move(callback)));
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
+#include <spdlog/spdlog.h>
 
 #include <csignal>
 #include <cstring>
@@ -21,8 +22,6 @@ void require_client_certificates(SSL_CTX* context, const std::string& authority)
   SSL_CTX_set_client_CA_list(context, SSL_load_client_CA_file(authority.c_str()));
   SSL_CTX_set_verify(context, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, nullptr);
 }
-
-}  // namespace
 
 TlsContext load_tls(const TlsFiles& files) {
   // OpenSSL writes without MSG_NOSIGNAL.
@@ -46,6 +45,30 @@ TlsContext load_tls(const TlsFiles& files) {
   require(SSL_CTX_check_private_key(context), "key", files.key);
   if (!files.client_ca.empty()) require_client_certificates(context, files.client_ca);
   return owner;
+}
+
+}  // namespace
+
+TlsServer::TlsServer(TlsFiles files)
+    : files_(std::move(files)), loaded_(modification_times()), context_(load_tls(files_)) {}
+
+const TlsContext& TlsServer::context() {
+  if (const Times times = modification_times(); times != loaded_) {
+    loaded_ = times;
+    try {
+      context_ = load_tls(files_);
+    } catch (const std::runtime_error& error) {
+      spdlog::warn("{}; the earlier TLS files stay in use", error.what());
+    }
+  }
+  return context_;
+}
+
+TlsServer::Times TlsServer::modification_times() const {
+  std::error_code ignored;
+  return {std::filesystem::last_write_time(files_.certificate, ignored),
+          std::filesystem::last_write_time(files_.key, ignored),
+          std::filesystem::last_write_time(files_.client_ca, ignored)};
 }
 
 std::string take_tls_error() {

@@ -147,6 +147,11 @@ TEST_F(HttpServer, ServesTlsOnlyToKnownClients) {
   EXPECT_NE(curl("--cert other.pem --key other.key"), 0);
   EXPECT_NE(curl(""), 0);
   EXPECT_EQ(events["tls_failed"], 2);
+
+  folder.write("server.key", "half renewed");
+  EXPECT_EQ(curl("--cert known.pem --key known.key"), 0);
+  make_certificate(folder, "server");
+  EXPECT_EQ(curl("--cert known.pem --key known.key"), 0) << "curl now trusts only the new certificate";
 }
 
 TEST(Token, IsMadeOncePrivatelyAndChecked) {

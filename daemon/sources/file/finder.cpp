@@ -22,6 +22,13 @@ struct Entry {
   unsigned char type;  // DT_REG, DT_LNK and so on.
 };
 
+struct Folder {
+  std::string real_path;
+  int error = 0;
+  std::vector<Entry> entries;
+  std::map<std::string, std::vector<const Entry*>> by_name;
+};
+
 // Returns errno, or 0.
 int read_folder(const std::string& folder, std::vector<Entry>& entries) {
   const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir(folder.c_str()), closedir);
@@ -79,7 +86,7 @@ class Walk {
 
     const bool any_depth = part == "**";
     if (any_depth) descend(folder, parts.subspan(1));
-    for (const Entry& entry : entries(folder)) {
+    for (const Entry& entry : list(folder).entries) {
       // "**" does not follow links, which could form a loop.
       const bool leads_on = entry.type == DT_DIR || (entry.type == DT_LNK && !any_depth);
       if (leads_on && name_matches(part, entry.name))
@@ -87,35 +94,38 @@ class Walk {
     }
   }
 
-  void collect(const std::string& folder, const std::string& pattern) {
-    const std::string real_folder = resolve_folder(folder);
-    if (!has_wildcard(pattern)) {
-      // A folder may be entered without being listable.
-      if (add(folder + pattern, resolve(folder + pattern), true) && entries(folder).empty()) {
-        listing_.unreadable.erase(folder);
+  void collect(const std::string& path, const std::string& pattern) {
+    const Folder& folder = list(path);
+    if (has_wildcard(pattern)) {
+      for (const Entry& entry : folder.entries) {
+        const bool matched = name_matches(pattern, entry.name);
+        if (matched || name_matches(pattern, unrotated(entry.name))) take(path, entry, matched);
       }
+      return;
     }
-    for (const Entry& entry : entries(folder)) {
-      const bool matched = name_matches(pattern, entry.name);
-      if (!matched && !name_matches(pattern, unrotated(entry.name))) continue;
-      const std::string path = folder + entry.name;
-      if (entry.type == DT_REG) add(path, real_folder + entry.name, matched);
-      if (entry.type == DT_LNK && matched) follow_link(path);
-    }
+    for (const Entry* entry : named(path, pattern)) take(path, *entry, entry->name == pattern);
+    // A folder may be entered without being listable.
+    if (folder.error == EACCES && add(path + pattern, resolve(path + pattern), true))
+      listing_.unreadable.erase(path);
+  }
+
+  void take(const std::string& folder, const Entry& entry, bool matched) {
+    if (entry.type == DT_REG) add(folder + entry.name, list(folder).real_path + entry.name, matched);
+    if (entry.type == DT_LNK && matched) follow_link(folder + entry.name);
   }
 
   // A link's target is rotated where it lies.
   void follow_link(const std::string& path) {
     const std::string target = resolve(path);
     const std::string folder = folder_of(target);
-    listing_.interests[folder].insert(literal_pattern(name_of(target)));
-    if (is_excluded(path)) return;
+    const std::string name = name_of(target);
+    listing_.interests[folder].insert(literal_pattern(name));
+    if (is_excluded(path) || is_binary_name(name)) return;
     add(path, target, true);
-    for (const Entry& entry : entries(folder)) {
-      const std::string sibling = folder + entry.name;
-      if (entry.type == DT_REG && sibling != target && unrotated(sibling) == target)
-        add(sibling, sibling, false);
+    for (const Entry* entry : named(folder, name)) {
+      if (entry->name != name) take(folder, *entry, false);
     }
+    listing_.unreadable.erase(folder);  // Only its rotated files are hidden.
   }
 
   bool add(const std::string& path, const std::string& real_path, bool matched) {
@@ -144,10 +154,27 @@ class Walk {
            (own_paths_.contains(real_path) || own_paths_.contains(unrotated(real_path)));
   }
 
-  const std::vector<Entry>& entries(const std::string& folder) {
-    const auto [place, is_new] = folders_.try_emplace(folder);
-    if (is_new) note_failure(folder, read_folder(folder, place->second));
-    return place->second;
+  Folder& list(const std::string& path) {
+    const auto [place, is_new] = folders_.try_emplace(path);
+    Folder& folder = place->second;
+    if (is_new) {
+      folder.real_path = resolve_folder(path);
+      folder.error = read_folder(path, folder.entries);
+      note_failure(path, folder.error);
+    }
+    return folder;
+  }
+
+  // The entry of that name and its rotated forms. The index keeps a thousand listed paths cheap.
+  const std::vector<const Entry*>& named(const std::string& path, const std::string& name) {
+    Folder& folder = list(path);
+    if (folder.by_name.empty()) {
+      for (const Entry& entry : folder.entries) {
+        for (const std::string& key : std::set{entry.name, unrotated(entry.name)})
+          folder.by_name[key].push_back(&entry);
+      }
+    }
+    return folder.by_name[name];
   }
 
   void note_failure(const std::string& path, int error) {
@@ -157,7 +184,7 @@ class Walk {
   const TailConfig& config_;
   std::string state_folder_;
   std::set<std::string> own_paths_;
-  std::map<std::string, std::vector<Entry>> folders_;
+  std::map<std::string, Folder> folders_;
   std::size_t pattern_ = 0;
   bool fruitful_ = false;
   Listing listing_;

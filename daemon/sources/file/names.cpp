@@ -13,6 +13,11 @@ std::string unrotated(const std::string& path) {
   return name.empty() ? path : folder_of(path) + name;
 }
 
+std::string family_of(const std::string& path) {
+  const std::string name = unrotated(name_of(path));
+  return folder_of(path) + name.substr(0, name.find('.', 1));
+}
+
 bool is_binary_name(const std::string& name) {
   static const RE2 binary(
       R"(\.(?:gz|tgz|xz|bz2|zst|lz4|zip|7z|Z|journal~?)$|^(?:[buw]tmp|lastlog|faillog)\b)", RE2::Latin1);

@@ -12,6 +12,9 @@ std::string unrotated(const std::string& path);
 
 inline bool looks_rotated(const std::string& path) { return unrotated(path) != path; }
 
+// The folder and the unrotated name up to its first dot, which copies such as app.bak share with app.log.
+std::string family_of(const std::string& path);
+
 // Archives, and the binary files that live in /var/log.
 bool is_binary_name(const std::string& name);
 

@@ -15,25 +15,18 @@ namespace {
 // Unpacking holds up the other sources, by a few seconds for this much.
 constexpr std::uint64_t kMaxUnpackedBytes = 1 << 30;
 
-// In one folder, and the same up to the first dot: app.log and app.bak, syslog and syslog-copy.
-bool are_related(const std::string& copy, const std::string& original) {
-  const std::string name = name_of(original);
-  return folder_of(copy) == folder_of(original) &&
-         name_of(copy).starts_with(name.substr(0, name.find('.', 1)));
-}
-
 bool may_be_like(const FoundFile& file, const Cursor& cursor, Likeness likeness) {
   const bool is_short = file.status.size < cursor.fingerprint.tail.end();
   switch (likeness) {
     case Likeness::same_file:
       return file.status.id.inode == cursor.inode;
     case Likeness::full_copy:
-      return !is_short && are_related(file.real_path, cursor.real_path);
+      return !is_short;
     case Likeness::short_copy:
       break;
   }
-  return is_short && folder_of(file.real_path) == folder_of(cursor.real_path) &&
-         looks_rotated(file.real_path) && unrotated(file.real_path) == unrotated(cursor.real_path);
+  return is_short && looks_rotated(file.real_path) &&
+         unrotated(file.real_path) == unrotated(cursor.real_path);
 }
 
 }  // namespace
@@ -68,8 +61,7 @@ bool is_prefix_of(int copy, int original) {
 Descriptor unpack_if_like(const std::string& archive, const Cursor& cursor, std::uint64_t offset,
                           const std::string& scratch_folder) {
   const auto& [head, tail] = cursor.fingerprint;
-  if (head.size == 0 || tail.end() > kMaxUnpackedBytes || !are_related(archive, cursor.real_path))
-    return Descriptor();
+  if (head.size == 0 || tail.end() > kMaxUnpackedBytes) return Descriptor();
   const std::unique_ptr<gzFile_s, int (*)(gzFile)> packed(gzopen(archive.c_str(), "rbe"), gzclose);
   Descriptor plain(open(scratch_folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600));
   if (!packed || !plain) return Descriptor();

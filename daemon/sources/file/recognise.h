@@ -13,7 +13,7 @@ namespace oddline::tail {
 // The ways in which a file may hold the content of a cursor, from the surest to the least sure.
 enum class Likeness {
   same_file,   // The same inode and fingerprint: it was at most renamed.
-  full_copy,   // The same fingerprint, under a related name.
+  full_copy,   // The same fingerprint.
   short_copy,  // A rotated name and the same first line, but copied before the last known bytes were written.
 };
 

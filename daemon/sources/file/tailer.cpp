@@ -30,6 +30,11 @@ Tailer::Tailer(TailConfig config, SourceEnvironment environment, Intake& intake,
       wake_(std::move(wake)),
       first_sight_(config_, intake) {}
 
+bool Tailer::Entry::may_have_become_copy() const {
+  return empty_at_first && !missing_since && looks_rotated(file.cursor().real_path) &&
+         file.unread_bytes() > 0;
+}
+
 Instant Tailer::run(Instant now) {
   if (!started_) restore(now);
   Watcher::Changes changes = watcher_.take_changes();
@@ -83,15 +88,9 @@ void Tailer::read_turn(Instant now) {
 
 void Tailer::read(Key key, Instant now) {
   Entry& entry = entries_.at(key);
-  if (entry.empty_at_first) {
-    if (entry.file.unread_bytes() == 0) return;
-    // It may be growing into a copy. A scan will tell.
-    if (!entry.missing_since && looks_rotated(entry.file.cursor().real_path)) {
-      forget(key);
-      return scan_soon();
-    }
-    entry.empty_at_first = false;
-  }
+  if (entry.empty_at_first && entry.file.unread_bytes() == 0) return;
+  if (entry.may_have_become_copy()) return scan_soon();
+  entry.empty_at_first = false;
   const Outcome outcome = entry.file.read(now, [this, key] {
     if (entries_.at(key).file.attached()) ready_.insert(key);
     wake_();
@@ -121,6 +120,11 @@ bool Tailer::retire_if_due(Key key, Instant now) {
   FollowedFile& file = entry.file;
   const auto missing = now - *entry.missing_since;
   if (missing < (entry.dormant ? kMaxDormancy : kGrace)) return false;
+  // One listing may have missed a file that was being renamed.
+  if (last_scan_ <= *entry.missing_since) {
+    scan_soon();
+    return false;
+  }
 
   const bool deleted = file.attached() && FileStatus::of(file.fd()).deleted;
   if (file.attached() && (file.unread_bytes() > 0 || now - file.last_read() < kGrace)) {

@@ -39,6 +39,9 @@ class Tailer {
     bool empty_at_first = false;           // So it has not been compared with anything yet.
     bool overwritten = false;              // Its inode now holds other content.
     bool dormant = false;                  // Closed, but remembered in case the file comes back.
+
+    // Then it must be judged anew, as if it had only now been found.
+    bool may_have_become_copy() const;
   };
 
   // tailer.cpp
@@ -76,6 +79,7 @@ class Tailer {
   Key next_key_ = 1;
   Key last_turn_ = 0;
   std::optional<Instant> started_;
+  Instant last_scan_;
   Instant next_scan_;
   Instant earliest_scan_;
   Instant next_look_;

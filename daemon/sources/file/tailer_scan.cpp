@@ -56,11 +56,13 @@ void Tailer::scan(Instant now) {
   find_moved_content(listing.files, now);
   follow_new_files(listing, now);
   report(listing, now);
+  last_scan_ = now;
   next_look_ = now;
 }
 
 void Tailer::claim_open_files(Files& files, Instant now) {
-  for (auto& [key, entry] : entries_) {
+  for (auto next = entries_.begin(); next != entries_.end();) {
+    auto& [key, entry] = *next++;
     if (!entry.file.attached()) continue;
     const auto found = files.find(entry.file.id());
     if (found == files.end()) {
@@ -70,6 +72,10 @@ void Tailer::claim_open_files(Files& files, Instant now) {
     }
     entry.missing_since.reset();
     if (entry.file.seen_as(found->second)) {
+      if (entry.may_have_become_copy()) {
+        forget(key);
+        continue;
+      }
       if (entry.file.is_overwritten()) {
         lose(key, now);
         continue;
@@ -117,9 +123,9 @@ void Tailer::find_moved_content(Files& files, Instant now) {
 
 void Tailer::adopt(Files& candidates, std::set<Key>& wanted, Likeness likeness) {
   if (wanted.empty()) return;
-  // Only those with the same inode, or in the same folder, need be compared.
+  // Only those with the same inode, or of the same family, need be compared.
   const auto group = [&](std::uint64_t inode, const std::string& path) {
-    return likeness == Likeness::same_file ? std::to_string(inode) : folder_of(path);
+    return likeness == Likeness::same_file ? std::to_string(inode) : family_of(path);
   };
   std::map<std::string, std::vector<Key>> groups;
   for (const Key key : wanted) {
@@ -148,10 +154,13 @@ void Tailer::adopt(Files& candidates, std::set<Key>& wanted, Likeness likeness) 
 }
 
 void Tailer::adopt_archives(const Files& candidates, const std::set<Key>& wanted) {
+  std::map<std::string, std::vector<FoundFile>> archives;
+  for (const auto& [id, file] : candidates) {
+    if (file.path.ends_with(".gz")) archives[family_of(file.path)].push_back(file);
+  }
   for (const Key key : wanted) {
     const FollowedFile& file = entries_.at(key).file;
-    for (const auto& [id, archive] : candidates) {
-      if (!archive.path.ends_with(".gz")) continue;
+    for (const FoundFile& archive : archives[family_of(file.cursor().real_path)]) {
       Descriptor plain = unpack_if_like(archive.path, file.cursor(), file.offset(), environment_.state_dir);
       if (!plain) continue;
       const FoundFile found{archive.path, file.cursor().real_path, FileStatus::of(plain.get())};
