@@ -27,3 +27,8 @@ oddline_tests(http oddline_http)
 oddline_tests(sources oddline_sources)
 target_compile_definitions(sources_tests PRIVATE ODDLINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 add_subdirectory(fuzz)
+oddline_tests(engine oddline_engine ${ROCKSDB_LIBRARY})
+oddline_tests(end_to_end oddline_http oddline_pipeline curl)
+add_dependencies(end_to_end_tests oddline)
+target_compile_definitions(end_to_end_tests PRIVATE ODDLINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+  ODDLINE_PROGRAM="$<TARGET_FILE:oddline>")

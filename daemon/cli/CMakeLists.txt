@@ -8,6 +8,7 @@ target_link_libraries(oddline PRIVATE CLI11::CLI11 LibArchive::LibArchive)
 target_link_libraries(oddline PRIVATE oddline_pipeline)
 target_link_libraries(oddline PRIVATE oddline_learning)
 target_link_libraries(oddline PRIVATE oddline_sinks)
+target_link_libraries(oddline PRIVATE oddline_service ${CCTZ_LIBRARY})
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS ODDLINE_VERSION="${PROJECT_VERSION}")
 
 # Argument parsing runs once. Optimising it would only slow the build.

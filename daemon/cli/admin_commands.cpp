@@ -1,0 +1,122 @@
+#include <fmt/core.h>
+
+#include <thread>
+
+#include "daemon/cli/answer_output.h"
+#include "daemon/cli/daemon_client.h"
+#include "storage/backup.h"
+
+namespace oddline {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+using enum Column::Form;
+
+constexpr auto kStartOverDeadline = 2min;
+
+void print_section(const std::vector<Column>& columns, const boost::json::value& rows) {
+  if (rows.as_array().empty()) return;
+  fmt::print("\n");
+  print_table(columns, rows);
+}
+
+// Without a trailing slash, so that a suffix names a sibling.
+fs::path backup_path(const Question& question) {
+  return (fs::absolute(question.subject) / "").lexically_normal().parent_path();
+}
+
+void await_start_over(const DaemonClient& daemon, const StatePaths& state) {
+  const auto deadline = std::chrono::steady_clock::now() + kStartOverDeadline;
+  while (fs::exists(state.staged_restore()) || !daemon.is_running()) {
+    if (std::chrono::steady_clock::now() > deadline) {
+      throw std::runtime_error("the daemon has not come back from the restore; its log says why");
+    }
+    std::this_thread::sleep_for(50ms);
+  }
+}
+
+}  // namespace
+
+void show_status(const Question& question) {
+  const auto status = DaemonClient(question.daemon).call("GET", "/status");
+  if (print_if_json(question, status)) return;
+  fmt::print("oddline {} is {}; running since {}; stored incidents: {}\n", cell(status, "version"),
+             status.at("ready").as_bool() ? "ready" : "not ready (" + cell(status, "not_ready") + ")",
+             cell(status, "started", time), cell(status.at("storage"), "incidents", count));
+  if (const std::string problem = cell(status.at("storage"), "problem"); !problem.empty()) {
+    fmt::print("Input is paused: {}\n", problem);
+  }
+  if (const std::string problem = cell(status, "reload_problem"); !problem.empty()) {
+    fmt::print("The last reload was refused: {}\n", problem);
+  }
+  print_section({{"STREAM", "name"},
+                 {"STATE", "state"},
+                 {"RECORDS", "records", count},
+                 {"PATTERNS", "patterns", count},
+                 {"OPEN", "open_incidents", count},
+                 {"LAST RECORD", "last_record", time},
+                 {"MUTED UNTIL", "muted_until", time},
+                 {"MODEL", "model"},
+                 {"PROBLEM", "problem"}},
+                status.at("streams"));
+  print_section({{"SOURCE", "name"},
+                 {"STREAM", "stream"},
+                 {"LINES", "lines", count},
+                 {"TRUNCATED", "truncated", count},
+                 {"UNDECODABLE", "undecodable", count},
+                 {"PROBLEM", "problem"}},
+                status.at("sources"));
+  print_section({{"SINK", "name"},
+                 {"TYPE", "type"},
+                 {"DELIVERED", "delivered", count},
+                 {"WAITING", "backlog", count},
+                 {"REJECTED", "rejected", count},
+                 {"DROPPED", "dropped", count},
+                 {"PROBLEM", "problem"}},
+                status.at("sinks"));
+}
+
+void reload(const Question& question) {
+  DaemonClient(question.daemon).call("POST", "/reload");
+  fmt::print("The new configuration is in force.\n");
+}
+
+void back_up(const Question& question) {
+  const DaemonClient daemon(question.daemon);
+  const StatePaths state{daemon.state_dir()};
+  const fs::path backup = backup_path(question);
+  if (fs::exists(backup)) throw std::runtime_error(backup.string() + " exists already; name a new directory");
+  if (!fs::exists(state.root)) throw std::runtime_error("there is no state in " + state.root.string());
+  if (const auto lock = StateLock::try_acquire(state.root)) {
+    write_backup(state, backup);
+  } else {
+    daemon.call("POST", "/backup");
+    write_backup({state.snapshot()}, backup);
+    fs::remove_all(state.snapshot());
+  }
+  fmt::print("Backed up to {}\n", backup.string());
+}
+
+void restore(const Question& question) {
+  const DaemonClient daemon(question.daemon);
+  const StatePaths state{daemon.state_dir()};
+  const auto lock = StateLock::try_acquire(state.root);
+  stage_restore(backup_path(question), state);
+  if (lock) {
+    finish_restore(state);
+  } else {
+    try {
+      daemon.call("POST", "/restore");
+    } catch (const std::exception&) {
+      fs::remove_all(state.staged_restore());  // Or the next start would restore it unasked.
+      throw;
+    }
+    await_start_over(daemon, state);
+  }
+  fmt::print("Restored {}\n", state.root.string());
+  if (fs::exists(state.before_restore()))
+    fmt::print("The state that it replaces is kept in {}\n", state.before_restore().string());
+}
+
+}  // namespace oddline

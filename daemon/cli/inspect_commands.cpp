@@ -1,0 +1,146 @@
+#include <fmt/core.h>
+
+#include <charconv>
+
+#include "daemon/api/report_json.h"
+#include "daemon/cli/answer_output.h"
+#include "daemon/cli/csv.h"
+#include "daemon/cli/daemon_client.h"
+#include "daemon/cli/model_queries.h"
+#include "daemon/cli/render.h"
+#include "pipeline/incidents/incident_json.h"
+
+namespace oddline {
+namespace {
+
+using enum Column::Form;
+
+constexpr std::size_t kAllTerms = 1'000'000;
+
+http::Fields with_line(const Question& question) {
+  http::Fields parameters = question.parameters;
+  parameters["text"] = line_from(question.subject);
+  return parameters;
+}
+
+std::size_t limit_of(const Question& question, std::size_t fallback) {
+  const std::string& digits = question.parameters.at("limit");
+  if (digits.empty()) return fallback;
+  std::size_t limit = 0;
+  const char* end = digits.data() + digits.size();
+  if (std::from_chars(digits.data(), end, limit).ptr != end || limit == 0) {
+    throw std::runtime_error("limit: expected a whole number from 1");
+  }
+  return limit;
+}
+
+void show_incident(const Question& question) {
+  const auto answer = DaemonClient(question.daemon).call("GET", "/incidents/" + question.subject);
+  if (print_if_json(question, answer)) return;
+  fmt::print("{}", render(incident_from_json(answer.as_object())));
+  if (answer.at("muted").as_bool()) fmt::print("It opened during a mute, so it was not sent.\n");
+  if (answer.as_object().contains("mark")) {
+    fmt::print("Marked {} by mark {}\n", cell(answer, "verdict"), cell(answer, "mark"));
+  }
+}
+
+void print_terms_csv(const boost::json::value& terms) {
+  fmt::print("term,frequency,idf,learned,first_seen\n");
+  for (const boost::json::value& term : terms.as_array()) {
+    fmt::print("{},{},{},{},{}\n", csv_text(api::text_at(term, "term")),
+               term.at("frequency").to_number<double>(), term.at("idf").to_number<double>(),
+               term.at("learned").to_number<double>(), api::text_at(term, "first_seen"));
+  }
+}
+
+}  // namespace
+
+void show_incidents(const Question& question) {
+  if (!question.subject.empty()) return show_incident(question);
+  auto answer = DaemonClient(question.daemon).call("GET", "/incidents", question.parameters);
+  if (print_if_json(question, answer)) return;
+  if (answer.at("incidents").as_array().empty()) {
+    return fmt::print("{}\n",
+                      answer.at("stored") == 0 ? "There has been no incident." : "No incident matches.");
+  }
+  for (boost::json::value& incident : answer.at("incidents").as_array()) {
+    if (incident.at("muted").as_bool()) incident.at("state").as_string() += ", muted";
+  }
+  print_table({{"ID", "id"},
+               {"OPENED", "opened", time},
+               {"STREAM", "stream"},
+               {"KIND", "kind"},
+               {"STATE", "state"},
+               {"MARKED", "verdict"},
+               {"COUNT", "count", count},
+               {"TEXT", "text"}},
+              answer.at("incidents"));
+  if (const std::string next = cell(answer, "next", count); !next.empty()) {
+    fmt::print("For older ones, add --before {}\n", next);
+  }
+}
+
+void explain(const Question& question) {
+  const auto answer = DaemonClient(question.daemon).call("POST", "/explain", with_line(question));
+  if (!print_if_json(question, answer)) fmt::print("{}", render(api::explanation_from_json(answer)));
+}
+
+void show_patterns(const Question& question) {
+  const auto answer = DaemonClient(question.daemon).call("GET", "/patterns", question.parameters);
+  if (print_if_json(question, answer)) return;
+  if (answer.at("patterns").as_array().empty()) return fmt::print("No pattern matches.\n");
+  print_table({{"COUNT", "count", count},
+               {"FIRST SEEN", "first_seen", time},
+               {"LAST SEEN", "last_seen", time},
+               {"PATTERN", "pattern"}},
+              answer.at("patterns"));
+}
+
+void show_terms(const Question& question) {
+  const std::size_t limit = limit_of(question, question.csv ? kAllTerms : 100);
+  if (!question.model.empty()) {
+    print_model_terms(question.model, limit, question.json, question.csv);
+    return;
+  }
+  http::Fields parameters = question.parameters;
+  parameters["limit"] = std::to_string(limit);
+  const auto answer = DaemonClient(question.daemon).call("GET", "/terms", parameters);
+  if (print_if_json(question, answer)) return;
+  if (question.csv) return print_terms_csv(answer.at("terms"));
+  if (answer.at("terms").as_array().empty()) return fmt::print("The stream has no terms yet.\n");
+  print_table({{"FREQUENCY", "frequency", count},
+               {"IDF", "idf", decimal},
+               {"LEARNED", "learned", decimal},
+               {"FIRST SEEN", "first_seen", time},
+               {"TERM", "term"}},
+              answer.at("terms"));
+}
+
+void show_similar(const Question& question) {
+  if (!question.model.empty()) {
+    print_model_similar(question.model, line_from(question.subject), limit_of(question, 5), question.json);
+    return;
+  }
+  const DaemonClient daemon(question.daemon);
+  const auto answer = looks_like_id(question.subject)
+                          ? daemon.call("GET", "/incidents/" + question.subject + "/similar",
+                                        {{"limit", question.parameters.at("limit")}})
+                          : daemon.call("POST", "/similar", with_line(question));
+  if (print_if_json(question, answer)) return;
+  if (answer.at("patterns").as_array().empty()) {
+    fmt::print("No known pattern resembles it.\n");
+  } else {
+    print_table({{"COSINE", "similarity", decimal}, {"COUNT", "count", count}, {"KNOWN PATTERN", "pattern"}},
+                answer.at("patterns"));
+  }
+  if (answer.at("incidents").as_array().empty()) return fmt::print("No past incident resembles it.\n");
+  fmt::print("\n");
+  print_table({{"COSINE", "similarity", decimal},
+               {"INCIDENT", "id"},
+               {"OPENED", "opened", time},
+               {"MARKED", "verdict"},
+               {"TEXT", "text"}},
+              answer.at("incidents"));
+}
+
+}  // namespace oddline
