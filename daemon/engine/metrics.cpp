@@ -63,7 +63,7 @@ void add_worker(Page& page, const WorkerStatus& worker) {
   page.add("oddline_stream_healthy", "0 if its model file cannot be loaded.", labels, worker.problem.empty());
   for (const Kind kind : {Kind::unusual, Kind::surge, Kind::silence}) {
     const auto opened = worker.incidents_opened.find(kind);
-    page.add("oddline_incidents_total", "Incidents opened.",
+    page.add("oddline_incidents_total", "Incidents opened, not counting muted ones.",
              {{"stream", name}, {"kind", std::string(name_of(kind))}},
              opened != worker.incidents_opened.end() ? opened->second : 0);
   }

@@ -181,7 +181,7 @@ void StreamWorker::commit() {
   if (pipeline_.has_alerts()) last_alert_commit_ = std::chrono::steady_clock::now();
   Changes changes(name_);
   for (IncidentEvent& event : pipeline_.take_events()) {
-    if (event.type == IncidentEvent::Type::opened) ++incidents_opened_[event.incident.kind];
+    if (event.type == IncidentEvent::Type::opened && !event.muted) ++incidents_opened_[event.incident.kind];
     std::vector<std::string> queues = services_.queues_for(event);
     changes.events.push_back({std::move(event), std::move(queues)});
   }

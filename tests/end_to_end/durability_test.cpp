@@ -148,7 +148,7 @@ TEST_F(HttpIngest, AFullDiskPausesInputAndLosesNothing) {
   EXPECT_THAT(daemon.command({"status"}).out, HasSubstr("Input is paused"));
   EXPECT_EQ(post(routine_lines(5)), 503);
   EXPECT_EQ(daemon.api("POST", "/mute", R"({"duration": "1h"})").status, 503);
-  Connection(daemon.tcp_port).send(routine_lines(20));
+  TcpSender(daemon.tcp_port).send(routine_lines(20));
 
   limit_files(RLIM_INFINITY);
   daemon.await_alert("backup FAILED");

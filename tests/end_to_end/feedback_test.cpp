@@ -83,7 +83,7 @@ TEST_F(Feedback, ThePreviewWarnsBeforeHidingAConfirmedIncident) {
   EXPECT_TRUE(daemon.ask({"similar", id}).at("incidents").as_array().empty());
 }
 
-TEST_F(Feedback, AMutedIncidentIsStoredButNotSent) {
+TEST_F(Feedback, AMutedIncidentIsStoredButSentOnlyIfItOutlastsTheMute) {
   EXPECT_THAT(daemon.command({"mute", "1h"}).out, HasSubstr("muted until"));
   daemon.stop(SIGKILL);
   daemon.start();
@@ -91,11 +91,11 @@ TEST_F(Feedback, AMutedIncidentIsStoredButNotSent) {
   ASSERT_TRUE(eventually([&] { return daemon.get("/incidents").at("stored") == 1; }));
   const auto muted = daemon.get("/incidents").at("incidents").at(0);
   EXPECT_TRUE(muted.at("muted").as_bool());
+  EXPECT_THAT(daemon.alerts(), testing::IsEmpty());
 
   EXPECT_EQ(daemon.command({"mute", "off"}).status, 0);
   EXPECT_FALSE(daemon.get("/status").at("streams").at(0).as_object().contains("muted_until"));
-  EXPECT_THAT(daemon.alerts(), testing::IsEmpty());
-  raise(kUnrelated);
+  EXPECT_EQ(daemon.await_alert(kFailure).at("id"), muted.at("id"));
 }
 
 TEST_F(Feedback, IncidentsAreFilteredPagedAndSafeToPrint) {

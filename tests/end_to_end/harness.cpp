@@ -87,14 +87,14 @@ Outcome run_oddline(std::vector<std::string> arguments, std::string_view input) 
   return Process(std::move(arguments), input).wait();
 }
 
-Connection::Connection(std::uint16_t port) : socket_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+TcpSender::TcpSender(std::uint16_t port) : socket_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
   const sockaddr_in address{AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}};
   if (connect(socket_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
     throw_errno("cannot connect");
   }
 }
 
-void Connection::send(std::string_view bytes) const {
+void TcpSender::send(std::string_view bytes) const {
   while (!bytes.empty()) {
     const ssize_t sent = ::send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
     if (sent < 0) throw_errno("cannot send");
@@ -232,7 +232,7 @@ std::vector<json::value> Daemon::alerts() const {
 
 void Daemon::feed(std::string_view lines) const {
   const std::uint64_t expected = records() + std::ranges::count(lines, '\n');
-  Connection(tcp_port).send(lines);
+  TcpSender(tcp_port).send(lines);
   await("the lines to be taken in", [&] { return records() >= expected; });
 }
 

@@ -46,9 +46,9 @@ class Process {
 Outcome run_oddline(std::vector<std::string> arguments, std::string_view input = "");
 
 // A TCP connection to a loopback port.
-class Connection {
+class TcpSender {
  public:
-  explicit Connection(std::uint16_t port);
+  explicit TcpSender(std::uint16_t port);
   void send(std::string_view bytes) const;
 
  private:

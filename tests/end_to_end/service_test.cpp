@@ -35,7 +35,7 @@ TEST(Service, LearnsRestartsAndAlertsOnANewFailure) {
   daemon.start();
   EXPECT_EQ(daemon.ask({"status"}).at("streams").at(0).at("records"), taught);
   EXPECT_THAT(daemon.command({"status"}).out, testing::ContainsRegex("app +watching"));
-  const Connection stays_open(daemon.tcp_port);
+  const TcpSender stays_open(daemon.tcp_port);
   stays_open.send(kFailure + "\n");
   const auto alert = daemon.await_alert(kFailure);
   EXPECT_EQ(alert.at("stream"), "app");
@@ -45,7 +45,7 @@ TEST(Service, LearnsRestartsAndAlertsOnANewFailure) {
 TEST(Service, SigtermStoresWhatHasArrivedEvenAnUnfinishedLine) {
   Daemon daemon;
   daemon.start();
-  const Connection connection(daemon.tcp_port);
+  const TcpSender connection(daemon.tcp_port);
   connection.send(routine_lines(1));
   ASSERT_TRUE(eventually([&] { return daemon.metric("oddline_lines_total") == 1; }));
   connection.send(routine_lines(99) + "INFO no newline");
@@ -103,7 +103,7 @@ TEST(BadInput, JunkAndAHugeLineCostNoNeighbour) {
   std::string junk(100'000, '\0');
   for (char& byte : junk) byte = static_cast<char>(random());
   {
-    const Connection connection(daemon.tcp_port);
+    const TcpSender connection(daemon.tcp_port);
     connection.send("INFO first neighbour\n" + junk + "\nINFO second neighbour\n");
     const std::string megabyte(1'000'000, 'x');
     for (int i = 0; i < 100; ++i) connection.send(megabyte);
@@ -135,7 +135,7 @@ TEST(Reload, KeepsConnectionsAndStateWhileAddingASourceAndARule) {
   Daemon daemon;
   daemon.start();
   daemon.feed(routine_lines(10));
-  const Connection connection(daemon.tcp_port);
+  const TcpSender connection(daemon.tcp_port);
   connection.send("INFO a line cut ");
 
   const std::uint16_t new_port = free_port();
@@ -145,7 +145,7 @@ TEST(Reload, KeepsConnectionsAndStateWhileAddingASourceAndARule) {
       new_port));
   EXPECT_EQ(daemon.command({"reload"}).status, 0);
   connection.send("by a reload\n");
-  Connection(new_port).send(routine_lines(5));
+  TcpSender(new_port).send(routine_lines(5));
   daemon.await_alert("INFO a line cut by a reload");
   EXPECT_TRUE(eventually([&] { return daemon.records() == 16; }));
 }
