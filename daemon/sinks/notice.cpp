@@ -6,6 +6,8 @@
 #include <ranges>
 
 #include "pipeline/incidents/incident_json.h"
+#include "pipeline/text/cleaning.h"
+#include "pipeline/text/printable.h"
 
 namespace oddline {
 namespace {
@@ -18,27 +20,6 @@ std::string_view event_name(const Notice& notice) {
   if (!notice.condensed.empty()) return "digest";
   if (notice.is_resolution()) return "resolved";
   return notice.type == IncidentEvent::Type::opened ? "opened" : "updated";
-}
-
-// Replaces each C0 and C1 control character, and DEL, by what `spell` makes of its code.
-template <typename Spell>
-std::string replace_controls(std::string_view text, const Spell& spell) {
-  std::string out;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const auto byte = static_cast<unsigned char>(text[i]);
-    if (byte == 0xC2 && i + 1 < text.size() && static_cast<unsigned char>(text[i + 1]) < 0xA0) {
-      out += spell(static_cast<unsigned char>(text[++i]));
-    } else if (byte < 0x20 || byte == 0x7F) {
-      out += spell(byte);
-    } else {
-      out += text[i];
-    }
-  }
-  return out;
-}
-
-std::string one_line(std::string_view text) {
-  return replace_controls(text, [](unsigned) { return ' '; });
 }
 
 }  // namespace
@@ -55,7 +36,7 @@ std::string alert_json(const Notice& notice) {
   if (!notice.condensed.empty()) {
     alert["condensed"] = boost::json::array(notice.condensed.begin(), notice.condensed.end());
   }
-  return replace_controls(serialize(alert), [](unsigned code) { return fmt::format("\\u{:04x}", code); });
+  return printable(serialize(alert));
 }
 
 std::string headline(const Notice& notice) {
@@ -67,37 +48,37 @@ std::string headline(const Notice& notice) {
   const std::string_view what = incident.kind == Kind::surge     ? "Surge"
                                 : incident.kind == Kind::silence ? "Silence"
                                                                  : "Unusual line";
-  return fmt::format("{}{} in {}", change, what, one_line(incident.stream));
+  return fmt::format("{}{} in {}", change, what, printable(incident.stream));
 }
 
 std::string summary(const Notice& notice) {
-  return fmt::format("{}: {}", headline(notice), one_line(notice.incident.lead().text));
+  return fmt::format("{}: {}", headline(notice), printable(notice.incident.lead().text));
 }
 
 std::string terms_text(const Finding& finding) {
   std::vector<std::string> terms;
   for (const TermContribution& term : finding.terms | std::views::take(kTermsShown)) {
-    terms.push_back(fmt::format("{} {:+.1f}", shorten(one_line(term.term), kTermBytes), term.contribution));
+    terms.push_back(fmt::format("{} {:+.1f}", shorten(printable(term.term), kTermBytes), term.contribution));
   }
   return fmt::to_string(fmt::join(terms, ", "));
 }
 
 std::string brief(const Finding& finding) {
-  return fmt::format("{} ({})", shorten(one_line(finding.text), kOtherLineBytes),
-                     finding.terms.empty() ? one_line(finding.reason) : terms_text(finding));
+  return fmt::format("{} ({})", shorten(printable(finding.text), kOtherLineBytes),
+                     finding.terms.empty() ? printable(finding.reason) : terms_text(finding));
 }
 
 std::string explanation(const Notice& notice) {
   const Incident& incident = notice.incident;
   const Finding& lead = incident.lead();
-  std::string text = "Why: " + one_line(lead.reason);
+  std::string text = "Why: " + printable(lead.reason);
   if (!lead.terms.empty()) {
     text += fmt::format("\nTerms: {} (score {:.1f}, threshold {:.1f})", terms_text(lead), lead.score,
                         lead.threshold);
   }
   text += fmt::format("\nSeen: {} record{} since {}", incident.count, incident.count == 1 ? "" : "s",
                       format_time(incident.opened));
-  if (!lead.origin.empty()) text += "\nFrom: " + shorten(one_line(lead.origin), kOtherLineBytes);
+  if (!lead.origin.empty()) text += "\nFrom: " + shorten(printable(lead.origin), kOtherLineBytes);
   for (const Finding& other : incident.findings | std::views::drop(1)) {
     text += "\nAlso: " + brief(other);
   }
@@ -107,9 +88,7 @@ std::string explanation(const Notice& notice) {
 std::string shorten(std::string_view text, std::size_t max_bytes) {
   constexpr std::string_view kEllipsis = "…";
   if (text.size() <= max_bytes) return std::string(text);
-  std::size_t end = max_bytes - kEllipsis.size();
-  while (end > 0 && (text[end] & 0xC0) == 0x80) --end;
-  return fmt::format("{}{}", text.substr(0, end), kEllipsis);
+  return fmt::format("{}{}", cut_text(text, max_bytes - kEllipsis.size()), kEllipsis);
 }
 
 }  // namespace oddline

@@ -54,7 +54,7 @@ TEST_P(RealRsyslog, GetsOneLinePerAlertOnceItIsUp) {
   }));
   EXPECT_THAT(folder.read("out"),
               testing::MatchesRegex(
-                  R"(local3.warning\|oddline\| ?Unusual line in app: two <0>lines \| incident a \| )"
+                  R"(local3.warning\|oddline\| ?Unusual line in app: two\\n<0>lines \| incident a \| )"
                   R"(read-only \+2.3, disk \+1.8 \| https://oddline.example/#/incidents/a.)"));
 }
 
