@@ -51,7 +51,7 @@ std::string take_id(std::string& path) {
   const std::size_t slash = path.find('/', 1);
   if (slash == std::string::npos) return "";
   std::string id = path.substr(slash + 1, path.find('/', slash + 1) - slash - 1);
-  path.replace(slash + 1, id.size(), "*");
+  path.replace(slash + 1, id.size(), 1, '*');
   return id;
 }
 
