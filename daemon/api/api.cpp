@@ -66,16 +66,6 @@ const Route& find_route(const std::string& method, const std::string& path) {
   throw Error(Code::not_found, "there is no such path in the API");
 }
 
-http::Response json_response(const Answer& answer, int status = 200) {
-  http::Response response{.status = status,
-                          .content_type = "application/json",
-                          .headers = {{"Cache-Control", "no-store"}, {"X-Content-Type-Options", "nosniff"}}};
-  // A problem may quote a file's name, and that may hold any bytes.
-  std::string scratch;
-  response.body = std::string(clean_text(boost::json::serialize(answer), scratch).text) + "\n";
-  return response;
-}
-
 void answer_errors(const http::Respond& respond, const Task& work) {
   try {
     work();
@@ -89,6 +79,16 @@ void answer_errors(const http::Respond& respond, const Task& work) {
 }
 
 }  // namespace
+
+http::Response json_response(const Answer& answer, int status) {
+  http::Response response{.status = status,
+                          .content_type = "application/json",
+                          .headers = {{"Cache-Control", "no-store"}, {"X-Content-Type-Options", "nosniff"}}};
+  // A problem may quote a file's name, and that may hold any bytes.
+  std::string scratch;
+  response.body = std::string(clean_text(boost::json::serialize(answer), scratch).text) + "\n";
+  return response;
+}
 
 http::Response error_response(const Error& error) {
   return json_response({{"error", error.what()}}, static_cast<int>(error.code));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/json/object.hpp>
 #include <functional>
 #include <memory>
 #include <string>
@@ -42,6 +43,7 @@ class Api {
   std::shared_ptr<TaskQueue> requests_ = thread_.make_queue();
 };
 
+http::Response json_response(const boost::json::object& answer, int status = 200);
 http::Response error_response(const Error& error);
 
 }  // namespace oddline::api

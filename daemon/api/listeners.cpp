@@ -8,6 +8,7 @@
 #include "daemon/engine/engine.h"
 #include "daemon/engine/metrics.h"
 #include "daemon/http/token.h"
+#include "daemon/web/page.h"
 
 namespace oddline::api {
 namespace {
@@ -29,6 +30,10 @@ std::string load_token(const Config& config) {
 
 bool is_api(const http::Request& request) { return request.path.starts_with("/api/"); }
 
+bool is_post_to(const http::Request& request, std::string_view path) {
+  return request.method == "POST" && request.path == fmt::format("{}{}", kPrefix, path);
+}
+
 // What anyone who can connect may see. It holds no log text.
 http::Response public_response(const Engine& engine, const http::Request& request) {
   if (request.method != "GET" && request.method != "HEAD")
@@ -43,6 +48,7 @@ http::Response public_response(const Engine& engine, const http::Request& reques
     return {.content_type = "text/plain; version=0.0.4; charset=utf-8",
             .body = render_metrics(engine.status())};
   }
+  if (auto file = web::page_file(request.path)) return std::move(*file);
   return {.status = 404, .body = "not found\n"};
 }
 
@@ -77,7 +83,7 @@ void Listeners::stop(const Callback& done) {
 
 // Bearer only: a browser would remember a password, and send it along with another site's requests.
 std::optional<http::Response> Listeners::screen(const http::Request& request) const {
-  if (!is_api(request)) return std::nullopt;
+  if (!is_api(request) || is_post_to(request, "/sign-in")) return std::nullopt;
   if (boost::istarts_with(request.header("authorization"), "Bearer ") && http::shows_token(request, token_)) {
     return std::nullopt;
   }
@@ -88,8 +94,22 @@ std::optional<http::Response> Listeners::screen(const http::Request& request) co
 }
 
 void Listeners::serve(const http::Request& request, const http::Respond& respond) {
+  if (is_post_to(request, "/sign-in-link")) return respond(make_sign_in_link());
+  if (is_post_to(request, "/sign-in")) return respond(sign_in(request));
   if (is_api(request)) return api_.handle(request, respond);
   respond(public_response(engine_, request));
+}
+
+// The code stands after the "#", which a browser sends to no server.
+http::Response Listeners::make_sign_in_link() {
+  const std::string code = codes_.issue(std::chrono::steady_clock::now());
+  return json_response({{"url", fmt::format("{}/#/sign-in/{}", engine_.config().http.base_url(), code)},
+                        {"valid_minutes", SignInCodes::kLifetime.count()}});
+}
+
+http::Response Listeners::sign_in(const http::Request& request) {
+  if (codes_.redeem(request, std::chrono::steady_clock::now())) return json_response({{"token", token_}});
+  return error_response({Code::unauthorized, "this link has been used, or is too old"});
 }
 
 }  // namespace oddline::api

@@ -6,6 +6,7 @@
 #include "config/config.h"
 #include "daemon/api/api.h"
 #include "daemon/api/control_socket.h"
+#include "daemon/api/sign_in.h"
 #include "daemon/http/server.h"
 
 namespace oddline::api {
@@ -26,9 +27,12 @@ class Listeners {
  private:
   std::optional<http::Response> screen(const http::Request& request) const;
   void serve(const http::Request& request, const http::Respond& respond);
+  http::Response make_sign_in_link();
+  http::Response sign_in(const http::Request& request);
 
   const Engine& engine_;
   std::string token_;
+  SignInCodes codes_;
   Api api_;
   ControlSocketPath socket_path_;
   http::Server control_;

@@ -77,6 +77,13 @@ void show_status(const Question& question) {
                 status.at("sinks"));
 }
 
+void print_sign_in_link(const Question& question) {
+  const boost::json::value link = DaemonClient(question.daemon).call("POST", "/sign-in-link");
+  fmt::print(stderr, "This link signs one browser in. It works once, within {} minutes:\n",
+             cell(link, "valid_minutes", Column::Form::count));
+  fmt::print("{}\n", cell(link, "url"));
+}
+
 void reload(const Question& question) {
   DaemonClient(question.daemon).call("POST", "/reload");
   fmt::print("The new configuration is in force.\n");

@@ -177,6 +177,7 @@ void add_feedback(CLI::App& app, Action& action) {
 void add_daemon_commands(CLI::App& app, Action& action) {
   add_run(app, action);
   QuestionCommand(app, action, "status", "Show the daemon's streams, sources and sinks", show_status).json();
+  QuestionCommand(app, action, "ui", "Print a link that signs a browser in to the page", print_sign_in_link);
   add_inspection(app, action);
   add_feedback(app, action);
   add_check_config(app, action);

@@ -46,6 +46,7 @@ void check_config(const std::string& path);
 
 // admin_commands.cpp
 void show_status(const Question& question);
+void print_sign_in_link(const Question& question);
 void reload(const Question& question);
 void back_up(const Question& question);
 void restore(const Question& question);

@@ -5,10 +5,13 @@
 
 #include <boost/json/serialize.hpp>
 #include <cstdio>
+#include <optional>
 #include <system_error>
 
 #include "daemon/cli/render.h"
 #include "daemon/cli/scan_input.h"
+#include "daemon/cli/scan_report.h"
+#include "learning/stream_classifier.h"
 #include "pipeline/incidents/incident_json.h"
 #include "pipeline/pipeline.h"
 #include "pipeline/records/reader.h"
@@ -46,7 +49,10 @@ class ProgressLine {
 class Scan {
  public:
   explicit Scan(const ScanOptions& options)
-      : options_(options), pipeline_(options.stream, options.settings, UntimedRecords::evenly_spaced) {}
+      : options_(options), pipeline_(options.stream, options.settings, UntimedRecords::evenly_spaced) {
+    if (!options.model.empty()) pipeline_.set_classifier(load_classifier(options.model));
+    if (!options.html.empty()) report_.emplace(options.html);
+  }
 
   void read(const std::string& path, Role role) {
     const std::string name = path == "-" ? "stdin" : path;
@@ -71,7 +77,9 @@ class Scan {
     }
     end_incidents();
     warn_of_damage(printable(name), total);
-    if (role == Role::live) lines_ += total.lines;
+    if (role != Role::live) return;
+    lines_ += total.lines;
+    names_.push_back(printable(name));
   }
 
   int conclude() {
@@ -90,6 +98,7 @@ class Scan {
     }
     if (!options_.json)
       fmt::print(stderr, "{} incident{} in {} lines\n", incidents_, incidents_ == 1 ? "" : "s", lines_);
+    if (report_) report_->write(pipeline_, names_, lines_, now_);
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
       throw std::runtime_error("cannot write the result");
     return options_.fail_on_anomaly && incidents_ > 0 ? kExitAnomaly : 0;
@@ -106,6 +115,7 @@ class Scan {
     for (const IncidentEvent& event : pipeline_.take_events()) {
       if (event.type != IncidentEvent::Type::resolved) continue;
       ++incidents_;
+      if (report_) report_->add(event.incident);
       progress_.clear();
       const std::string text =
           options_.json ? printable(boost::json::serialize(to_json(event.incident))) : render(event.incident);
@@ -133,6 +143,8 @@ class Scan {
   Pipeline pipeline_;
   const Time now_ = floor<Duration>(system_clock::now());
   ProgressLine progress_;
+  std::optional<ScanReport> report_;
+  std::vector<std::string> names_;
   std::uint64_t lines_ = 0;
   std::uint64_t incidents_ = 0;
 };

@@ -11,7 +11,8 @@ struct ScanOptions {
   std::vector<std::string> files;  // None means standard input.
   std::vector<std::string> baselines;
   std::string stream = "scan";
-  std::string model;
+  std::string model;  // The path of a trained model, or empty.
+  std::string html;   // The path of a report to write, or empty.
   ReaderSettings reader;
   StreamSettings settings;
   bool json = false;

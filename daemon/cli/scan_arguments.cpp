@@ -30,6 +30,10 @@ void add_scan_command(CLI::App& app, Action& action) {
       ->type_name("FILE")
       ->allow_extra_args(false);
   command.add_flag("--json", options->json, "Print each incident as one line of JSON");
+  command.add_option("--html", options->html, "Also write a report that opens in a browser")
+      ->type_name("FILE");
+  command.add_option("--model", options->model, "Also judge by this model from `oddline train`")
+      ->type_name("FILE");
   command.add_flag("--fail-on-anomaly", options->fail_on_anomaly,
                    "Exit with status 1 if there is an incident");
   StreamSettings& settings = options->settings;

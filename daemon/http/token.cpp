@@ -18,12 +18,7 @@ namespace {
 
 // Written aside and renamed, so that a crash cannot leave an empty token.
 void make_token(const std::string& path) {
-  std::array<unsigned char, 24> random{};
-  if (getentropy(random.data(), random.size()) != 0) throw_errno("cannot make a token");
-  std::string text;
-  boost::algorithm::hex_lower(random, std::back_inserter(text));
-  text += '\n';
-
+  const std::string text = random_secret() + '\n';
   const std::string draft = path + ".new";
   unlink(draft.c_str());
   const Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
@@ -45,6 +40,14 @@ std::string basic_password(std::string_view base64) {
 }
 
 }  // namespace
+
+std::string random_secret() {
+  std::array<unsigned char, 24> random{};
+  if (getentropy(random.data(), random.size()) != 0) throw_errno("cannot make a token");
+  std::string text;
+  boost::algorithm::hex_lower(random, std::back_inserter(text));
+  return text;
+}
 
 std::string load_or_make_token(const std::string& path) {
   if (access(path.c_str(), F_OK) != 0) make_token(path);

@@ -7,6 +7,9 @@
 
 namespace oddline::http {
 
+// 192 random bits in hexadecimal.
+std::string random_secret();
+
 // The token in this file. If there is no file, makes a random token that only this user can read.
 // Throws a message for the operator.
 std::string load_or_make_token(const std::string& path);

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "pipeline/pipeline.h"
+
+namespace oddline {
+
+// Collects what `scan --html` shows, in the shapes of the API, and writes it as one page.
+class ScanReport {
+ public:
+  // Throws a message for the user if the file cannot be written, or if that would destroy anything but HTML.
+  explicit ScanReport(std::string path);
+
+  // Beyond a limit, the oldest are only counted.
+  void add(const Incident& incident);
+
+  void write(Pipeline& pipeline, const std::vector<std::string>& files, std::uint64_t lines, Time now) const;
+
+ private:
+  std::string path_;
+  std::deque<Incident> incidents_;  // Newest first.
+  std::uint64_t incident_count_ = 0;
+};
+
+}  // namespace oddline

@@ -1,0 +1,158 @@
+// The parts of docs/api.md that the page reads, and the types that its modules share.
+
+type Kind = "unusual" | "surge" | "silence";
+type Verdict = "normal" | "anomaly";
+type Query = Record<string, string>;
+
+interface Term {
+  term: string;
+  contribution: number;
+  frequency: number;
+  first_seen?: string;
+  /** In UTF-8 bytes. */
+  span?: [number, number];
+}
+
+/** What findings and explanations have in common. */
+interface Scored {
+  text: string;
+  reason: string;
+  score: number;
+  threshold: number;
+  bias: number;
+  terms: Term[];
+  label?: string;
+  program?: string;
+  nearest_routine?: string;
+  rate?: Rate;
+}
+
+interface Rate {
+  observed: number;
+  usual_low: number;
+  usual_high: number;
+  recent: number[];
+}
+
+interface Explanation extends Scored {
+  anomalous: boolean;
+}
+
+interface Finding extends Scored {
+  origin: string;
+  line: number;
+  time: string;
+  host?: string;
+  pattern: string;
+  pattern_kind: Kind;
+  pattern_count: number;
+  before: string[];
+  after: string[];
+}
+
+interface Incident extends Finding {
+  id: string;
+  kind: Kind;
+  stream: string;
+  state: "open" | "resolved";
+  severity: "warning" | "critical";
+  opened: string;
+  last_seen: string;
+  count: number;
+  others: Finding[];
+  muted?: boolean;
+  verdict?: Verdict;
+  mark?: string;
+  similarity?: number;
+}
+
+interface Activity {
+  start: string;
+  step_seconds: number;
+  counts: number[];
+}
+
+interface Pattern {
+  pattern: string;
+  example: string;
+  level?: string;
+  count: number;
+  routine: boolean;
+  first_seen: string;
+  last_seen: string;
+  trend: Activity;
+}
+
+interface StreamStatus {
+  name: string;
+  state: "learning" | "watching";
+  records: number;
+  patterns: number;
+  open_incidents: number;
+  last_record?: string;
+  muted_until?: string;
+  problem?: string;
+}
+
+interface Status {
+  now: string;
+  not_ready?: string;
+  reload_problem?: string;
+  storage: { incidents: number; problem?: string };
+  streams: StreamStatus[];
+  sources: { name: string; lines: number; problem?: string }[];
+  sinks: { name: string; delivered: number; backlog: number; dropped: number; problem?: string }[];
+}
+
+interface Mark {
+  id: string;
+  stream: string;
+  verdict: Verdict;
+  incident?: string;
+  texts: string[];
+  made: string;
+}
+
+interface MarkPreview {
+  covered: { id: string; opened: string; text: string; whole: boolean; verdict?: Verdict }[];
+  conflicts: Mark[];
+  warning?: string;
+}
+
+/** What `scan --html` puts into a report. */
+interface ReportData {
+  made: string;
+  files: string[];
+  lines: number;
+  incident_count: number;
+  streams: (StreamStatus & { activity: Activity; commonest: Pattern[] })[];
+  incidents: (Incident & { similar: { id: string; similarity: number }[] })[];
+}
+
+/** The questions that both the daemon and a report can answer. */
+interface Backend {
+  /** Only in a report, where nothing changes and nothing can be changed. */
+  report?: ReportData;
+  status(): Promise<Status>;
+  activity(query: Query): Promise<{ streams: (Activity & { name: string })[] }>;
+  incidents(query: Query): Promise<{ incidents: Incident[]; next?: number; stored: number }>;
+  incident(id: string): Promise<Incident>;
+  similar(id: string): Promise<{ incidents: Incident[] }>;
+  patterns(query: Query): Promise<{ patterns: Pattern[] }>;
+}
+
+interface ViewContext {
+  backend: Backend;
+  /** The part of the address after the view's name. */
+  id: string;
+  query: Query;
+  /** Aborted when the view is left. */
+  signal: AbortSignal;
+}
+
+/** It settles once the first answer is drawn. */
+type View = (context: ViewContext) => Promise<HTMLElement>;
+
+type Content = Node | string | false | undefined | Content[];
+
+declare const Chart: typeof import("chart.js").Chart;

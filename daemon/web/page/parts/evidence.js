@@ -1,0 +1,104 @@
+// Why a record got its score. An incident and a tried line share these cards.
+
+import { badge, card, el } from "../parts/dom.js";
+import { counted, number, shortTime, signed } from "../parts/format.js";
+import { difference } from "../parts/log_text.js";
+
+const MOST_TERMS = 8;
+const NEGLIGIBLE = 0.005;
+
+/** @param {Term} term */
+function history({ frequency, first_seen: firstSeen }) {
+  if (!firstSeen) return frequency > 0 ? number(frequency) : badge("new", "new");
+  return `${counted(Math.max(1, Math.round(frequency)), "time")} since ${shortTime(firstSeen)}`;
+}
+
+/** The parts of the score in the order that they are added, each with the sum before it. @param {Scored} scored */
+function steps({ terms, bias, score }) {
+  const shown = terms.filter((term) => Math.abs(term.contribution) >= NEGLIGIBLE).slice(0, MOST_TERMS);
+  const rest = shown.reduce((left, term) => left - term.contribution, score - bias);
+  let sum = 0;
+  return [
+    { name: el("span.quiet", "starting value"), amount: bias },
+    ...shown.map((term) => ({
+      name: el("span.log", term.term),
+      amount: term.contribution,
+      seen: history(term),
+    })),
+    { name: el("span.quiet", "other terms"), amount: rest },
+  ]
+    .filter(({ amount }) => Math.abs(amount) >= NEGLIGIBLE)
+    .map((step) => ({ seen: /** @type {Content} */ (""), ...step, from: sum, to: (sum += step.amount) }));
+}
+
+/** A waterfall: each bar starts where the last one ended, so one sees which term crosses the threshold. @param {Scored} scored */
+export function contributions(scored) {
+  const { score, threshold } = scored;
+  const parts = steps(scored);
+  const extent = [0, threshold, score, ...parts.map(({ to }) => to)];
+  const [low, high] = [Math.min(...extent), Math.max(...extent, threshold * 1.15)];
+  const percent = (/** @type {number} */ length) => `${(100 * length) / (high - low)}%`;
+
+  /** @param {number} from @param {number} to @param {string} tone */
+  function bar(from, to, tone) {
+    const filled = el(`i.${tone}`);
+    filled.style.left = percent(Math.min(from, to) - low);
+    filled.style.width = percent(Math.abs(to - from));
+    return el("td.track", filled);
+  }
+
+  const table = el(
+    "table.terms",
+    el(
+      "thead",
+      el(
+        "tr",
+        el("th", "Term"),
+        el("th", "Seen before"),
+        el("th.track", el("span", `threshold ${threshold.toFixed(1)}`)),
+        el("th.amount", "Adds"),
+      ),
+    ),
+    el(
+      "tbody",
+      parts.map(({ name, seen, from, to, amount }) =>
+        el(
+          "tr",
+          el("td", name),
+          el("td.seen", seen),
+          bar(from, to, amount > 0 ? "raises" : "lowers"),
+          el("td.amount", signed(amount)),
+        ),
+      ),
+    ),
+    el(
+      "tfoot",
+      el(
+        "tr",
+        el("td", "Score"),
+        el("td"),
+        bar(0, score, score >= threshold ? "over" : "under"),
+        el("td.amount", score.toFixed(2)),
+      ),
+    ),
+  );
+  table.style.setProperty("--threshold", percent(threshold - low));
+  return table;
+}
+
+/** @param {Scored} scored */
+export function routineCard({ text, nearest_routine: routine }) {
+  const title = "Nearest routine line";
+  if (!routine) return card(title, "", el("p.quiet", "Nothing that this stream usually says is like it."));
+  return card(
+    title,
+    "Words that differ are marked",
+    el(
+      "dl.comparison",
+      el("dt", "Routine"),
+      el("dd", difference(routine, text, "del")),
+      el("dt", "This"),
+      el("dd", difference(text, routine, "ins")),
+    ),
+  );
+}

@@ -1,0 +1,77 @@
+// The stored incidents, a page at a time, with the filter in the address.
+
+import { href, replaceAddress } from "../app/route.js";
+import { el, emptyState, facts, link } from "../parts/dom.js";
+import { Fields, ageSuffix, streamChoices } from "../parts/fields.js";
+import { number } from "../parts/format.js";
+import { KIND_NAMES, incidentList } from "../parts/incident_list.js";
+import { bindKeys } from "../parts/keys.js";
+import { Slot, keepFresh } from "../parts/live.js";
+
+const PAGE_SIZE = "50";
+
+/** @param {Awaited<ReturnType<Backend["incidents"]>>} page @param {Query} query */
+function results({ incidents, next, stored }, query) {
+  if (stored === 0) return emptyState("No incidents", "Nothing has been out of the ordinary.");
+  if (incidents.length === 0)
+    return emptyState("No incident matches", link(href("incidents"), "Clear the filter"));
+  return [
+    el("section.card.flush", incidentList(incidents)),
+    el(
+      "footer.pager",
+      facts(
+        `${incidents.length} shown of ${number(stored)} stored`,
+        el("span.keys", el("kbd", "j"), el("kbd", "k"), " move ", el("kbd", "/"), " search"),
+      ),
+      query.before && link(href("incidents", { ...query, before: "" }), "← Newest"),
+      next !== undefined && link(href("incidents", { ...query, before: String(next) }), "Older →"),
+    ),
+  ];
+}
+
+/** @param {Element} list @param {number} step */
+function moveFocus(list, step) {
+  const rows = [...list.querySelectorAll("a")].filter((anchor) => anchor.closest("li"));
+  rows[Math.max(0, rows.findIndex((row) => row === document.activeElement) + step)]?.focus();
+}
+
+/** @type {View} */
+export async function incidentsView(context) {
+  const { backend, query, signal } = context;
+  const list = new Slot();
+
+  function load() {
+    const { stream, kind, state, since, until, q, before } = query;
+    return backend.incidents({ stream, kind, state, since, until, q, before, limit: PAGE_SIZE });
+  }
+
+  const [{ streams }, refresh] = await Promise.all([
+    backend.status(),
+    keepFresh(context, load, (page) => list.show(results, page, query)),
+  ]);
+  const fields = new Fields(query, () => {
+    query.before = "";
+    replaceAddress(href("incidents", query));
+    refresh();
+  });
+  const filters = el(
+    "div.filters",
+    fields.search("Search", "q", "Text in a line, or an id"),
+    fields.choice("Stream", "stream", [["", "All"], ...streamChoices(streams)]),
+    fields.choice("Kind", "kind", [["", "All"], ...Object.entries(KIND_NAMES)]),
+    !backend.report &&
+      fields.choice("State", "state", [
+        ["", "All"],
+        ["open", "Open"],
+        ["resolved", "Resolved"],
+      ]),
+    fields.time("From", "since", "The start", ageSuffix(backend)),
+    fields.time("To", "until", "The end", ageSuffix(backend)),
+  );
+  bindKeys(signal, {
+    j: () => moveFocus(list.element, 1),
+    k: () => moveFocus(list.element, -1),
+    "/": () => filters.querySelector("input")?.focus(),
+  });
+  return el("div.stack", el("h1", "Incidents"), filters, list.element);
+}

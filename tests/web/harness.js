@@ -1,0 +1,151 @@
+// The real daemon and a real browser, for the page's tests and for scripts/screenshot.js.
+
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { connect, createServer } from "node:net";
+import { tmpdir } from "node:os";
+import { delimiter, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import { chromium } from "playwright-core";
+
+export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+export const ODDLINE = process.env.ODDLINE ?? join(ROOT, "build/oddline");
+const PATIENCE_MS = 60_000;
+
+export const run = (program, ...args) =>
+  execFileSync(program, args, { encoding: "utf8", stdio: "pipe", maxBuffer: Infinity });
+
+export const sampleLog = (...options) => run(join(ROOT, "scripts/sample-log"), ...options);
+
+export const makeFolder = () => mkdtempSync(join(tmpdir(), "oddline-web-"));
+
+/** The first truthy result of `check`. */
+export async function eventually(check) {
+  const deadline = Date.now() + PATIENCE_MS;
+  while (Date.now() < deadline) {
+    const result = await check();
+    if (result) return result;
+    await sleep(50);
+  }
+  throw new Error(`never true: ${check}`);
+}
+
+async function freePorts(count) {
+  const servers = Array.from({ length: count }, () => createServer().listen(0, "127.0.0.1"));
+  await Promise.all(servers.map((server) => once(server, "listening")));
+  const ports = servers.map((server) => server.address().port);
+  await Promise.all(servers.map((server) => once(server.close(), "close")));
+  return ports;
+}
+
+/** Takes lines over TCP into the stream "shop", and sends alerts to a file. */
+export class Daemon {
+  folder = makeFolder();
+  config = join(this.folder, "oddline.yaml");
+  log = "";
+  #lines = 0;
+
+  /** `sources` and `sinks` are added to its own. */
+  static async start({ sources = [], sinks = [], ...rest } = {}) {
+    const daemon = new Daemon();
+    const [httpPort, logPort] = await freePorts(2);
+    Object.assign(daemon, { logPort, url: `http://127.0.0.1:${httpPort}` });
+    const config = {
+      state_dir: join(daemon.folder, "state"),
+      log_level: "debug",
+      http: { listen: `127.0.0.1:${httpPort}` },
+      sources: [{ type: "tcp", listen: `127.0.0.1:${logPort}`, stream: "shop" }, ...sources],
+      sinks: [{ type: "file", path: join(daemon.folder, "alerts.jsonl") }, ...sinks],
+      ...rest,
+    };
+    writeFileSync(daemon.config, JSON.stringify(config));
+    await daemon.launch();
+    return daemon;
+  }
+
+  async launch() {
+    this.#lines = 0;
+    this.process = spawn(ODDLINE, ["run", "--config", this.config], { stdio: ["ignore", "ignore", "pipe"] });
+    this.ended = once(this.process, "exit");
+    this.process.stderr.on("data", (text) => (this.log += text));
+    await eventually(async () => {
+      if (this.process.exitCode !== null) throw new Error(`the daemon ended: ${this.log}`);
+      return (await fetch(`${this.url}/healthz`).catch(() => undefined))?.ok;
+    });
+    this.token = readFileSync(join(this.folder, "state/token"), "utf8").trim();
+  }
+
+  async stop() {
+    this.process.kill();
+    await this.ended;
+  }
+
+  async remove() {
+    await this.stop();
+    rmSync(this.folder, { recursive: true });
+  }
+
+  async api(path, body) {
+    const response = await fetch(`${this.url}/api/v1/${path}`, {
+      method: body ? "POST" : "GET",
+      headers: { Authorization: `Bearer ${this.token}` },
+      body: JSON.stringify(body),
+    });
+    if (!response.ok) throw new Error(await response.text());
+    return response.json();
+  }
+
+  /** Returns once the lines have been scored. */
+  async send(text) {
+    const whole = text.endsWith("\n") ? text : `${text}\n`;
+    this.#lines += whole.split("\n").length - 1;
+    await once(connect(this.logPort, "127.0.0.1").end(whole).resume(), "close");
+    await eventually(async () => (await this.api("status")).sources[0].lines >= this.#lines);
+  }
+
+  /** The newest stored incident with this text. */
+  incidentWith(text) {
+    return eventually(async () => (await this.api(`incidents?q=${encodeURIComponent(text)}`)).incidents[0]);
+  }
+
+  alerts() {
+    const file = join(this.folder, "alerts.jsonl");
+    const lines = existsSync(file) ? readFileSync(file, "utf8").split("\n").slice(0, -1) : [];
+    return lines.map((line) => JSON.parse(line));
+  }
+
+  signInLink() {
+    return run(ODDLINE, "ui", "--config", this.config).trim();
+  }
+}
+
+export function launchBrowser() {
+  const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
+  const executablePath = process.env.CHROMIUM ?? onPath.find(existsSync);
+  if (!executablePath) throw new Error("chromium is not on PATH; install it, or name it in CHROMIUM");
+  // Playwright itself turns off background networking, updates and sync.
+  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+}
+
+/** A tab in a new profile. `errors` collects what its scripts throw and what the security policy refuses. */
+export async function newPage(browser, options = {}) {
+  const context = await browser.newContext({ locale: "en-US", timezoneId: "UTC", ...options });
+  context.setDefaultTimeout(PATIENCE_MS);
+  const page = await context.newPage();
+  const errors = [];
+  page.on("pageerror", (error) => errors.push(error.message));
+  page.on("console", (message) => {
+    if (message.type() === "error" && !message.text().startsWith("Failed to load"))
+      errors.push(message.text());
+  });
+  return Object.assign(page, { errors });
+}
+
+export async function signedInPage(browser, daemon, options = {}) {
+  const page = await newPage(browser, options);
+  await page.goto(daemon.signInLink());
+  await page.locator(".heading").waitFor();
+  return page;
+}
