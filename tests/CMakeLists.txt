@@ -32,3 +32,6 @@ oddline_tests(end_to_end oddline_http oddline_pipeline curl)
 add_dependencies(end_to_end_tests oddline)
 target_compile_definitions(end_to_end_tests PRIVATE ODDLINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   ODDLINE_PROGRAM="$<TARGET_FILE:oddline>")
+oddline_tests(learning oddline_learning)
+target_compile_definitions(learning_tests PRIVATE ODDLINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+add_subdirectory(learning_commands)

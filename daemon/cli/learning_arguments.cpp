@@ -66,6 +66,10 @@ void add_vectorizer_flags(CLI::App& command, VectorizerFlags& flags) {
   command
       .add_option("--unknown", flags.unknown, "Terms outside the vocabulary (default: bucket; sklearn: drop)")
       ->check(CLI::IsMember({"bucket", "drop"}));
+  command
+      .add_option("--documents", flags.documents,
+                  "What frequencies count (default: rows; log: distinct patterns)")
+      ->check(CLI::IsMember({"rows", "patterns"}));
   command.add_option("--min-df", flags.min_df,
                      "Leave out terms in fewer documents: a count, or a share such as 0.01");
   command.add_option("--max-df", flags.max_df,
@@ -84,15 +88,16 @@ void add_training_flags(CLI::App& command, TrainingFlags& flags) {
   add_vectorizer_flags(command, flags.vectorizer);
   command.option_defaults()->group(kModel);
   SolverOptions& solver = flags.solver;
-  command.add_option("--method", flags.method, "What to fit (default: svm)")->check(one_of(method_names()));
-  command.add_option("--cost", solver.cost, "Higher fits the data more closely (default: 1; logistic: 30)")
+  command.add_option("--method", flags.method, "What to fit (default: logistic)")
+      ->check(one_of(method_names()));
+  command.add_option("--cost", solver.cost, "Higher fits the data more closely (default: 30; svm: 3)")
       ->check(CLI::Range(1e-6, 1e6));
   command.add_flag("!--no-balance", solver.balance, "Do not give rare classes more weight");
   command.add_option("--hidden", solver.hidden_units, "The network's ReLU units (default: 32)")
       ->check(CLI::Range(1, 1024));
   command.add_option("--epochs", solver.epochs, "The network's passes over the data (default: 10)")
       ->check(CLI::Range(1, 1000));
-  command.add_option("--seed", solver.seed, "For the network and for random splits (default: 1)");
+  command.add_option("--seed", solver.seed, "For fitting and for random splits (default: 1)");
   CLI::Option* vectors =
       command
           .add_option("--vectors", flags.vectors_file, "Use the mean of these GloVe or word2vec text vectors")

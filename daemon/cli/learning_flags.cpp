@@ -73,6 +73,7 @@ VectorizerOptions VectorizerFlags::resolve() const {
   if (!tf.empty()) options.tf = tf_names().at(tf);
   if (!idf.empty()) options.idf = idf_names().at(idf);
   if (!unknown.empty()) options.unknown_bucket = unknown == "bucket";
+  if (!documents.empty()) options.count_repeats = documents == "rows";
   options.normalise = norm == "l2";
   return options;
 }

@@ -26,6 +26,7 @@ struct VectorizerFlags {
   std::string idf;
   std::string norm = "l2";
   std::string unknown;
+  std::string documents;
   std::string stop_words_file;
   bool keep_case = false;
   bool strip_accents = false;
@@ -40,7 +41,7 @@ struct VectorizerFlags {
 struct TrainingFlags {
   VectorizerFlags vectorizer;
   SolverOptions solver;
-  std::string method = "svm";
+  std::string method = "logistic";
   std::string vectors_file;
   std::size_t max_vectors = 0;
   std::string normal_label;

@@ -18,7 +18,7 @@ constexpr std::size_t kMaxLabelBytes = 100;
 
 void check_label(const std::string& label, std::size_t line) {
   if (label.empty()) throw BadRow(line, "the label is empty");
-  if (printable(label) != label || label.find('\t') != std::string::npos || label.size() > kMaxLabelBytes) {
+  if (printable(label) != label || label.size() > kMaxLabelBytes) {
     throw BadRow(line, fmt::format("{} is not a label, which is one line of up to {} bytes",
                                    quoted_excerpt(label), kMaxLabelBytes));
   }

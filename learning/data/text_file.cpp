@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <optional>
 
 #include <unicode/normalizer2.h>
 #include <unicode/uchar.h>
@@ -90,6 +91,13 @@ bool decode_file(const TextFile& file, bool strict, const std::function<void(std
   }
 }
 
+// In a file that has LF, a lone CR is part of its line, as when a progress bar was logged.
+std::optional<char> line_ending_in(std::string_view piece) {
+  if (piece.find('\n') != std::string_view::npos) return '\n';
+  if (!piece.empty() && piece.find('\r') < piece.size() - 1) return '\r';
+  return std::nullopt;
+}
+
 std::string_view head_of(std::string_view line) {
   if (line.ends_with('\r')) line.remove_suffix(1);
   return cut_text(line, kMaxLineBytes);
@@ -103,9 +111,11 @@ void for_each_piece(const TextFile& file, const std::function<void(std::string_v
 
 void for_each_line(const TextFile& file, const std::function<void(std::string_view)>& visit) {
   std::string line;
+  std::optional<char> ending;
   for_each_piece(file, [&](std::string_view piece) {
+    if (!ending) ending = line_ending_in(piece);
     for (;;) {
-      const std::size_t end = piece.find('\n');
+      const std::size_t end = piece.find(ending.value_or('\n'));
       if (line.size() <= kMaxLineBytes) line.append(piece.substr(0, end));
       if (end == std::string_view::npos) return;
       visit(head_of(line));
@@ -153,7 +163,9 @@ std::string name_key(std::string_view name) {
   UErrorCode status = U_ZERO_ERROR;
   const icu::Normalizer2* folding = icu::Normalizer2::getNFKCCasefoldInstance(status);
   if (U_FAILURE(status)) fail("ICU failed: {}", u_errorName(status));
-  return to_utf8(folding->normalize(UnicodeString::fromUTF8(name), status).trim());
+  std::string key = to_utf8(folding->normalize(UnicodeString::fromUTF8(name), status).trim());
+  if (key.size() > 1 && key.ends_with('.')) key.pop_back();
+  return key;
 }
 
 std::string shortened(std::string_view text, std::size_t bytes) {

@@ -19,7 +19,7 @@ struct TextFile {
 // Passes the text on in pieces as it arrives. Bytes that cannot be decoded become U+FFFD.
 void for_each_piece(const TextFile& file, const std::function<void(std::string_view)>& visit);
 
-// The same by lines, blank ones included, without their LF or CRLF. A line keeps its first kMaxLineBytes.
+// The same by lines, blank ones included, without their endings. A line keeps its first kMaxLineBytes.
 void for_each_line(const TextFile& file, const std::function<void(std::string_view)>& visit);
 
 // The whole text, with every line ending in LF. Throws if it exceeds kMaxDataBytes, or if no encoding was
@@ -32,7 +32,8 @@ void check_data_size(const TextFile& file, std::size_t bytes);
 // Without white space of any script at either end.
 std::string trimmed(std::string_view text);
 
-// Equal for names that differ only in case, in the spaces around them or in how accents are composed.
+// Equal for names that differ only in case, in the spaces around them, in a final full stop or in how accents
+// are composed.
 std::string name_key(std::string_view name);
 
 // The start of the text, with control characters escaped: safe for a terminal.

@@ -56,6 +56,7 @@ void write_vectorizer(FieldWriter& out, const Vectorizer& vectorizer) {
   out.string(name_in(idf_names(), options.idf));
   out.flag(options.normalise);
   out.flag(options.unknown_bucket);
+  out.flag(options.count_repeats);
   out.strings(vectorizer.vocabulary().columns);
   out.numbers(vectorizer.vocabulary().frequencies);
   out.number(vectorizer.vocabulary().documents);
@@ -65,8 +66,12 @@ Vectorizer read_vectorizer(FieldReader& in) {
   AnalyzerOptions analyzer{read_choice(in, analyzer_names()), in.size(), in.size(), in.flag(), in.flag(), {}};
   require(analyzer.shortest_ngram >= 1 && analyzer.longest_ngram <= kLongestNgram, "options");
   for (std::string& word : in.strings()) analyzer.stop_words.insert(std::move(word));
-  VectorizerOptions options{std::move(analyzer), read_choice(in, tf_names()), read_choice(in, idf_names()),
-                            in.flag(), in.flag()};
+  VectorizerOptions options{std::move(analyzer),
+                            read_choice(in, tf_names()),
+                            read_choice(in, idf_names()),
+                            in.flag(),
+                            in.flag(),
+                            in.flag()};
   FittedVocabulary vocabulary{read_index(in), in.numbers<std::uint64_t>(), in.number<std::uint64_t>()};
   require(vocabulary.frequencies.size() == vocabulary.columns.size() && vocabulary.documents > 0,
           "frequencies");

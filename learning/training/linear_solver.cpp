@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <memory>
 
 #include "learning/failure.h"
@@ -10,8 +11,7 @@
 namespace oddline::learning {
 namespace {
 
-constexpr double kTolerance = 1e-3;
-constexpr double kSvmCost = 1;
+constexpr double kSvmCost = 3;
 constexpr double kLogisticCost = 30;
 
 struct FreeModel {
@@ -49,9 +49,10 @@ class LinearProblem {
     std::array sides{1, -1};
     std::array side_weights{all / (2 * inside), all / (2 * (all - inside))};
     const bool is_svm = options.method == Method::svm;
-    // The primal solvers draw no random numbers.
-    const ::parameter parameter{.solver_type = is_svm ? L2R_L2LOSS_SVC : L2R_LR,
-                                .eps = kTolerance,
+    // The SVM's dual solver is much the faster on large sets. It visits the examples in the order of rand().
+    std::srand(options.seed);
+    const ::parameter parameter{.solver_type = is_svm ? L2R_L2LOSS_SVC_DUAL : L2R_LR,
+                                .eps = is_svm ? 0.1 : 0.01,  // LIBLINEAR's own defaults.
                                 .C = options.cost.value_or(is_svm ? kSvmCost : kLogisticCost),
                                 .nr_weight = options.balance ? 2 : 0,
                                 .weight_label = sides.data(),

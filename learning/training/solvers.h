@@ -18,7 +18,7 @@ inline ChoiceNames<Method> method_names() {
 }
 
 struct SolverOptions {
-  Method method = Method::svm;
+  Method method = Method::logistic;
   bool balance = true;  // Weigh each class equally, however few its examples.
   std::optional<double>
       cost;  // LIBLINEAR's C: higher fits the data more closely. Empty: the method's default.

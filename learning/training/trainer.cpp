@@ -8,6 +8,8 @@
 namespace oddline::learning {
 namespace {
 
+constexpr std::size_t kMostShownAsUnseen = 10'000;  // Of more patterns, an even sample is enough.
+
 // How many examples of one pattern have one label.
 struct Votes {
   std::uint32_t pattern = 0;
@@ -132,10 +134,11 @@ TrainingSet training_set(const std::vector<Votes>& votes, const Corpus& corpus, 
   };
   const bool has_bucket = model.vectorizer().options().unknown_bucket && !model.representation.vectors;
   const std::vector<bool> shared = shared_terms(corpus);
+  const std::size_t stride = votes.size() / kMostShownAsUnseen + 1;
   for (std::size_t done = 0; const Votes& vote : votes) {
     progress("vectorising", done++, votes.size());
     add(corpus.terms_of(vote.pattern), vote.label);
-    if (has_bucket) add(as_if_unseen(corpus, vote.pattern, shared), vote.label);
+    if (has_bucket && done % stride == 0) add(as_if_unseen(corpus, vote.pattern, shared), vote.label);
   }
   return set;
 }

@@ -13,6 +13,7 @@
 #include <unicode/unistr.h>
 
 #include "pipeline/terms/log_terms.h"
+#include "pipeline/text/cleaning.h"
 
 namespace oddline {
 namespace {
@@ -52,6 +53,8 @@ UnicodeString composed(const UnicodeString& text) {
 }
 
 UnicodeString normalised(std::string_view bytes, const AnalyzerOptions& options) {
+  std::string scratch;
+  if (options.kind == Analyzer::words) bytes = clean_text(bytes, scratch).text;
   UnicodeString text = UnicodeString::fromUTF8(bytes);
   if (options.kind == Analyzer::words) text = composed(text).findAndReplace(u'\u2019', u'\'');
   if (options.lowercase) text.toLower(icu::Locale::getRoot());

@@ -4,6 +4,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "pipeline/text/hash.h"
+
 namespace oddline {
 namespace {
 
@@ -30,27 +32,33 @@ std::vector<std::pair<Item, double>> term_frequencies(std::vector<Item> items, T
 }
 
 struct TermTotals {
+  std::string_view spelling;
   std::uint32_t number = 0;  // In the corpus.
   std::uint64_t documents = 0;
   double occurrences = 0;
 };
 
-std::vector<TermTotals> totals_of(const Corpus& corpus) {
-  std::vector<TermTotals> totals(corpus.terms().size());
+// For each pattern, how many documents it counts as.
+using Copies = std::vector<std::uint64_t>;
+
+std::vector<TermTotals> totals_of(const Corpus& corpus, const Copies& copies) {
+  std::vector<TermTotals> totals;
+  totals.reserve(corpus.terms().size());
+  for (std::uint32_t number = 0; const std::string& term : corpus.terms()) totals.push_back({term, number++});
   for (std::size_t pattern = 0; pattern < corpus.patterns(); ++pattern) {
     for (const auto& [number, count] : tally(corpus.term_numbers_of(pattern))) {
-      totals[number].number = number;
-      totals[number].documents += corpus.copies(pattern);
-      totals[number].occurrences += count * static_cast<double>(corpus.copies(pattern));
+      totals[number].documents += copies[pattern];
+      totals[number].occurrences += count * static_cast<double>(copies[pattern]);
     }
   }
   return totals;
 }
 
 // The terms within the limits, in byte order.
-std::vector<TermTotals> select_terms(const Corpus& corpus, const VocabularyLimits& limits, double documents) {
+std::vector<TermTotals> select_terms(const Corpus& corpus, const Copies& copies,
+                                     const VocabularyLimits& limits, double documents) {
   const auto resolve = [&](DocumentBound bound) { return bound.value * (bound.is_share ? documents : 1); };
-  std::vector<TermTotals> kept = totals_of(corpus);
+  std::vector<TermTotals> kept = totals_of(corpus, copies);
   if (kept.empty()) throw std::runtime_error("the text holds no terms");
   std::erase_if(kept, [&](const TermTotals& term) {
     const auto frequency = static_cast<double>(term.documents);
@@ -58,25 +66,23 @@ std::vector<TermTotals> select_terms(const Corpus& corpus, const VocabularyLimit
   });
   if (kept.empty()) throw std::runtime_error("no term is left: lower --min-df or raise --max-df");
 
-  const auto spelling = [&](const TermTotals& term) -> std::string_view {
-    return corpus.terms()[term.number];
-  };
-  std::ranges::sort(kept, {}, spelling);
+  std::ranges::sort(kept, {}, &TermTotals::spelling);
   if (limits.max_features != 0 && kept.size() > limits.max_features) {
     std::ranges::stable_sort(kept, std::greater{}, &TermTotals::occurrences);
     kept.resize(limits.max_features);
-    std::ranges::sort(kept, {}, spelling);
+    std::ranges::sort(kept, {}, &TermTotals::spelling);
   }
   return kept;
 }
 
-std::uint64_t documents_with_dropped_terms(const Corpus& corpus, const std::vector<TermTotals>& kept) {
+std::uint64_t documents_with_dropped_terms(const Corpus& corpus, const Copies& copies,
+                                           const std::vector<TermTotals>& kept) {
   std::vector<bool> dropped(corpus.terms().size(), true);
   for (const TermTotals& term : kept) dropped[term.number] = false;
   std::uint64_t documents = 0;
   for (std::size_t pattern = 0; pattern < corpus.patterns(); ++pattern) {
     if (std::ranges::any_of(corpus.term_numbers_of(pattern), [&](auto number) { return dropped[number]; })) {
-      documents += corpus.copies(pattern);
+      documents += copies[pattern];
     }
   }
   return documents;
@@ -91,7 +97,7 @@ double length_of(const SparseVector& vector) {
 }  // namespace
 
 VectorizerOptions VectorizerOptions::defaults_for(Analyzer analyzer) {
-  VectorizerOptions options{.analyzer = {.kind = analyzer}};
+  VectorizerOptions options{.analyzer = {.kind = analyzer}, .count_repeats = analyzer != Analyzer::log};
   if (analyzer == Analyzer::sklearn) {
     options.analyzer.longest_ngram = 1;
     options.tf = Tf::raw;
@@ -118,18 +124,19 @@ Vectorizer::Vectorizer(VectorizerOptions options, FittedVocabulary vocabulary)
 Vectorizer Vectorizer::fit(const Corpus& corpus, const VectorizerOptions& options,
                            const VocabularyLimits& limits) {
   FittedVocabulary vocabulary;
+  Copies copies;
   for (std::size_t pattern = 0; pattern < corpus.patterns(); ++pattern) {
-    vocabulary.documents += corpus.copies(pattern);
+    vocabulary.documents += copies.emplace_back(options.count_repeats ? corpus.copies(pattern) : 1);
   }
   const std::vector<TermTotals> kept =
-      select_terms(corpus, limits, static_cast<double>(vocabulary.documents));
+      select_terms(corpus, copies, limits, static_cast<double>(vocabulary.documents));
   for (const TermTotals& term : kept) {
-    vocabulary.columns.add(corpus.terms()[term.number]);
+    vocabulary.columns.add(term.spelling);
     vocabulary.frequencies.push_back(term.documents);
   }
   if (options.unknown_bucket && !vocabulary.columns.find(kUnknownTerm)) {
     vocabulary.columns.add(kUnknownTerm);
-    vocabulary.frequencies.push_back(documents_with_dropped_terms(corpus, kept));
+    vocabulary.frequencies.push_back(documents_with_dropped_terms(corpus, copies, kept));
   }
   return {options, std::move(vocabulary)};
 }
@@ -174,6 +181,12 @@ std::vector<TermWeight> Vectorizer::weigh(const Terms& terms) const {
 }
 
 void Vectorizer::count(const Terms& terms) {
+  if (!options_.count_repeats) {
+    std::uint64_t pattern = 0;
+    for (const std::string& term : terms) pattern = hash_text(term, pattern);
+    if (counted_patterns_.size() == kPatternsRemembered) counted_patterns_.clear();
+    if (!counted_patterns_.insert(pattern).second) return;
+  }
   ++vocabulary_.documents;
   for (const auto& [column, count] : tally(columns_of(terms))) ++vocabulary_.frequencies[column];
 }

@@ -4,6 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include <boost/unordered/unordered_flat_set.hpp>
+
 #include "pipeline/vector/analyzer.h"
 #include "pipeline/vector/corpus.h"
 #include "pipeline/vector/term_index.h"
@@ -14,12 +16,16 @@ namespace oddline {
 // The column that stands for every term outside the vocabulary.
 inline constexpr std::string_view kUnknownTerm = "<unknown>";
 
+inline constexpr std::size_t kPatternsRemembered = 100'000;
+
 struct VectorizerOptions {
   AnalyzerOptions analyzer;
   Tf tf = Tf::binary;
   Idf idf = Idf::smooth;
   bool normalise = true;
   bool unknown_bucket = true;  // Without it, terms outside the vocabulary are dropped.
+  // Without it, texts with the same terms are one document, so a flood of one line cannot move the IDF.
+  bool count_repeats = false;
 
   static VectorizerOptions defaults_for(Analyzer analyzer);
   bool operator==(const VectorizerOptions&) const = default;
@@ -72,7 +78,8 @@ class Vectorizer {
   // TF times IDF of each distinct term, in the vocabulary or not, unnormalised. The result views `terms`.
   std::vector<TermWeight> weigh(const Terms& terms) const;
 
-  // Adds a document to the frequencies. The columns stay as they are.
+  // Adds a document to the frequencies. The columns stay as they are. Repeats are recognised among up to
+  // kPatternsRemembered patterns that were passed here.
   void count(const Terms& terms);
 
   double idf_of(std::uint32_t column) const;
@@ -85,6 +92,7 @@ class Vectorizer {
   VectorizerOptions options_;
   FittedVocabulary vocabulary_;
   std::optional<std::uint32_t> unknown_column_;
+  boost::unordered_flat_set<std::uint64_t> counted_patterns_;
 };
 
 }  // namespace oddline
