@@ -1,34 +1,38 @@
 #include "daemon/cli/model_queries.h"
 
 #include <fmt/format.h>
-#include <boost/algorithm/string/replace.hpp>
 #include <boost/json/serialize.hpp>
 
+#include "daemon/cli/answer_output.h"
+#include "daemon/cli/csv.h"
 #include "daemon/cli/learning_commands.h"
-#include "learning/evaluation/report.h"
 #include "learning/model/model_file.h"
+#include "pipeline/text/printable.h"
 
 namespace oddline {
 namespace {
 
 using namespace learning;
+using enum Column::Form;
 
-// A leading apostrophe keeps a spreadsheet from running the text as a formula.
-std::string csv_text(const std::string& text) {
-  const bool is_formula = text.find_first_of("=+-@\t\r") == 0;
-  return fmt::format("\"{}{}\"", is_formula ? "'" : "", boost::replace_all_copy(text, "\"", "\"\""));
-}
-
-std::string terms_csv(const std::vector<ModelTerm>& terms) {
+void print_terms_csv(const std::vector<ModelTerm>& terms) {
   std::string csv = "term,frequency,idf,label,weight\n";
   for (const ModelTerm& term : terms) {
     csv += fmt::format("{},{},{},{},{}\n", csv_text(term.term), term.frequency, term.idf,
                        csv_text(term.label), term.weight);
   }
-  return csv;
+  write_result(csv);
 }
 
-std::string terms_json(const std::vector<ModelTerm>& terms) {
+void print_json(std::string_view name, const boost::json::value& list) {
+  write_result(printable(boost::json::serialize(boost::json::object{{name, list}})) + '\n');
+}
+
+}  // namespace
+
+void print_model_terms(const std::string& model_file, std::size_t limit, bool json, bool csv) {
+  const std::vector<ModelTerm> terms = strongest_terms(load_model(model_file), limit);
+  if (csv) return print_terms_csv(terms);
   boost::json::array list;
   for (const ModelTerm& term : terms) {
     list.push_back({{"term", term.term},
@@ -37,52 +41,31 @@ std::string terms_json(const std::vector<ModelTerm>& terms) {
                     {"label", term.label},
                     {"weight", term.weight}});
   }
-  return boost::json::serialize(boost::json::object{{"terms", std::move(list)}}) + '\n';
+  if (json) return print_json("terms", list);
+  print_table({{"FREQUENCY", "frequency", count},
+               {"IDF", "idf", decimal},
+               {"WEIGHT", "weight", decimal},
+               {"FOR", "label"},
+               {"TERM", "term"}},
+              list);
 }
 
-std::string terms_text(const std::vector<ModelTerm>& terms) {
-  ReportTable table{"", {"frequency", "idf", "weight", "for", "term"}, {}, 0, 3};
-  for (const ModelTerm& term : terms) {
-    table.rows.push_back({fmt::to_string(term.frequency), fmt::format("{:.2f}", term.idf),
-                          fmt::format("{:.3f}", term.weight), term.label, term.term});
-  }
-  return render_text(table);
-}
-
-std::string similar_json(const std::vector<SimilarPattern>& patterns) {
+void print_model_similar(const std::string& model_file, const std::string& line, std::size_t limit,
+                         bool json) {
   boost::json::array list;
-  for (const SimilarPattern& found : patterns) {
+  for (const SimilarPattern& found : similar_patterns(load_model(model_file), line, limit)) {
     list.push_back({{"pattern", found.pattern},
                     {"label", found.label},
                     {"count", found.count},
                     {"similarity", found.similarity}});
   }
-  return boost::json::serialize(boost::json::object{{"patterns", std::move(list)}}) + '\n';
-}
-
-std::string similar_text(const std::vector<SimilarPattern>& patterns) {
-  if (patterns.empty()) return "No known pattern resembles it.\n";
-  ReportTable table{"", {"cosine", "rows", "label", "pattern"}, {}, 0, 2};
-  for (const SimilarPattern& found : patterns) {
-    table.rows.push_back(
-        {fmt::format("{:.3f}", found.similarity), fmt::to_string(found.count), found.label, found.pattern});
-  }
-  return render_text(table);
-}
-
-}  // namespace
-
-int print_model_terms(const std::string& model_file, std::size_t limit, bool json, bool csv) {
-  const std::vector<ModelTerm> terms = strongest_terms(load_model(model_file), limit);
-  write_result(json ? terms_json(terms) : csv ? terms_csv(terms) : terms_text(terms));
-  return 0;
-}
-
-int print_model_similar(const std::string& model_file, const std::string& text, std::size_t limit,
-                        bool json) {
-  const std::vector<SimilarPattern> patterns = similar_patterns(load_model(model_file), text, limit);
-  write_result(json ? similar_json(patterns) : similar_text(patterns));
-  return 0;
+  if (json) return print_json("patterns", list);
+  if (list.empty()) return write_result("No known pattern resembles it.\n");
+  print_table({{"COSINE", "similarity", decimal},
+               {"COUNT", "count", count},
+               {"LABEL", "label"},
+               {"KNOWN PATTERN", "pattern"}},
+              list);
 }
 
 }  // namespace oddline

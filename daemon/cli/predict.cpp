@@ -5,6 +5,7 @@
 
 #include "daemon/cli/learning_commands.h"
 #include "learning/model/model_file.h"
+#include "pipeline/text/printable.h"
 
 namespace oddline::learning {
 namespace {
@@ -61,7 +62,7 @@ int run_predict(const PredictRequest& request) {
   for (const std::string& path : request.files) {
     for_each_line({path, request.encoding}, [&](std::string_view line) {
       const Prediction prediction = predict(model, line, request.terms);
-      write_result((request.json ? as_json(prediction) : as_text(prediction)) + '\n');
+      write_result((request.json ? printable(as_json(prediction)) : as_text(prediction)) + '\n');
     });
   }
   return 0;

@@ -28,8 +28,7 @@ struct Report {
 Report report_of(const Evaluation& evaluation);
 Report report_of(const FeedbackGain& gain);
 
-// Aligned columns under the title, if there is one. Safe for a terminal.
-std::string render_text(const ReportTable& table);
+// Safe for a terminal.
 std::string render_text(const Report& report);
 
 // One page that loads nothing and runs no script.

@@ -15,9 +15,7 @@ std::size_t characters_in(std::string_view text) {
       std::ranges::count_if(text, [](unsigned char c) { return (c & 0xc0) != 0x80; }));
 }
 
-}  // namespace
-
-std::string render_text(const ReportTable& table) {
+std::string table_text(const ReportTable& table) {
   std::vector<std::vector<std::string>> rows{table.heads};
   rows.insert(rows.end(), table.rows.begin(), table.rows.end());
   std::vector<std::size_t> widths(table.heads.size());
@@ -28,7 +26,7 @@ std::string render_text(const ReportTable& table) {
     }
   }
 
-  std::string text = table.title.empty() ? "" : table.title + '\n';
+  std::string text = table.title + '\n';
   for (const std::vector<std::string>& row : rows) {
     for (std::size_t column = 0; column < row.size(); ++column) {
       const std::string padding(widths[column] - characters_in(row[column]), ' ');
@@ -41,9 +39,11 @@ std::string render_text(const ReportTable& table) {
   return text;
 }
 
+}  // namespace
+
 std::string render_text(const Report& report) {
   std::string text = fmt::format("{}\n", fmt::join(report.summary, "\n"));
-  for (const ReportTable& table : report.tables) text += '\n' + render_text(table);
+  for (const ReportTable& table : report.tables) text += '\n' + table_text(table);
   return text;
 }
 

@@ -79,7 +79,7 @@ TEST(Report, TextFromTheDataStaysText) {
   const std::string hostile = "\"><script>\x1b[2J";
   const Report report{{hostile}, {{hostile, {hostile}, {{hostile}}}}, {{hostile}}};
   EXPECT_THAT(render_html(report), Not(HasSubstr("<script")));
-  EXPECT_THAT(render_text(ReportTable{"", {hostile}, {{hostile}}}), Not(HasSubstr("\x1b")));
+  EXPECT_THAT(render_text(Report{.tables = {{"Title", {hostile}, {{hostile}}}}}), Not(HasSubstr("\x1b")));
 }
 
 TEST(Split, LogsAreOrderedByTheirOwnTimes) {
