@@ -15,10 +15,16 @@ namespace oddline {
 namespace {
 
 constexpr std::size_t kMaxLineBytes = 512 << 10;
+constexpr std::size_t kMaxCellBytes = 200;
 
 std::string as_text(const std::string& bytes) {
   std::string scratch;
   return std::string(clean_text(bytes, scratch).text);
+}
+
+// A stack trace must not bury the rest of a table.
+std::string abridged(const std::string& text) {
+  return text.size() <= kMaxCellBytes ? text : std::string(cut_text(text, kMaxCellBytes)) + "...";
 }
 
 std::string local_time(const std::string& rfc3339) {
@@ -66,8 +72,10 @@ void print_table(const std::vector<Column>& columns, const boost::json::value& o
   std::vector<std::string> lines(objects.as_array().size() + 1);
   for (const Column& column : columns) {
     std::vector<std::string> cells;
-    for (const boost::json::value& object : objects.as_array())
-      cells.push_back(cell(object, column.member, column.form));
+    for (const boost::json::value& object : objects.as_array()) {
+      const std::string text = cell(object, column.member, column.form);
+      cells.push_back(column.member == "text" ? abridged(text) : text);
+    }
     if (std::ranges::all_of(cells, &std::string::empty)) continue;
     cells.insert(cells.begin(), column.heading);
     const std::size_t width =

@@ -22,6 +22,8 @@ class QuestionCommand {
     command_->callback([question = question_, ask, &action] {
       action = [question, ask] {
         ask(*question);
+        if (std::fflush(stdout) != 0)
+          throw std::system_error(errno, std::generic_category(), "cannot write the output");
         return 0;
       };
     });

@@ -38,6 +38,8 @@ void show_incident(const Question& question) {
   const auto answer = DaemonClient(question.daemon).call("GET", "/incidents/" + question.subject);
   if (print_if_json(question, answer)) return;
   fmt::print("{}", render(incident_from_json(answer.as_object())));
+  fmt::print("It is {}; its last record came at {}.\n", cell(answer, "state"),
+             cell(answer, "last_seen", time));
   if (answer.at("muted").as_bool()) fmt::print("It opened during a mute, and has not been sent.\n");
   if (answer.as_object().contains("mark")) {
     fmt::print("Marked {} by mark {}\n", cell(answer, "verdict"), cell(answer, "mark"));
