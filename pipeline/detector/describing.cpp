@@ -99,9 +99,8 @@ Score share_among_words(const Model& model, const Draft& draft, double threshold
 }
 
 std::string nearest_routine(const Model& model, const Draft& draft) {
-  const std::vector<WordVector::Match> nearest = WordVector(model, draft).nearest(1, true);
-  return nearest.empty() || nearest.front().cosine < kLeastSimilarity ? ""
-                                                                      : nearest.front().pattern->text.example;
+  const WordVector::Match nearest = WordVector(model, draft).nearest_routine(draft);
+  return nearest.cosine < kLeastSimilarity ? "" : nearest.pattern->text.example;
 }
 
 }  // namespace oddline

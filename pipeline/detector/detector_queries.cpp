@@ -4,6 +4,7 @@
 
 #include "pipeline/detector/describing.h"
 #include "pipeline/detector/detector.h"
+#include "pipeline/model/ranking.h"
 #include "pipeline/model/similarity.h"
 #include "pipeline/terms/text_tokenizer.h"
 #include "pipeline/text/ascii.h"
@@ -16,13 +17,6 @@ namespace {
 bool contains_ignoring_case(std::string_view text, std::string_view part) {
   const auto same = [](char a, char b) { return ascii::to_lower(a) == ascii::to_lower(b); };
   return part.empty() || std::search(text.begin(), text.end(), part.begin(), part.end(), same) != text.end();
-}
-
-template <class T>
-void keep_first(std::vector<T>& items, std::size_t limit, auto precedes) {
-  const auto end = items.begin() + static_cast<std::ptrdiff_t>(std::min(limit, items.size()));
-  std::partial_sort(items.begin(), end, items.end(), precedes);
-  items.erase(end, items.end());
 }
 
 }  // namespace
@@ -152,7 +146,7 @@ std::vector<PatternReport> Detector::patterns(const PatternQuery& query) {
 std::vector<PatternReport> Detector::similar_patterns(std::string_view text, std::size_t limit) {
   model_.fold();
   std::vector<PatternReport> reports;
-  for (const WordVector::Match& match : WordVector(model_, model_.draft_of(text)).nearest(limit, false)) {
+  for (const WordVector::Match& match : WordVector(model_, model_.draft_of(text)).nearest(limit)) {
     reports.emplace_back(report(*match.pattern)).similarity = match.cosine;
   }
   return reports;

@@ -10,8 +10,9 @@ namespace {
 
 using namespace std::chrono;
 
-// A week in which the stream said next to nothing is no reason to forget.
-constexpr std::uint64_t kRecordsToFade = 1000;
+constexpr Duration kFadeEvery = weeks(4);
+// That something has not come again means little unless a fair share of other records has.
+constexpr double kShareToFade = 0.25;
 
 }  // namespace
 
@@ -41,7 +42,8 @@ void Detector::pass_time(Current& current, bool observed) {
   if (last_origin_ != current.record.origin) last_origin_ = current.record.origin;
 
   if (faded_at_ == Time{}) faded_at_ = now.stream;
-  if (now.stream - faded_at_ >= weeks(1) && model_.totals.records - faded_at_record_ >= kRecordsToFade) {
+  if (now.stream - faded_at_ >= kFadeEvery && static_cast<double>(model_.totals.records - faded_at_record_) >=
+                                                  kShareToFade * model_.totals.documents) {
     faded_at_ = now.stream;
     faded_at_record_ = model_.totals.records;
     model_.fade();

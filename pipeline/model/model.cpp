@@ -1,6 +1,6 @@
 #include "pipeline/model/model.h"
 
-#include "pipeline/model/eviction.h"
+#include "pipeline/model/ranking.h"
 #include "pipeline/state/codec.h"
 #include "pipeline/terms/text_tokenizer.h"
 #include "pipeline/text/cleaning.h"
@@ -10,8 +10,8 @@ namespace oddline {
 namespace {
 
 constexpr std::size_t kExampleBytes = 600;
-// Counts halve in four weeks, and what was seen once is forgotten after thirteen.
-constexpr double kWeeklyFade = 0.84;
+// What was seen once is forgotten at the fourth halving.
+constexpr double kFade = 0.5;
 constexpr double kForgetBelow = 0.1;
 
 }  // namespace
@@ -144,7 +144,7 @@ void Model::learn_slots(const Draft& draft, const std::vector<std::size_t>& fill
       if (second == nullptr || !(first.is_variable() || second->is_variable())) return;
       Term& pair = *vocabulary_.change(term_hash(first, second));
       pair.frequency = std::max<double>(pair.frequency, slots_.fillers(draft.slots[i]));
-      pair.routine = true;
+      if (pair.routine_in == 0) pair.routine_in = masked.pattern_id;
     });
   }
 }
@@ -153,7 +153,8 @@ void Model::make_routine(Pattern& pattern) {
   pattern.routine = true;
   note_change(pattern);
   for (const std::uint64_t hash : pattern.text.terms) {
-    if (Term* term = vocabulary_.change(hash)) term->routine = true;
+    Term* term = vocabulary_.change(hash);
+    if (term != nullptr && term->routine_in == 0) term->routine_in = pattern.id;
   }
 }
 
@@ -193,10 +194,10 @@ std::size_t Model::make_room(std::size_t max_terms, std::size_t max_patterns) {
 
 void Model::fade() {
   fold();
-  totals.documents *= kWeeklyFade;
-  vocabulary_.fade(kWeeklyFade, kForgetBelow);
+  totals.documents *= kFade;
+  vocabulary_.fade(kFade, kForgetBelow);
   for (auto& [id, pattern] : patterns_) {
-    pattern.faded_count *= kWeeklyFade;
+    pattern.faded_count *= kFade;
     note_change(pattern);
   }
   const auto is_forgotten = [](const Pattern& pattern) { return pattern.faded_count < kForgetBelow; };

@@ -69,7 +69,7 @@ class Model {
   }
   // Returns how many terms and patterns it forgot.
   std::size_t make_room(std::size_t max_terms, std::size_t max_patterns);
-  // Call once for each week of the stream's life.
+  // Halves every count.
   void fade();
 
   const Vocabulary& vocabulary() const { return vocabulary_; }

@@ -75,7 +75,7 @@ class Weigher {
  private:
   bool is_new(const Term* term) const {
     if (term == nullptr || term->frequency == 0) return true;
-    if (term->routine) return false;
+    if (term->routine_in != 0) return false;
     return newness_ == Newness::unproven ||
            now_ - term->last_seen >= quiet_spell_after(term->episodes, is_failure_);
   }

@@ -29,7 +29,7 @@ void ShapeCache::remember(const TokenizedRecord& tokenized, const std::vector<st
   const std::vector<std::uint16_t>& ordinals = tokenized.code_ordinals;
   // Redaction may have taken numbers out, so these would be the wrong ones in the unredacted shape.
   if (tokenized.redacted && !ordinals.empty()) return;
-  if (entries_.size() >= kMostShapes) clear();
+  if (filters_.size() >= kMostShapes) clear();
   std::uint64_t key = key_;
   if (!ordinals.empty()) {
     Entry first{.codes = static_cast<std::uint16_t>(ordinals.size())};
@@ -37,12 +37,20 @@ void ShapeCache::remember(const TokenizedRecord& tokenized, const std::vector<st
     entries_[key_] = first;
     key = key_with_codes(first);
   }
-  Entry& entry = entries_[key] = {.pattern = &pattern};
-  for (const std::uint64_t slot : slots) entry.slots.add(slot);
+  entries_[key] = {.pattern = &pattern};
+  SlotFilter& filter = filters_.emplace_back(SlotFilter{key});
+  for (const std::uint64_t slot : slots) filter.add(slot);
 }
 
 void ShapeCache::forget_slot(std::uint64_t slot) {
-  erase_if(entries_, [slot](const auto& item) { return item.second.slots.may_hold(slot); });
+  std::erase_if(filters_, [&](const SlotFilter& filter) {
+    return filter.may_hold(slot) && entries_.erase(filter.key) != 0;
+  });
+}
+
+void ShapeCache::clear() {
+  entries_.clear();
+  filters_.clear();
 }
 
 }  // namespace oddline

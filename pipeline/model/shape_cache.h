@@ -1,12 +1,13 @@
 #pragma once
 
 #include <array>
+#include <bitset>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
 
-#include "pipeline/model/slots.h"
 #include "pipeline/terms/shape.h"
 #include "pipeline/terms/tokenizer.h"
+#include "pipeline/text/hash.h"
 
 namespace oddline {
 
@@ -26,9 +27,11 @@ class ShapeCache {
   void forget_patterns(auto picks) {
     erase_if(entries_, [&](const auto& item) { return item.second.pattern && picks(*item.second.pattern); });
   }
-  void clear() { entries_.clear(); }
+  void clear();
 
-  std::size_t memory_bytes() const { return entries_.bucket_count() * (sizeof(Entry) + 9); }
+  std::size_t memory_bytes() const {
+    return entries_.bucket_count() * (sizeof(Entry) + 9) + filters_.capacity() * sizeof(SlotFilter);
+  }
 
  private:
   // Without a pattern, the shape has codes, and they lead to a second entry.
@@ -36,7 +39,21 @@ class ShapeCache {
     Pattern* pattern = nullptr;
     std::uint16_t codes = 0;
     std::array<std::uint16_t, kMaxCodes> code_ordinals{};
-    SlotFilter slots;
+  };
+
+  // A Bloom filter of the slots in one entry's shape. Look-ups never need it, so it is kept apart.
+  struct SlotFilter {
+    static constexpr std::size_t kBits = 256;
+
+    void add(std::uint64_t slot) {
+      bits.set(slot % kBits).set((slot >> 8) % kBits).set((slot >> 16) % kBits);
+    }
+    bool may_hold(std::uint64_t slot) const {
+      return bits[slot % kBits] && bits[(slot >> 8) % kBits] && bits[(slot >> 16) % kBits];
+    }
+
+    std::uint64_t key = 0;
+    std::bitset<kBits> bits;
   };
 
   std::uint64_t key_with_codes(const Entry& entry) const;
@@ -44,6 +61,7 @@ class ShapeCache {
   Shape shape_;
   std::uint64_t key_ = 0;
   boost::unordered_flat_map<std::uint64_t, Entry, AlreadyHashed> entries_;
+  std::vector<SlotFilter> filters_;
 };
 
 }  // namespace oddline

@@ -1,9 +1,10 @@
 #include "pipeline/model/similarity.h"
 
 #include <algorithm>
-#include <bitset>
+
 #include <cmath>
 
+#include "pipeline/model/ranking.h"
 #include "pipeline/vector/weighting.h"
 
 namespace oddline {
@@ -24,19 +25,11 @@ std::span<const std::uint64_t> words_of(const Pattern& pattern) {
       .first(std::min<std::size_t>(pattern.text.words, pattern.text.terms.size()));
 }
 
-void keep_best(std::vector<WordVector::Match>& matches, std::size_t limit) {
-  const auto end = matches.begin() + static_cast<std::ptrdiff_t>(std::min(limit, matches.size()));
-  std::partial_sort(matches.begin(), end, matches.end(), [](const auto& a, const auto& b) {
-    return std::tie(a.cosine, a.pattern->id) > std::tie(b.cosine, b.pattern->id);
-  });
-  matches.erase(end, matches.end());
-}
-
 }  // namespace
 
 WordVector::WordVector(const Model& model, const Draft& draft)
-    : model_(model), pattern_id_(draft.pattern_id), words_(distinct_words(draft)) {
-  for (const std::uint64_t word : words_) squared_length_ += squares_.emplace_back(squared_idf(word));
+    : model_(model), words_(distinct_words(draft)) {
+  for (const std::uint64_t word : words_) squared_length_ += squared_idf(word);
 }
 
 double WordVector::squared_idf(std::uint64_t word) const {
@@ -60,24 +53,29 @@ double WordVector::cosine(std::span<const std::uint64_t> words) const {
 double WordVector::cosine(const Draft& other) const { return cosine(distinct_words(other)); }
 double WordVector::cosine(const Pattern& pattern) const { return cosine(words_of(pattern)); }
 
-// Exact cosines need a look-up for each word, so a guess from the shared words alone picks the candidates.
-std::vector<WordVector::Match> WordVector::nearest(std::size_t limit, bool only_routine) const {
-  constexpr std::size_t kBuckets = 1024;
-  std::array<float, kBuckets> squares{};
-  for (std::size_t i = 0; i < words_.size(); ++i)
-    squares[words_[i] % kBuckets] = static_cast<float>(squares_[i]);
+std::vector<WordVector::Match> WordVector::nearest(std::size_t limit) const {
   std::vector<Match> matches;
   for (const auto& [id, pattern] : model_.patterns()) {
-    if (only_routine && (!pattern.routine || id == pattern_id_)) continue;
-    float shared = 0;
-    for (const std::uint64_t word : words_of(pattern)) shared += squares[word % kBuckets];
-    if (shared > 0) matches.push_back({&pattern, shared * shared / static_cast<float>(pattern.text.words)});
+    if (const double similarity = cosine(pattern); similarity > 0) matches.push_back({&pattern, similarity});
   }
-  keep_best(matches, 4 * limit + 12);
-  for (Match& match : matches) match.cosine = cosine(*match.pattern);
-  std::erase_if(matches, [](const Match& match) { return match.cosine == 0; });
-  keep_best(matches, limit);
+  keep_first(matches, limit, [](const Match& a, const Match& b) {
+    return std::tie(a.cosine, a.pattern->id) > std::tie(b.cosine, b.pattern->id);
+  });
   return matches;
+}
+
+WordVector::Match WordVector::nearest_routine(const Draft& draft) const {
+  Match best;
+  std::vector<std::uint64_t> tried = {0, draft.pattern_id};
+  for_each_term(draft.tokens, [&](const Token& first, const Token* second) {
+    const Term* term = model_.vocabulary().find(term_hash(first, second));
+    if (term == nullptr || std::find(tried.begin(), tried.end(), term->routine_in) != tried.end()) return;
+    const auto found = model_.patterns().find(tried.emplace_back(term->routine_in));
+    if (found == model_.patterns().end()) return;
+    if (const double similarity = cosine(found->second); similarity > best.cosine)
+      best = {&found->second, similarity};
+  });
+  return best;
 }
 
 }  // namespace oddline

@@ -22,16 +22,18 @@ class WordVector {
     double cosine = 0;
   };
   // The closest patterns that share a word with it, best first.
-  std::vector<Match> nearest(std::size_t limit, bool only_routine) const;
+  std::vector<Match> nearest(std::size_t limit) const;
+  // The closest of the routine patterns in which its own terms first appeared. That takes no search.
+  Match nearest_routine(const Draft& draft) const;
 
  private:
   double cosine(std::span<const std::uint64_t> words) const;
   double squared_idf(std::uint64_t word) const;
 
   const Model& model_;
-  std::uint64_t pattern_id_;
+
   std::vector<std::uint64_t> words_;
-  std::vector<double> squares_;
+
   double squared_length_ = 0;
 };
 

@@ -1,6 +1,6 @@
 #include "pipeline/model/slots.h"
 
-#include "pipeline/model/eviction.h"
+#include "pipeline/model/ranking.h"
 #include "pipeline/state/codec.h"
 
 namespace oddline {

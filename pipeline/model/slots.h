@@ -1,6 +1,5 @@
 #pragma once
 
-#include <bitset>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
 #include <vector>
@@ -10,17 +9,6 @@
 #include "pipeline/text/hash.h"
 
 namespace oddline {
-
-// A lossy set of slots.
-class SlotFilter {
- public:
-  void add(std::uint64_t slot) { bits_.set(slot % kBits).set(slot / kBits % kBits); }
-  bool may_hold(std::uint64_t slot) const { return bits_[slot % kBits] && bits_[slot / kBits % kBits]; }
-
- private:
-  static constexpr std::size_t kBits = 128;
-  std::bitset<kBits> bits_;
-};
 
 // Learns which places hold a variable that looks like a word, such as a user name. A slot is a word's
 // place between its two neighbours. Once enough different words have filled it in otherwise known

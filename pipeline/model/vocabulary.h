@@ -11,10 +11,11 @@
 namespace oddline {
 
 struct Term {
-  double frequency = 0;            // Records that held it, faded with age.
-  float new_followers = 0;         // How often the next word was one never seen before.
-  bool routine = false;            // It has been part of a routine pattern.
-  std::uint8_t episodes = 0;       // Otherwise: the most separate outbreaks of any pattern with it.
+  double frequency = 0;          // Records that held it, faded with age.
+  std::uint64_t routine_in = 0;  // The first routine pattern that held it, or zero.
+  float new_followers = 0;       // How often the next word was one never seen before.
+
+  std::uint8_t episodes = 0;       // The most separate outbreaks of any pattern with it.
   bool precedes_variable = false;  // A slot after it has opened, so its followers are no longer counted.
   Saved saved;
   Time first_seen;  // By the log's time.
@@ -24,7 +25,7 @@ struct Term {
   void fields(auto& field) {
     field(1, frequency);
     field(2, new_followers);
-    field(3, routine);
+    field(3, routine_in);
     field(4, episodes);
     field(5, first_seen);
     field(6, last_seen);

@@ -9,6 +9,7 @@
 #include "pipeline/parse/syslog.h"
 #include "pipeline/text/byte_kernels.h"
 #include "pipeline/text/cleaning.h"
+#include "pipeline/text/hash.h"
 #include "pipeline/text/lexicon.h"
 
 namespace oddline {
@@ -36,7 +37,7 @@ enum class Meaning {
 Meaning meaning_of(std::string_view key) {
   using enum Meaning;
   static const auto meanings = [] {
-    boost::unordered_flat_map<std::string_view, Meaning, std::hash<std::string_view>> table;
+    boost::unordered_flat_map<std::string_view, Meaning, TextHash> table;
     const auto add = [&](Meaning meaning, std::initializer_list<std::string_view> keys) {
       for (const std::string_view name : keys) table.emplace(name, meaning);
     };

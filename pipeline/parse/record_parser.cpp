@@ -47,8 +47,12 @@ bool RecordParser::parse_layer(Record& record, std::size_t layer) {
   const char first = record.message.front();
   if (first == '{') return field_parsers_[layer].parse_json(record, times_, errors_, fields_);
   if (first == '<' && layer == 0 && parse_syslog(record, times_, fields_)) return true;
-  if (const std::optional<bool> nested = parse_leading_time(record)) return *nested;
+  // Inside a header there is mostly prose. A second time there would be masked anyway.
+  const bool may_be_prose = layer > 0 && record.time && !ascii::is_digit(first);
+  if (const std::optional<bool> nested = may_be_prose ? std::nullopt : parse_leading_time(record))
+    return *nested;
   if (ascii::is_lower(first) && FieldParser::parse_logfmt(record, times_, errors_, fields_)) return false;
+  if (may_be_prose) return false;
   if (parse_access_log(record, times_, request_)) return false;
   if (layer == 0 && parse_compose_prefix(record)) return true;
   if (!record.time) find_inner_time(record);

@@ -120,7 +120,7 @@ bool parse_syslog_origin(Record& record, bool certain) {
                         !(ascii::is_upper(host.front()) && level_named(host) != Level::unknown);
   if (!has_host) return certain && parse_tag(start, record, false);
   // "connection lost: " is prose; "web1 kernel: " and "web sshd[7]: " are not.
-  const bool is_doubtful = !certain && host.find_first_of("0123456789.-") == std::string_view::npos &&
+  const bool is_doubtful = !certain && std::all_of(host.begin(), host.end(), ascii::is_letter) &&
                            !ascii::before(cursor.rest(), ':').ends_with(']') &&
                            !cursor.rest().starts_with("kernel: ");
   if (is_doubtful || !parse_tag(cursor, record, certain)) return false;

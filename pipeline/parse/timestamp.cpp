@@ -8,15 +8,6 @@ namespace oddline {
 
 using namespace std::chrono;
 
-struct TimestampParser::Parts {
-  int year = 0;  // Zero when the text has none; the same for month and day.
-  int month = 0;
-  int day = 0;
-  Duration time_of_day{};
-  std::optional<Duration> offset;
-  Timestamp::Style style = Timestamp::Style::other;
-};
-
 namespace {
 
 using Parts = TimestampParser::Parts;
@@ -63,6 +54,7 @@ void zone(Cursor& cursor, Parts& parts) {
   Cursor ahead = cursor;
   const bool spaced = ahead.skip(' ');
   const char sign = ahead.peek();
+  if (sign != '+' && sign != '-' && sign != 'Z' && sign != 'U' && sign != 'G') return;
   int hour = 0;
   int minute = 0;
   if (sign == '+' || sign == '-') {
@@ -78,24 +70,13 @@ void zone(Cursor& cursor, Parts& parts) {
   cursor = ahead;
 }
 
-bool time_of_day(Cursor& cursor, Parts& parts) {
+bool hour_and_minute(Cursor& cursor, Parts& parts) {
   int hour = 0;
   int minute = 0;
-  int second = 0;
-  if (!(cursor.number(1, 2, hour) && cursor.skip(':') && cursor.number(1, 2, minute) && cursor.skip(':') &&
-        cursor.number(1, 2, second)) ||
-      hour > 23 || minute > 59 || second > 60 || ascii::is_digit(cursor.peek())) {
+  if (!(cursor.number(1, 2, hour) && cursor.skip(':') && cursor.number(1, 2, minute) && cursor.skip(':')))
     return false;
-  }
-  const Duration millis = fraction(cursor);
-  if (cursor.peek(2) == 'M' && (cursor.peek(1) == 'A' || cursor.peek(1) == 'P') && cursor.peek() == ' ' &&
-      !ascii::is_alnum(cursor.peek(3))) {
-    hour = hour % 12 + (cursor.peek(1) == 'P' ? 12 : 0);
-    cursor.advance(3);
-  }
-  parts.time_of_day = hours(hour) + minutes(minute) + seconds(second) + millis;
-  zone(cursor, parts);
-  return true;
+  parts.time_of_day = hours(hour) + minutes(minute);
+  return hour < 24 && minute < 60;
 }
 
 bool time_after_date(Cursor& cursor, Parts& parts) {
@@ -106,7 +87,7 @@ bool time_after_date(Cursor& cursor, Parts& parts) {
     return false;
   }
   cursor.skip(' ');
-  return time_of_day(cursor, parts);
+  return hour_and_minute(cursor, parts);
 }
 
 bool spaced_year(Cursor& cursor, Parts& parts) {
@@ -129,6 +110,7 @@ bool epoch(Cursor& cursor, std::int64_t number, std::size_t digits, Parts& parts
   const Duration since = digits == 10 ? seconds(number) + fraction(cursor) : Duration(number);
   if (since < seconds(1'000'000'000) || since > seconds(2'500'000'000)) return false;
   parts = {1970, 1, 1, since, Duration{}};
+  parts.complete = true;
   return !ascii::is_alnum(cursor.peek());
 }
 
@@ -144,7 +126,7 @@ bool number_first(Cursor& cursor, Parts& parts) {
     return time_after_date(cursor, parts);
   }
   const char separator = cursor.peek();
-  if (separator == ':') return time_of_day(cursor = start, parts);
+  if (separator == ':') return hour_and_minute(cursor = start, parts);
   if (separator != '-' && separator != '/' && separator != '.' && separator != ' ') return false;
   cursor.advance(1);
   if (digits == 4) {
@@ -180,8 +162,8 @@ bool name_first(Cursor& cursor, Parts& parts) {
   if (!cursor.number(1, 2, parts.day)) return false;
   const bool is_prose = cursor.skip(',');
   if (cursor.peek(3) != ':') spaced_year(cursor, parts);
-  if (!cursor.skip(' ') || !time_of_day(cursor, parts)) return false;
-  if (has_weekday) spaced_year(cursor, parts);
+  if (!cursor.skip(' ') || !hour_and_minute(cursor, parts)) return false;
+  parts.year_follows = has_weekday;
   if (!has_weekday && !is_prose) parts.style = Timestamp::Style::bsd_syslog;
   return true;
 }
@@ -191,16 +173,31 @@ bool glog(Cursor& cursor, Parts& parts) {
   cursor.advance(1);
   if (ascii::is_digit(cursor.peek(4))) cursor.number(4, 4, parts.year);
   return cursor.number(2, 2, parts.month) && cursor.number(2, 2, parts.day) && cursor.skip(' ') &&
-         time_of_day(cursor, parts);
+         hour_and_minute(cursor, parts);
 }
 
-bool read_parts(Cursor& cursor, Parts& parts) {
+bool up_to_seconds(Cursor& cursor, Parts& parts) {
   const char first = cursor.peek();
   if (ascii::is_digit(first)) return number_first(cursor, parts);
   if (ascii::is_digit(cursor.peek(1))) {
     return (first == 'I' || first == 'W' || first == 'E' || first == 'F') && glog(cursor, parts);
   }
   return ascii::is_letter(first) && name_first(cursor, parts);
+}
+
+bool from_seconds(Cursor& cursor, Parts& parts) {
+  if (parts.complete) return true;
+  int second = 0;
+  if (!cursor.number(1, 2, second) || second > 60 || ascii::is_digit(cursor.peek())) return false;
+  parts.time_of_day += seconds(second) + fraction(cursor);
+  if (cursor.peek(2) == 'M' && (cursor.peek(1) == 'A' || cursor.peek(1) == 'P') && cursor.peek() == ' ' &&
+      !ascii::is_alnum(cursor.peek(3))) {
+    parts.time_of_day = parts.time_of_day % 12h + (cursor.peek(1) == 'P' ? 12h : 0h);
+    cursor.advance(3);
+  }
+  zone(cursor, parts);
+  if (parts.year_follows) spaced_year(cursor, parts);
+  return true;
 }
 
 }  // namespace
@@ -214,7 +211,15 @@ TimestampParser::TimestampParser(const std::string& timezone) {
 std::optional<Timestamp> TimestampParser::parse(std::string_view text, Time now) {
   Cursor cursor(text);
   Parts parts;
-  if (!read_parts(cursor, parts)) return std::nullopt;
+  if (!minute_text_.empty() && cursor.skip(minute_text_)) {
+    parts = minute_parts_;
+  } else if (!up_to_seconds(cursor, parts)) {
+    return std::nullopt;
+  } else if (!parts.complete) {
+    minute_text_.assign(text.data(), text.size() - cursor.rest().size());
+    minute_parts_ = parts;
+  }
+  if (!from_seconds(cursor, parts)) return std::nullopt;
   Time local;
   if (parts.month != 0) {
     const std::optional<sys_days> day = day_of(parts, now);
@@ -273,7 +278,7 @@ bool starts_with_timestamp(std::string_view text) {
   Cursor cursor(text);
   Parts parts;
   cursor.skip('[');
-  return read_parts(cursor, parts);
+  return up_to_seconds(cursor, parts) && from_seconds(cursor, parts);
 }
 
 }  // namespace oddline

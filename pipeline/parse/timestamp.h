@@ -30,7 +30,16 @@ class TimestampParser {
   // Seconds, milliseconds, microseconds or nanoseconds since 1970, whichever gives a plausible year.
   static std::optional<Time> from_epoch(double number);
 
-  struct Parts;
+  struct Parts {
+    int year = 0;  // Zero when the text has none; the same for month and day.
+    int month = 0;
+    int day = 0;
+    Duration time_of_day{};
+    std::optional<Duration> offset;
+    Timestamp::Style style = Timestamp::Style::other;
+    bool year_follows = false;  // As in "Thu Jun 09 06:07:05 2005".
+    bool complete = false;      // Otherwise the seconds come next.
+  };
 
  private:
   std::optional<std::chrono::sys_days> day_of(const Parts& parts, Time now);
@@ -39,7 +48,9 @@ class TimestampParser {
   cctz::time_zone zone_;
   Time last_local_;
 
-  // Neighbouring lines nearly always share their day and their zone's offset.
+  // Neighbouring lines mostly share their minute, and nearly always their day and their zone's offset.
+  std::string minute_text_;
+  Parts minute_parts_;
   std::int64_t day_key_ = -1;
   std::optional<std::chrono::sys_days> day_;
   Time offset_from_;

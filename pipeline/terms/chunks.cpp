@@ -66,7 +66,7 @@ std::string_view take_chunk(std::string_view text) {
 std::string_view word_of_chunk(std::string_view chunk) {
   const std::size_t dot = chunk.rfind('.');
   const std::size_t slash = chunk.find('/');
-  if (chunk.find_first_of("0@%\\:+~") != npos) return {};
+  if (ascii::has_any<'0', '@', '%', '\\', ':', '+', '~'>(chunk)) return {};
   if (slash != npos && (slash == 0 || dot != npos || chunk.find('/', slash + 1) != npos)) return {};
   if (dot != npos) {
     chunk.remove_prefix(dot + 1);

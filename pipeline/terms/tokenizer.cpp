@@ -73,7 +73,7 @@ class TokenWriter {
   }
 
   void add_chunk(std::string_view chunk, std::string_view before, std::string_view after) {
-    const bool is_location = chunk.find_first_of("/\\@") != std::string_view::npos;
+    const bool is_location = ascii::has_any<'/', '\\', '@'>(chunk);
     if (!is_location && std::any_of(chunk.begin(), chunk.end(), ascii::is_beyond)) return add_unicode(chunk);
     if (chunk == "0") return add_number(chunk);
     const std::string_view word = word_of_chunk(chunk);

@@ -25,6 +25,12 @@ constexpr std::string_view trim_front(std::string_view text) {
   return text;
 }
 
+// Faster than find_first_of for a short text and a constant set.
+template <char... Set>
+constexpr bool has_any(std::string_view text) {
+  return std::any_of(text.begin(), text.end(), [](char c) { return ((c == Set) || ...); });
+}
+
 // The text up to the first `end`, or all of it.
 constexpr std::string_view before(std::string_view text, char end) { return text.substr(0, text.find(end)); }
 

@@ -18,6 +18,11 @@ constexpr std::uint64_t hash_pair(std::uint64_t first, std::uint64_t second) {
 
 std::string format_id(std::uint64_t id);
 
+struct TextHash {
+  using is_avalanching = void;
+  std::size_t operator()(std::string_view text) const { return hash_text(text); }
+};
+
 // For tables whose keys are hashes already.
 struct AlreadyHashed {
   using is_avalanching = void;

@@ -3,6 +3,7 @@
 #include <boost/unordered/unordered_flat_set.hpp>
 
 #include "pipeline/text/ascii.h"
+#include "pipeline/text/hash.h"
 
 namespace oddline {
 namespace {
@@ -19,7 +20,7 @@ class WordSet {
   bool contains(std::string_view word) const { return words_.contains(word); }
 
  private:
-  boost::unordered_flat_set<std::string_view, std::hash<std::string_view>> words_;
+  boost::unordered_flat_set<std::string_view, TextHash> words_;
 };
 
 constexpr std::pair<std::string_view, Level> kLevels[] = {

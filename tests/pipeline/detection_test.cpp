@@ -187,7 +187,7 @@ TEST_F(Detection, ChangedApplicationSettlesByItself) {
 TEST_F(Detection, OldStatisticsFade) {
   role = Role::history;
   log("INFO legacy importer woke up");
-  for (int week = 0; week < 16; ++week) routine(1100, 10min);
+  for (int week = 0; week < 17; ++week) routine(1100, 10min);
   EXPECT_THAT(stream().terms(1000), Not(Contains(Field(&TermReport::term, "importer"))));
   EXPECT_THAT(stream().terms(1000), Contains(Field(&TermReport::term, "cache")));
 }

@@ -9,6 +9,14 @@
 
 namespace oddline {
 
+// Sorts, and keeps no more than `limit`.
+template <class T>
+void keep_first(std::vector<T>& items, std::size_t limit, auto precedes) {
+  const auto end = items.begin() + static_cast<std::ptrdiff_t>(std::min(limit, items.size()));
+  std::partial_sort(items.begin(), end, items.end(), precedes);
+  items.erase(end, items.end());
+}
+
 // A full table drops its rarest quarter. Among equally rare entries the newest go first, so a flood of
 // words that never repeat displaces only itself; old entries leave by fading.
 using EvictionRank = std::tuple<double, Duration, std::uint64_t>;
