@@ -1,0 +1,101 @@
+#!/usr/bin/env python3
+"""Measures the CPU time of oddline, grep, fastText, Vowpal Wabbit and scikit-learn on one log.
+
+The three classifiers are first trained on a sample, labelled by grep's keywords; only their prediction is
+timed. oddline's time includes its learning. The tools are fetched into build-tools/ on first use.
+"""
+
+import argparse
+import os
+import re
+import statistics
+import subprocess
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+TOOLS = ROOT / "build-tools"
+KEYWORDS = "error|fail|fatal|panic|crit|exception|warn"
+TRAINING_LINES = 20_000
+
+SKLEARN_TRAIN = """
+import pickle, sys
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+labels, texts = zip(*(line.split(" ", 1) for line in open(sys.argv[1], newline="\\n")))
+pickle.dump(make_pipeline(TfidfVectorizer(), LogisticRegression()).fit(texts, labels), open(sys.argv[2], "wb"))
+"""
+SKLEARN_PREDICT = """
+import itertools, pickle, sys
+model, lines = pickle.load(open(sys.argv[2], "rb")), open(sys.argv[1], errors="replace")
+while batch := list(itertools.islice(lines, 10_000)):
+    model.predict(batch)
+"""
+
+Command = list[str | Path]
+
+
+def cpu_seconds(command: Command, scratch: Path) -> float:
+    # Not /dev/null: grep stops at its first match when it writes there.
+    with open(scratch / "output", "wb") as output:
+        environment = {**os.environ, "LC_ALL": "C"} if command[0] == "grep" else None
+        process = subprocess.Popen(command, stdout=output, stderr=subprocess.DEVNULL, env=environment)
+        _, status, usage = os.wait4(process.pid, 0)
+    if os.waitstatus_to_exitcode(status) != 0:
+        raise SystemExit(f"{command[0]} failed")
+    return usage.ru_utime + usage.ru_stime
+
+
+def for_vowpal_wabbit(line: str) -> str:
+    return "| " + line.replace(":", " ").replace("|", " ")
+
+
+def train_rivals(log: Path, lines: list[str], scratch: Path) -> dict[str, Command]:
+    """Returns the command with which each one classifies the log."""
+    subprocess.run([ROOT / "scripts/test-tools", "fasttext", "vowpalwabbit", "sklearn"], check=True)
+    fasttext, vw, python = (
+        TOOLS / path for path in ("fasttext/usr/bin/fasttext", "vowpalwabbit/bin/vw", "sklearn/bin/python")
+    )
+    sample = lines[:: max(1, len(lines) // TRAINING_LINES)]
+    labelled = [(1 if re.search(KEYWORDS, line, re.IGNORECASE) else -1, line) for line in sample]
+    (scratch / "train.txt").write_text("".join(f"__label__{label} {line}\n" for label, line in labelled))
+    (scratch / "train.vw").write_text("".join(f"{label} {for_vowpal_wabbit(line)}\n" for label, line in labelled))
+    (scratch / "log.vw").write_text("".join(for_vowpal_wabbit(line) + "\n" for line in lines))
+    trainings: list[Command] = [
+        [fasttext, "supervised", "-input", scratch / "train.txt", "-output", scratch / "fasttext", "-thread", "1"],
+        [vw, "--quiet", "--loss_function=logistic", "-d", scratch / "train.vw", "-f", scratch / "vw.model"],
+        [python, "-c", SKLEARN_TRAIN, scratch / "train.txt", scratch / "sklearn.model"],
+    ]
+    for training in trainings:
+        cpu_seconds(training, scratch)
+    return {
+        "Vowpal Wabbit": [vw, "--quiet", "-t", "-i", scratch / "vw.model", "-d", scratch / "log.vw"],
+        "fastText": [fasttext, "predict", scratch / "fasttext.bin", log],
+        "scikit-learn": [python, "-c", SKLEARN_PREDICT, log, scratch / "sklearn.model"],
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("log", type=Path)
+    parser.add_argument("--program", type=Path, default=ROOT / "build/oddline")
+    parser.add_argument("--runs", type=int, default=3, help="the median is shown (default: 3)")
+    options = parser.parse_args()
+    lines = options.log.read_text(errors="replace").rstrip("\n").split("\n")
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        commands: dict[str, Command] = {
+            "grep": ["grep", "-ciE", KEYWORDS, options.log],
+            "oddline scan": [options.program, "scan", "--json", options.log],
+            **train_rivals(options.log, lines, scratch),
+        }
+        print(f"{'':16}{'CPU seconds':>12}{'lines/s':>12}{'x grep':>8}")
+        seconds: dict[str, float] = {}
+        for name, command in commands.items():
+            seconds[name] = cost = statistics.median(cpu_seconds(command, scratch) for _ in range(options.runs))
+            print(f"{name:16}{cost:12.2f}{len(lines) / cost:12,.0f}{cost / seconds['grep']:8.1f}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

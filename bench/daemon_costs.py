@@ -1,0 +1,218 @@
+#!/usr/bin/env python3
+"""Measures what the daemon costs, on a plain-text log. docs/performance.md explains each figure."""
+
+import argparse
+import itertools
+import json
+import os
+import random
+import statistics
+import string
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from compare import ROOT, cpu_seconds
+from measured_daemon import MeasuredDaemon
+from soak_senders import Ports, joined, routine_lines
+
+RUNS = 3
+
+
+def new_words(seed: int) -> Iterator[str]:
+    chance = random.Random(seed)
+    while True:
+        yield "".join(chance.choices(string.ascii_lowercase[6:], k=9))
+
+
+class Costs:
+    def __init__(self, program: Path, log: Path, scratch: Path) -> None:
+        self.program, self.log, self.scratch = program, log, scratch
+        self.lines = log.read_bytes().split(b"\n")[:-1]
+        self.port = str(Ports.choose().tcp)
+        self.tcp = [{"type": "tcp", "listen": self.port, "stream": "app"}]
+
+    def daemon(self, **config: Any) -> MeasuredDaemon:
+        return MeasuredDaemon(self.program, Path(tempfile.mkdtemp(dir=self.scratch)), **config)
+
+    def written(self, name: str, lines: list[bytes]) -> Path:
+        (self.scratch / name).write_bytes(joined(lines))
+        return self.scratch / name
+
+    def over_tcp(self, log: Path, lines: int, times: int = 1) -> tuple[float, float]:
+        """Nanoseconds of CPU for a line, and peak MiB."""
+        with self.daemon(sources=self.tcp) as daemon:
+            before = daemon.cpu_seconds()
+            for _ in range(times):
+                daemon.send(self.port, log)
+            daemon.await_lines(lines * times)
+            return (daemon.cpu_seconds() - before) / (lines * times) * 1e9, daemon.mebibytes("VmHWM")
+
+    def tailed(self, lines: list[bytes], files: int) -> float:
+        daemon = self.daemon(sources=[{"type": "file", "paths": ["*.log"], "stream": "app"}])
+        share = len(lines) // files
+        for n in range(files):
+            (daemon.folder / f"{n}.log").touch()
+        with daemon:
+            time.sleep(0.5)
+            before = daemon.cpu_seconds()
+            for n in range(files):
+                with open(daemon.folder / f"{n}.log", "ab") as log:
+                    log.write(joined(lines[n * share : (n + 1) * share]))
+            daemon.await_lines(share * files)
+            return (daemon.cpu_seconds() - before) / (share * files) * 1e9
+
+    def over_streams(self, log: Path, lines: int, streams: int, workers: int) -> tuple[float, float]:
+        """Each stream gets the log. Returns lines a second, and nanoseconds of CPU for a line."""
+        names = [f"s{n}" for n in range(streams)]
+        sources = [{"type": "unix", "path": name, "stream": name} for name in names]
+        with self.daemon(sources=sources, workers=workers) as daemon, ThreadPoolExecutor(streams) as senders:
+            began, before = time.monotonic(), daemon.cpu_seconds()
+            list(senders.map(lambda name: daemon.send(name, log), names))
+            daemon.await_lines(lines * streams)
+            total = lines * streams
+            return total / (time.monotonic() - began), (daemon.cpu_seconds() - before) / total * 1e9
+
+    def formats(self) -> None:
+        texts = [line.decode(errors="replace") for line in self.lines]
+        stamp = "2026-03-04T12:00:00.123456789Z"
+        wrapped = {
+            "JSON": ({"level": "info", "time": stamp, "pid": 7, "hostname": "web1", "msg": text} for text in texts),
+            "Docker": ({"log": text + "\n", "stream": "stdout", "time": stamp} for text in texts),
+        }
+
+        def per_byte(log: Path) -> float:
+            runs = [cpu_seconds([self.program, "scan", "--json", log], self.scratch) for _ in range(RUNS)]
+            return statistics.median(runs) / log.stat().st_size
+
+        plain = per_byte(self.log)
+        for name, rows in wrapped.items():
+            log = self.written("wrapped", [json.dumps(row, separators=(",", ":")).encode() for row in rows])
+            print(f"{name}: {per_byte(log) / plain:.2f}x plain text for each byte")
+
+    def inputs(self) -> None:
+        tcp = [self.over_tcp(self.log, len(self.lines)) for _ in range(RUNS)]
+        tail = statistics.median(self.tailed(self.lines, 1) for _ in range(RUNS))
+        cost, peak = sorted(tcp)[RUNS // 2]
+        print(f"TCP: {cost:.0f} ns a line, peak {peak:.0f} MiB; tailing: {tail:.0f} ns a line")
+
+    def cores(self) -> None:
+        one, two = (
+            statistics.median(self.over_streams(self.log, len(self.lines), 4, workers)[0] for _ in range(RUNS))
+            for workers in (1, 2)
+        )
+        print(f"4 streams: {one / 1e6:.2f}M lines/s with one worker, {two / 1e6:.2f}M with two, {two / one:.2f}x")
+
+    def latency(self, anomalies: int = 200) -> None:
+        """Each anomaly has a keyed stream to itself, so that it opens an incident."""
+        routine = joined(routine_lines(random.Random(1), 2000))
+        sent: dict[str, float] = {}
+        seen: dict[str, float] = {}
+        with self.daemon(sources=self.tcp, streams={"app": {"key": "program"}}) as daemon:
+
+            def watch() -> None:
+                deadline = time.monotonic() + anomalies / 10 + 10
+                with open(daemon.alerts) as alerts:
+                    while len(seen) < anomalies and time.monotonic() < deadline:
+                        for line in alerts:
+                            seen.setdefault(line.partition('"stream":"app/')[2].partition('"')[0], time.monotonic())
+                        time.sleep(0.002)
+
+            with daemon.connect(self.port) as link:
+                for n in range(anomalies):
+                    link.sendall(f"Mar  4 09:00:01 web1 job{n}[1]: step finished\n".encode() * 300)
+                daemon.await_lines(300 * anomalies)
+                daemon.alerts.touch()
+                watcher = threading.Thread(target=watch)
+                watcher.start()
+                began = time.monotonic()
+                for tick in range(10 * anomalies + 10):
+                    time.sleep(max(0, began + tick / 100 - time.monotonic()))
+                    if tick % 10 == 0 and len(sent) < anomalies:
+                        job = f"job{len(sent)}"
+                        sent[job] = time.monotonic()
+                        link.sendall(f"Mar  4 09:00:01 web1 {job}[1]: FATAL cannot open ledger\n".encode())
+                    link.sendall(routine)
+                watcher.join()
+        delays = sorted(1000 * (seen.get(job, float("inf")) - at) for job, at in sent.items())
+        print(f"at 200k lines/s: median {delays[anomalies // 2]:.0f} ms, 99% {delays[anomalies * 99 // 100]:.0f} ms")
+
+    def idle(self, seconds: int = 20) -> None:
+        daemon = self.daemon(sources=[{"type": "file", "paths": ["*.log"], "stream": "app"}])
+        for n in range(1000):
+            (daemon.folder / f"{n}.log").write_bytes(joined(routine_lines(random.Random(n), 20)))
+        with daemon:
+            daemon.await_lines(20_000)
+            time.sleep(3)
+            before = daemon.cpu_seconds()
+            time.sleep(seconds)
+            share = (daemon.cpu_seconds() - before) / seconds
+            print(f"idle with 1,000 files: {share:.2%} of a core, {daemon.mebibytes('VmRSS'):.0f} MiB")
+
+    def wordy(self, lines: int) -> list[bytes]:
+        words = new_words(1)
+        return [" ".join(itertools.islice(words, 10)).encode() for _ in range(lines)]
+
+    def stored(self) -> None:
+        for terms in (10_000, 1_000_000):
+            lines = self.wordy(terms // 19 + 1)  # Ten words and nine pairs.
+            limits = {"app": {"max_terms": 2_000_000, "max_patterns": 100_000}}
+            daemon = self.daemon(sources=self.tcp, streams=limits)
+            with daemon:
+                daemon.send(self.port, self.written("wordy", lines))
+                daemon.await_lines(len(lines))
+            with daemon, daemon.connect(self.port) as link:
+                time.sleep(3)
+                before = daemon.cpu_seconds()
+                for _ in range(10):
+                    link.sendall(joined(lines[:10]))
+                    time.sleep(1)
+                each = (daemon.cpu_seconds() - before) * 100
+                print(f"{terms:,} terms: ready in {daemon.start_seconds:.2f} s; {each:.1f} ms of CPU for a commit")
+
+    def flood(self) -> None:
+        with self.daemon(sources=self.tcp) as daemon:
+            daemon.send(self.port, self.written("wordy", self.wordy(2_000_000)))
+            daemon.await_lines(2_000_000)
+            peak = daemon.mebibytes("VmHWM")
+        alerts = len(daemon.alerts.read_text().splitlines()) if daemon.alerts.exists() else 0
+        print(f"2 million lines of new words: peak {peak:.0f} MiB, {alerts} alerts")
+
+    def scaling(self) -> None:
+        routine = routine_lines(random.Random(1), 2_000_000)
+        whole, tenth = self.written("whole", routine), self.written("tenth", routine[:200_000])
+
+        def with_vocabulary(patterns: int) -> float:
+            chance, known = random.Random(1), self.wordy(patterns)
+            return self.over_tcp(self.written("known", chance.choices(known, k=2_000_000)), 2_000_000, times=3)[0]
+
+        pairs = {
+            "lines": lambda: (self.over_tcp(whole, 2_000_000)[0], self.over_tcp(whole, 2_000_000, times=10)[0]),
+            "streams": lambda: (self.over_streams(whole, 2_000_000, 2, 0)[1], self.over_streams(tenth, 200_000, 20, 0)[1]),
+            "files": lambda: (self.tailed(routine, 100), self.tailed(routine, 1000)),
+            "vocabulary": lambda: (with_vocabulary(100), with_vocabulary(1000)),
+        }
+        for name, measure in pairs.items():
+            ratio = statistics.median(large / small for small, large in (measure() for _ in range(RUNS)))
+            print(f"ten times the {name}: {ratio:.2f}x the cost of a line")
+
+
+def main() -> None:
+    parts = ["formats", "inputs", "cores", "latency", "idle", "stored", "flood", "scaling"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("log", type=Path)
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--program", type=Path, default=ROOT / "build/oddline")
+    options = parser.parse_args()
+    for part in options.only:
+        with tempfile.TemporaryDirectory() as scratch:
+            getattr(Costs(options.program.resolve(), options.log, Path(scratch)), part)()
+        os.sync()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,75 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <boost/json/parse.hpp>
+#include <cstdlib>
+
+#include "tests/end_to_end/harness.h"
+
+namespace oddline {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+const std::string kFailure = "ERROR cannot append to journal: no space left on device\n";
+
+struct Scan : testing::Test {
+  Scan() { folder.write("app.log", routine_lines(600) + kFailure + routine_lines(10)); }
+
+  static boost::json::object only_alert(const Outcome& outcome) {
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    return boost::json::parse(outcome.out).as_object();
+  }
+
+  TempFolder folder;
+  const std::string log = folder / "app.log";
+};
+
+TEST_F(Scan, PrintsEachIncidentOnceWithItsLine) {
+  const boost::json::object alert = only_alert(run_oddline({"scan", "--json", log}));
+  EXPECT_EQ(alert.at("line"), 601);
+  EXPECT_EQ(alert.at("kind"), "unusual");
+  EXPECT_THAT(run_oddline({"scan", log}).out, HasSubstr("app.log:601: first time seen"));
+}
+
+TEST_F(Scan, PipesAndCompressedFilesGiveTheSameIncident) {
+  const boost::json::value id = only_alert(run_oddline({"scan", "--json", log})).at("id");
+  EXPECT_EQ(only_alert(run_oddline({"scan", "--json"}, folder.read("app.log"))).at("id"), id);
+  for (const std::string packer : {"gzip", "zstd -q"}) {
+    ASSERT_EQ(std::system((packer + " -c <" + log + " >" + log + ".packed").c_str()), 0);
+    EXPECT_EQ(only_alert(run_oddline({"scan", "--json", log + ".packed"})).at("id"), id);
+    folder.write("short", folder.read("app.log.packed").substr(0, 200));
+    EXPECT_EQ(run_oddline({"scan", folder / "short"}).status, 2) << packer;
+  }
+}
+
+TEST_F(Scan, BaselineSaysWhatIsNormal) {
+  folder.write("healthy.log", routine_lines(50));
+  EXPECT_EQ(only_alert(run_oddline({"scan", "--json", "--baseline", folder / "healthy.log"}, kFailure)).at("line"), 1);
+  EXPECT_EQ(run_oddline({"scan", "--json", "--baseline", log, "-"}, kFailure).out, "");
+}
+
+TEST_F(Scan, ExitStatusTellsErrorsFromAnomalies) {
+  EXPECT_EQ(run_oddline({"scan", "--fail-on-anomaly", log}).status, 1);
+  EXPECT_EQ(run_oddline({"scan", "--fail-on-anomaly", "--ignore", "journal", log}).status, 0);
+  EXPECT_EQ(run_oddline({"scan"}, "").status, 0);
+  const Outcome missing = run_oddline({"scan", folder / "missing.log"});
+  EXPECT_EQ(missing.status, 2);
+  EXPECT_THAT(missing.err, HasSubstr("missing.log: No such file"));
+}
+
+TEST_F(Scan, SaysWhenItCouldNotJudgeOrDecode) {
+  const Outcome outcome = run_oddline({"scan"}, "caf\xE9 ouvert\n");
+  EXPECT_THAT(outcome.err, HasSubstr("--baseline"));
+  EXPECT_THAT(outcome.err, HasSubstr("--encoding"));
+}
+
+TEST_F(Scan, LogTextCannotSteerTheTerminal) {
+  const Outcome outcome = run_oddline({"scan", "--baseline", log}, "FATAL title \x1b]0;x\x07 hijacked\r everything\n");
+  EXPECT_THAT(outcome.out, HasSubstr("hijacked"));
+  EXPECT_THAT(outcome.out, Not(testing::ContainsRegex("[\x1b\x07\r]")));
+}
+
+}  // namespace
+}  // namespace oddline

@@ -1,0 +1,44 @@
+#include <simdjson.h>
+
+#include <boost/json/serialize.hpp>
+#include <cmath>
+#include <cstdlib>
+
+#include "pipeline/incidents/incident_json.h"
+#include "pipeline/pipeline.h"
+#include "pipeline/records/reader.h"
+
+namespace {
+
+using namespace oddline;
+
+constexpr Time kNow = std::chrono::sys_days(std::chrono::year(2026) / 3 / 2);
+
+std::vector<std::string> alerts(std::string_view bytes, std::size_t piece, bool shortcuts) {
+  Pipeline pipeline("app", {.always = {"!"}, .key = StreamKey::program, .shortcuts = shortcuts});
+  Reader reader({.timezone = "UTC", .max_line_bytes = 700}, "fuzz");
+  reader.feed_message("a baseline ends the learning", kNow, pipeline.input(Role::baseline));
+  for (std::size_t at = 0; at < bytes.size(); at += piece) {
+    reader.feed(bytes.substr(at, piece), kNow, pipeline.input(Role::live));
+  }
+  reader.finish(kNow, pipeline.input(Role::live));
+  pipeline.finish();
+  std::vector<std::string> found;
+  for (const IncidentEvent& event : pipeline.take_events()) {
+    if (!std::isfinite(event.incident.lead().score)) std::abort();
+    if (!simdjson::validate_utf8(found.emplace_back(boost::json::serialize(to_json(event.incident))))) std::abort();
+  }
+  pipeline.streams().front()->activity();
+  return found;
+}
+
+}  // namespace
+
+// Every format's parser, the tokenizer and the model. Alerts must be valid text, and neither the shortcuts
+// nor where the bytes are cut may change them.
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  if (size == 0) return 0;
+  const std::string_view bytes(reinterpret_cast<const char*>(data) + 1, size - 1);
+  if (alerts(bytes, size, true) != alerts(bytes, 1 + data[0], false)) std::abort();
+  return 0;
+}
