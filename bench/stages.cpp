@@ -76,7 +76,7 @@ int main(int argc, char** argv) {
   Log log;
   log.bytes = std::move(bytes).str();
   Reader({}, "bench").feed(log.bytes, {}, log);
-  for (const auto& [name, stage] : {std::pair{"split", split}, {"parse", parse}, {"shape", shape}, {"tokenize", tokenize},
+  for (const auto& [name, stage] : {std::pair{"split", &split}, {"parse", parse}, {"shape", shape}, {"tokenize", tokenize},
                                     {"whole", whole<true>}, {"whole_without_shortcuts", whole<false>}}) {
     benchmark::RegisterBenchmark(name, [&log, run = stage](benchmark::State& state) {
       for ([[maybe_unused]] auto iteration : state) run(log);

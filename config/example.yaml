@@ -42,7 +42,7 @@ streams:                        # a stream that is not named here has the defaul
   network:
     key: host                   # one model per host, program, unit or container
     max_streams: 500
-    max_terms: 250000
+    max_terms: 200000
     max_patterns: 30000
 
 sinks:
