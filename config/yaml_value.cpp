@@ -11,6 +11,7 @@
 #include <filesystem>
 #include <numeric>
 #include <set>
+#include <sstream>
 
 namespace oddline {
 namespace {
@@ -38,6 +39,16 @@ std::string duration_text(Duration duration) {
                                             : format_duration(duration);
 }
 
+// Names what an editor does not show on a line that cannot be parsed.
+std::string_view hidden_cause(const std::string& yaml, int line_index) {
+  std::istringstream lines(yaml);
+  std::string line;
+  for (int i = 0; i <= line_index; ++i) std::getline(lines, line);
+  if (line.find('\t') < line.find_first_not_of(" \t")) return "; indent with spaces, not tabs";
+  if (line.find("\u00a0") != std::string::npos) return "; this line has a no-break space";
+  return "";
+}
+
 bool is_ip_address(const std::string& host) {
   in6_addr bytes{};
   return inet_pton(AF_INET, host.c_str(), &bytes) == 1 || inet_pton(AF_INET6, host.c_str(), &bytes) == 1;
@@ -61,12 +72,15 @@ YamlValue::YamlValue(const YAML::Node& node, std::string file, std::string place
       place_(std::move(place)),
       line_(line) {}
 
-YamlValue YamlValue::parse(const std::string& yaml, const std::string& file) {
+YamlValue YamlValue::parse(std::string yaml, const std::string& file) {
+  // YAML lets a carriage return end a line; yaml-cpp would let the first comment swallow such a file.
+  if (yaml.find('\n') == std::string::npos) std::ranges::replace(yaml, '\r', '\n');
   std::vector<YAML::Node> documents;
   try {
     documents = YAML::LoadAll(yaml);
   } catch (const YAML::Exception& error) {
-    throw ConfigError(fmt::format("{}:{}: not valid YAML: {}", file, error.mark.line + 1, error.msg));
+    throw ConfigError(fmt::format("{}:{}: not valid YAML: {}{}", file, error.mark.line + 1, error.msg,
+                                  hidden_cause(yaml, error.mark.line)));
   }
   std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
   if (documents.size() > 1) {

@@ -34,7 +34,7 @@ class YamlValue {
   using Names = std::vector<std::string_view>;
 
   // `file` is named in errors, and relative paths start at its folder.
-  static YamlValue parse(const std::string& yaml, const std::string& file);
+  static YamlValue parse(std::string yaml, const std::string& file);
 
   // Mappings. A value left empty is an empty mapping.
   void allow_keys(const Names& keys) const;  // Refuses any other key. Call it before find() and at().

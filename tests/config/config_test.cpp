@@ -86,6 +86,7 @@ TEST(Config, ErrorsNameFileLinePlaceAndFix) {
       {"sinks: [{type: alertmanager, urls: ['am:9093']}]", "1: sinks[0].urls[0]: expected a URL"},
       {"sinks: [{type: syslog, transport: tcp}]", R"(1: sinks[0]: the key "address" is missing)"},
       {"workers: 1\nhttp: {listen: [}", "2: not valid YAML"},
+      {"sources:\n\t- type: tcp", "2: not valid YAML: illegal block entry; indent with spaces, not tabs"},
       {"workers: 1\n---\nworkers: 2", "3: a second YAML document"},
       {"state_dir: /caf\xE9", "1: state_dir: this text is not valid UTF-8"},
   };
@@ -100,9 +101,10 @@ TEST(Config, ErrorsQuoteNoSecret) {
   }
 }
 
-TEST(Config, AFileSavedOnWindowsReadsTheSame) {
+TEST(Config, LineEndingsAndByteOrderMarksChangeNothing) {
   const Config plain = parse("workers: 2\nstate_dir: /x\n");
   EXPECT_EQ(parse("\xEF\xBB\xBFworkers: 2\r\nstate_dir: /x\r\n"), plain);
+  EXPECT_EQ(parse("# comment\rworkers: 2\rstate_dir: /x\r"), plain);
   std::string utf16 = "\xFF\xFE";
   for (const char letter : std::string("workers: 2\r\nstate_dir: /x\r\n")) utf16 += {letter, '\0'};
   EXPECT_EQ(parse(utf16), plain);
