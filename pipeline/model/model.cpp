@@ -13,6 +13,7 @@ constexpr std::size_t kExampleBytes = 600;
 // What was seen once is forgotten at the fourth halving.
 constexpr double kFade = 0.5;
 constexpr double kForgetBelow = 0.1;
+constexpr double kPairFrequencyAtOpening = 10;  // The fewest fillers that open a slot.
 
 }  // namespace
 
@@ -58,10 +59,10 @@ Pattern* Model::find(std::uint64_t id) {
 }
 
 Pattern& Model::add_pattern(const Draft& draft, const Record& record, Time log_time) {
-  const std::vector<std::size_t> fillers = lone_new_words(draft);
+  const std::vector<Filler> fillers = find_fillers(vocabulary_, draft.tokens);
   note_new_words(draft);
   add_terms(draft, log_time);
-  learn_slots(draft, fillers, log_time);
+  for (const Filler filler : fillers) learn_variable(draft, filler, log_time);
 
   Pattern& pattern = patterns_[draft.pattern_id];
   pattern.id = draft.pattern_id;
@@ -79,32 +80,6 @@ Pattern& Model::add_pattern(const Draft& draft, const Record& record, Time log_t
     text.words += second == nullptr ? 1 : 0;
   });
   return pattern;
-}
-
-// The words that stand somewhere new between known neighbours, in a record that is otherwise known.
-std::vector<std::size_t> Model::lone_new_words(const Draft& draft) const {
-  const std::vector<Token>& tokens = draft.tokens;
-  const auto is_new = [&](std::size_t i) {
-    return i < tokens.size() && !tokens[i].is_variable() && vocabulary_.find(tokens[i].hash) == nullptr;
-  };
-  const auto joins_anew = [&](std::size_t i) {
-    return i == 0 || i == tokens.size() || vocabulary_.find(term_hash(tokens[i - 1], &tokens[i])) == nullptr;
-  };
-  std::vector<std::size_t> lone;
-  std::size_t known = 0;
-  std::size_t strange = 0;
-  for (std::size_t i = 0; i < tokens.size(); ++i) {
-    if (tokens[i].is_variable() || tokens[i].is_header()) continue;
-    if (!joins_anew(i) || !joins_anew(i + 1)) {
-      ++known;
-    } else if (draft.slots[i] != 0 && !is_new(i - 1) && !is_new(i + 1)) {
-      lone.push_back(i);
-    } else {
-      strange += is_new(i) ? 1 : 0;
-    }
-  }
-  if (known < lone.size() || strange * 4 > known) lone.clear();
-  return lone;
 }
 
 void Model::note_new_words(const Draft& draft) {
@@ -129,24 +104,28 @@ void Model::add_terms(const Draft& draft, Time log_time) {
   });
 }
 
-void Model::learn_slots(const Draft& draft, const std::vector<std::size_t>& fillers, Time log_time) {
-  for (const std::size_t i : fillers) {
-    if (!slots_.add_filler(draft.slots[i])) continue;
-    shapes.forget_slot(draft.slots[i]);
-    ++masking_version_;
-    if (i > 0 && draft.tokens[i - 1].kind == Token::Kind::word)
-      vocabulary_.change(draft.tokens[i - 1].hash)->precedes_variable = true;
-    // The pairs with the new variable are no news.
-    Draft masked = draft;
-    mask(masked);
-    add_terms(masked, log_time);
-    for_each_term(masked.tokens, [&](const Token& first, const Token* second) {
-      if (second == nullptr || !(first.is_variable() || second->is_variable())) return;
-      Term& pair = *vocabulary_.change(term_hash(first, second));
-      pair.frequency = std::max<double>(pair.frequency, slots_.fillers(draft.slots[i]));
-      if (pair.routine_in == 0) pair.routine_in = masked.pattern_id;
-    });
+void Model::learn_variable(const Draft& draft, Filler filler, Time log_time) {
+  if (filler.end - filler.begin == 1) {
+    if (!slots_.add_filler(draft.slots[filler.begin])) return;
+    shapes.forget_slot(draft.slots[filler.begin]);
+  } else {
+    if (!slots_.add_phrase_filler(draft.tokens, filler.begin, filler.end)) return;
+    shapes.clear();
   }
+  ++masking_version_;
+  if (filler.begin > 0 && draft.tokens[filler.begin - 1].kind == Token::Kind::word) {
+    vocabulary_.change(draft.tokens[filler.begin - 1].hash)->precedes_variable = true;
+  }
+  // The pairs with the new variable are no news.
+  Draft masked = draft;
+  mask(masked);
+  add_terms(masked, log_time);
+  for_each_term(masked.tokens, [&](const Token& first, const Token* second) {
+    if (second == nullptr || !(first.is_variable() || second->is_variable())) return;
+    Term& pair = *vocabulary_.change(term_hash(first, second));
+    pair.frequency = std::max(pair.frequency, kPairFrequencyAtOpening);
+    if (pair.routine_in == 0) pair.routine_in = masked.pattern_id;
+  });
 }
 
 void Model::make_routine(Pattern& pattern) {

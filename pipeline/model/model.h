@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "pipeline/model/churn.h"
+#include "pipeline/model/fillers.h"
 #include "pipeline/model/pattern.h"
 #include "pipeline/model/shape_cache.h"
 #include "pipeline/model/slots.h"
@@ -87,10 +88,9 @@ class Model {
   ShapeCache shapes;
 
  private:
-  std::vector<std::size_t> lone_new_words(const Draft& draft) const;
   void note_new_words(const Draft& draft);
   void add_terms(const Draft& draft, Time log_time);
-  void learn_slots(const Draft& draft, const std::vector<std::size_t>& fillers, Time log_time);
+  void learn_variable(const Draft& draft, Filler filler, Time log_time);
 
   Vocabulary vocabulary_;
   Slots slots_;

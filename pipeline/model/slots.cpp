@@ -1,18 +1,51 @@
 #include "pipeline/model/slots.h"
 
+#include <span>
+
 #include "pipeline/model/ranking.h"
 #include "pipeline/state/codec.h"
 
 namespace oddline {
 namespace {
 
-// More than most sets of states or verbs have members.
+// More than most sets of states or verbs have members, and more than a message has reasons.
 constexpr int kFillersToOpen = 10;
+constexpr int kFillersToOpenPhrase = 40;
+
+std::uint64_t hash_at(const std::vector<Token>& tokens, std::size_t i) {
+  return i < tokens.size() ? tokens[i].hash : 1;
+}
+
+// This entry exists once any phrase after the word is open, so that other words cost a single look-up.
+std::uint64_t phrases_after(const Token& word) { return hash_pair(2, word.hash); }
+
+std::uint64_t phrase_between(const std::vector<Token>& tokens, std::size_t begin, std::size_t end) {
+  return hash_pair(phrases_after(tokens[begin - 1]), hash_at(tokens, end));
+}
 
 }  // namespace
 
+void Slots::mask_phrase_at(std::vector<Token>& tokens, std::size_t begin) const {
+  if (!slots_.contains(phrases_after(tokens[begin - 1]))) return;
+  for (std::size_t end = begin + 1; end <= std::min(tokens.size(), begin + kLongestPhrase); ++end) {
+    if (tokens[end - 1].is_header()) return;
+    if (fillers(phrase_between(tokens, begin, end)) < kFillersToOpenPhrase) continue;
+    for (Token& token : std::span(tokens).subspan(begin, end - begin)) {
+      if (token.failure) {
+        token.kind = Token::Kind::minor;
+      } else {
+        token = {};
+      }
+    }
+    return;
+  }
+}
+
 void Slots::mask(std::vector<Token>& tokens, std::vector<std::uint64_t>& slots) const {
   slots.clear();
+  for (std::size_t i = 1; i < tokens.size(); ++i) {
+    if (tokens[i - 1].kind == Token::Kind::word) mask_phrase_at(tokens, i);
+  }
   std::uint64_t last_word = 0;
   std::size_t kept = 0;
   for (std::size_t i = 0; i < tokens.size(); ++i) {
@@ -20,8 +53,7 @@ void Slots::mask(std::vector<Token>& tokens, std::vector<std::uint64_t>& slots) 
     const bool after_variable = kept > 0 && tokens[kept - 1].is_variable();
     std::uint64_t slot = 0;
     if (!token.is_variable() && !token.is_header() && !token.failure) {
-      const std::uint64_t next = i + 1 < tokens.size() ? tokens[i + 1].hash : 1;
-      slot = hash_pair(last_word + (after_variable ? 1 : 0), next);
+      slot = hash_pair(last_word + (after_variable ? 1 : 0), hash_at(tokens, i + 1));
       if (fillers(slot) >= kFillersToOpen) token = {};
     }
     if (token.is_variable() && after_variable) continue;
@@ -38,10 +70,20 @@ int Slots::fillers(std::uint64_t slot) const {
   return found == slots_.end() ? 0 : found->second.fillers;
 }
 
-bool Slots::add_filler(std::uint64_t slot) {
+int Slots::count(std::uint64_t slot) {
   Slot& entry = slots_[slot];
   changes_.note_change(slot, entry.saved);
-  return ++entry.fillers == kFillersToOpen;
+  return entry.fillers = std::min(entry.fillers + 1, kFillersToOpenPhrase + 1);
+}
+
+bool Slots::add_filler(std::uint64_t slot) { return count(slot) == kFillersToOpen; }
+
+bool Slots::add_phrase_filler(const std::vector<Token>& tokens, std::size_t begin, std::size_t end) {
+  if (count(phrase_between(tokens, begin, end)) != kFillersToOpenPhrase) return false;
+  // As full as an open phrase, so that trim() keeps it as long.
+  while (count(phrases_after(tokens[begin - 1])) < kFillersToOpenPhrase) {
+  }
+  return true;
 }
 
 void Slots::trim(std::size_t limit) {

@@ -10,11 +10,15 @@
 
 namespace oddline {
 
-// Learns which places hold a variable that looks like a word, such as a user name. A slot is a word's
-// place between its two neighbours. Once enough different words have filled it in otherwise known
-// records, it is open, and whatever stands there is masked.
+// Learns which places hold a variable that looks like words: a user's name, a search query.
+//
+// A slot is one word's place between its two neighbours, and a phrase is the place of a few words between
+// two others. Once enough different fillers have been in one, in otherwise known records, it is open, and
+// whatever stands there is masked. Failure words never are.
 class Slots {
  public:
+  static constexpr std::size_t kLongestPhrase = 6;
+
   // Masks the words in open slots. `slots` gets each remaining token's slot, or zero if it cannot be masked.
   void mask(std::vector<Token>& tokens, std::vector<std::uint64_t>& slots) const;
 
@@ -23,6 +27,9 @@ class Slots {
   // Returns true if this one opened it.
   bool add_filler(std::uint64_t slot);
 
+  // The same for the phrase of the tokens from `begin`, which follows a word, up to `end`.
+  bool add_phrase_filler(const std::vector<Token>& tokens, std::size_t begin, std::size_t end);
+
   // Forgets the slots that are furthest from opening, if there are more than `limit`.
   void trim(std::size_t limit);
 
@@ -30,6 +37,8 @@ class Slots {
   void load(std::uint64_t slot, std::string_view bytes);
 
  private:
+  void mask_phrase_at(std::vector<Token>& tokens, std::size_t begin) const;
+  int count(std::uint64_t slot);
   struct Slot {
     std::uint8_t fillers = 0;
     Saved saved;

@@ -57,6 +57,22 @@ TEST_F(Detection, NewNamesPathsAndIdsAreQuiet) {
   EXPECT_THAT(incidents(), IsEmpty());
 }
 
+TEST_F(Detection, FreeTextIsLearnedAsAVariableAndDeafensNothing) {
+  const auto search = [&](const std::string& query) {
+    log("INFO search for " + query + " returned 3 results");
+  };
+  role = Role::history;
+  for (int i = 0; i < 3000; ++i) {
+    search(random_word(random) + ' ' + random_word(random));
+    routine(1);
+  }
+  role = Role::live;
+  search("lost blue linen umbrella");
+  EXPECT_THAT(incidents(), IsEmpty());
+  log("WARN connection pool exhausted");
+  EXPECT_THAT(incidents(), SizeIs(1));
+}
+
 TEST_F(Detection, NewFailureIsExplainedExactly) {
   log("INFO connection 1 closing because: client request");
   log(kDeadlock);
