@@ -14,6 +14,13 @@ namespace {
 constexpr double kSvmCost = 3;
 constexpr double kLogisticCost = 30;
 
+// LIBLINEAR's defaults stop early enough for a close call to depend on the solver's path. A small set can
+// afford to converge.
+double tolerance_for(bool is_svm, std::size_t examples) {
+  constexpr std::size_t kSmallSet = 10'000;
+  return (is_svm ? 0.1 : 0.01) / (examples <= kSmallSet ? 100 : 1);
+}
+
 struct FreeModel {
   void operator()(::model* fitted) const { free_and_destroy_model(&fitted); }
 };
@@ -52,7 +59,7 @@ class LinearProblem {
     // The SVM's dual solver is much the faster on large sets. It visits the examples in the order of rand().
     std::srand(options.seed);
     const ::parameter parameter{.solver_type = is_svm ? L2R_L2LOSS_SVC_DUAL : L2R_LR,
-                                .eps = is_svm ? 0.1 : 0.01,  // LIBLINEAR's own defaults.
+                                .eps = tolerance_for(is_svm, signs.size()),
                                 .C = options.cost.value_or(is_svm ? kSvmCost : kLogisticCost),
                                 .nr_weight = options.balance ? 2 : 0,
                                 .weight_label = sides.data(),

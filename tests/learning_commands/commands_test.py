@@ -1,4 +1,4 @@
-"""Runs train, predict, eval, vectorize, terms and similar as a user would. Usage: commands_test.py PATH_TO_ODDLINE"""
+"""Runs the learning commands as a user would. Usage: commands_test.py PATH_TO_ODDLINE"""
 
 import csv
 import io
@@ -12,7 +12,11 @@ import unittest
 from pathlib import Path
 
 ODDLINE = os.path.abspath(sys.argv.pop(1))
-ROWS = [("normal", "INFO request served"), ("normal", "INFO cache warmed"), ("anomaly", "ERROR disk write failed")]
+ROWS = [
+    ("normal", "INFO request served"),
+    ("normal", "INFO cache warmed"),
+    ("anomaly", "ERROR disk write failed"),
+]
 
 
 class Commands(unittest.TestCase):
@@ -32,7 +36,9 @@ class Commands(unittest.TestCase):
 
     def test_predict_answers_every_line_with_terms_that_add_up(self):
         self.assertIn("20  normal (the normal class)", self.call("train data.csv --model m"))
-        output = self.call("predict --model m --json --terms 2", "ERROR disk read failed\r\n\nINFO request served")
+        output = self.call(
+            "predict --model m --json --terms 2", "ERROR disk read failed\r\n\nINFO request served"
+        )
         failure, _, served = map(json.loads, output.splitlines())
         self.assertEqual((failure["label"], served["label"]), ("anomaly", "normal"))
         self.assertEqual(len(failure["terms"]), 2)
@@ -63,8 +69,12 @@ class Commands(unittest.TestCase):
 
     def test_eval_of_a_saved_model_and_of_feedback_use_every_row(self):
         self.call("train data.csv --model m --method svm")
-        self.assertEqual(json.loads(self.call("eval data.csv --model m --json"))["confusion"], [[10, 0], [0, 20]])
-        self.assertEqual(json.loads(self.call("eval data.csv --feedback --json"))["with_answers"]["lines"]["rows"], 10)
+        self.assertEqual(
+            json.loads(self.call("eval data.csv --model m --json"))["confusion"], [[10, 0], [0, 20]]
+        )
+        self.assertEqual(
+            json.loads(self.call("eval data.csv --feedback --json"))["with_answers"]["lines"]["rows"], 10
+        )
 
     def test_vectorize_writes_labelled_svmlight(self):
         flags = "--labelled --no-header --svmlight --analyzer sklearn --idf none --norm none"
@@ -75,7 +85,9 @@ class Commands(unittest.TestCase):
         terms = {row["term"]: row for row in csv.DictReader(io.StringIO(self.call("terms --model m --csv")))}
         self.assertEqual((terms["disk"]["label"], terms["disk"]["frequency"]), ("bad", "1"))
         self.assertIn("'= sum", terms)
-        self.assertEqual(json.loads(self.call("similar --model m --json well"))["patterns"][0]["pattern"], "all well")
+        self.assertEqual(
+            json.loads(self.call("similar --model m --json well"))["patterns"][0]["pattern"], "all well"
+        )
 
     def test_mistakes_are_named_and_destroy_nothing(self):
         before = (self.folder / "data.csv").read_bytes()

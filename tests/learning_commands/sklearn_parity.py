@@ -1,4 +1,4 @@
-"""Checks `oddline vectorize --analyzer sklearn` against scikit-learn. Usage: sklearn_parity.py PATH_TO_ODDLINE"""
+"""Checks the `sklearn` analyzer against scikit-learn. Usage: sklearn_parity.py PATH_TO_ODDLINE"""
 
 import io
 import json
@@ -25,7 +25,8 @@ AWKWARD = [
     "磁盘已满 ディスク 디스크 डिस्क भरा",
     "𝐀𝐁 😀😀 ok😀ok tab\there no\u00a0break zero\u200dwidth",
 ]
-WORDS = "the disk is not full The DISK error on node retry mount of lost link peer timed out".split()
+SENTENCE = "the disk is not full The DISK error on node retry mount of lost link peer timed out"
+WORDS = SENTENCE.split()
 
 
 def sample_documents():
@@ -39,7 +40,9 @@ DOCUMENTS = sample_documents()
 
 def oddline(*arguments, lines):
     text = "".join(line + "\n" for line in lines)
-    return subprocess.run([ODDLINE, *arguments], input=text.encode(), stdout=subprocess.PIPE, check=True).stdout
+    return subprocess.run(
+        [ODDLINE, *arguments], input=text.encode(), stdout=subprocess.PIPE, check=True
+    ).stdout
 
 
 class Parity(unittest.TestCase):
@@ -66,7 +69,10 @@ class Parity(unittest.TestCase):
             ("--strip-accents", {"strip_accents": "unicode"}),
             ("--ngrams 2", {"ngram_range": (1, 2)}),
             ("--ngrams 2-3", {"ngram_range": (2, 3)}),
-            (f"--ngrams 2 --stop-words {stop_words}", {"ngram_range": (1, 2), "stop_words": ["the", "is", "of"]}),
+            (
+                f"--ngrams 2 --stop-words {stop_words}",
+                {"ngram_range": (1, 2), "stop_words": ["the", "is", "of"]},
+            ),
             ("--min-df 3", {"min_df": 3}),
             ("--min-df 0.1 --max-df 0.5", {"min_df": 0.1, "max_df": 0.5}),
             ("--max-df 1", {"max_df": 1}),
@@ -83,7 +89,9 @@ class Parity(unittest.TestCase):
         ]:
             with self.subTest(flags):
                 reference = TfidfVectorizer(**options)
-                output = oddline("vectorize", "--analyzer", "sklearn", "--json", *flags.split(), lines=DOCUMENTS)
+                output = oddline(
+                    "vectorize", "--analyzer", "sklearn", "--json", *flags.split(), lines=DOCUMENTS
+                )
                 self.assert_same(output, reference, reference.fit_transform(DOCUMENTS))
 
     def test_a_model_transforms_unseen_text(self):
@@ -96,11 +104,15 @@ class Parity(unittest.TestCase):
 
     def test_svmlight_has_the_same_columns(self):
         vocabulary = self.folder / "vocabulary"
-        output = oddline("vectorize", "--analyzer", "sklearn", "--svmlight", "--vocabulary", vocabulary, lines=DOCUMENTS)
+        output = oddline(
+            "vectorize", "--analyzer", "sklearn", "--svmlight", "--vocabulary", vocabulary, lines=DOCUMENTS
+        )
         ours, _ = load_svmlight_file(io.BytesIO(output), zero_based=False)
         reference = TfidfVectorizer()
         self.assertLess(abs(ours - reference.fit_transform(DOCUMENTS)).max(), TOLERANCE)
-        self.assertEqual(vocabulary.read_text(encoding="utf-8").splitlines(), list(reference.get_feature_names_out()))
+        self.assertEqual(
+            vocabulary.read_text(encoding="utf-8").splitlines(), list(reference.get_feature_names_out())
+        )
 
 
 if __name__ == "__main__":
