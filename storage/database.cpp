@@ -3,8 +3,11 @@
 #include <fmt/core.h>
 #include <rocksdb/db.h>
 #include <rocksdb/filter_policy.h>
+#include <rocksdb/perf_level.h>
 #include <rocksdb/table.h>
 #include <rocksdb/utilities/checkpoint.h>
+
+#include <algorithm>
 
 #include "storage/format.h"
 #include "storage/state_directory.h"
@@ -161,14 +164,18 @@ Write Database::set_counter(std::string_view name, std::uint64_t value) {
 }
 
 void Database::commit(const std::vector<const Writes*>& parts) {
-  rocksdb::WriteBatch batch;
-  const auto add = [&batch](const Write& write) {
-    check(write.value ? batch.Put(write.key, *write.value) : batch.Delete(write.key));
-  };
+  const Write count = set_counter("commits", commits_ + 1);
+  std::vector<const Write*> writes{&count};
   for (const Writes* part : parts) {
-    for (const Write& write : *part) add(write);
+    for (const Write& write : *part) writes.push_back(&write);
   }
-  add(set_counter("commits", commits_ + 1));
+  // RocksDB inserts keys much faster in order. Stable, because the last write to a key must win.
+  std::ranges::stable_sort(writes, {}, [](const Write* write) { return std::string_view(write->key); });
+  rocksdb::WriteBatch batch;
+  for (const Write* write : writes) {
+    check(write->value ? batch.Put(write->key, *write->value) : batch.Delete(write->key));
+  }
+  rocksdb::SetPerfLevel(rocksdb::PerfLevel::kDisable);
   rocksdb::WriteOptions options;
   options.sync = true;
   check(db_->Write(options, &batch));

@@ -14,6 +14,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration kAlertCommitGap = 100ms;  // So that a storm of alerts is not a storm of syncs.
+constexpr Duration kBacklogPeriod = 10ms;
 constexpr Duration kReleasePeriod = 100ms;
 
 void log_phase(const StreamStatus& stream) {
@@ -148,10 +149,9 @@ void StreamWorker::feed(ChannelId id, Batch batch) {
 }
 
 void StreamWorker::pass_time() {
-  const bool held_back = held_back_.exchange(false);
   if (!accepts_input()) {
     pipeline_.interrupt();
-  } else if (!held_back) {
+  } else if (!held_back_within(1s)) {
     pipeline_.tick(wall_time());
   }
 }
@@ -168,17 +168,18 @@ void StreamWorker::attend() {
   if (submitted_ || commit_scheduled_ || (replies_.empty() && !pipeline_.has_alerts())) return;
   // It queues behind the batches that have arrived, so one commit covers them all.
   commit_scheduled_ = true;
-  const auto since_alert =
-      std::chrono::floor<Duration>(std::chrono::steady_clock::now() - last_alert_commit_);
-  post_after(replies_.empty() ? kAlertCommitGap - since_alert : 0ms, [this] {
+  const auto wait = std::chrono::ceil<Duration>(next_alert_commit_ - Clock::now());
+  post_after(replies_.empty() ? wait : 0ms, [this] {
     commit_scheduled_ = false;
-    commit();
+    if (!replies_.empty() || !held_back_within(kBacklogPeriod)) return commit();
+    // Input is coming faster than it is scored. Extra commits would only slow that, so leave it to the tick.
+    next_alert_commit_ = Clock::now() + 2 * kBacklogPeriod;
   });
 }
 
 void StreamWorker::commit() {
   if (submitted_) return;
-  if (pipeline_.has_alerts()) last_alert_commit_ = std::chrono::steady_clock::now();
+  if (pipeline_.has_alerts()) next_alert_commit_ = Clock::now() + kAlertCommitGap;
   Changes changes(name_);
   for (IncidentEvent& event : pipeline_.take_events()) {
     if (event.type == IncidentEvent::Type::opened && !event.muted) ++incidents_opened_[event.incident.kind];

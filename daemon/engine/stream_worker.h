@@ -38,7 +38,7 @@ class StreamWorker : public std::enable_shared_from_this<StreamWorker> {
   void forget(OriginSpec spec);
 
   // Tells it that a source is waiting for room, so that the lack of input is no silence.
-  void note_held_back() { held_back_ = true; }
+  void note_held_back() { last_held_back_ = Clock::now(); }
   bool accepts_input() const { return !services_.committer.failing(); }
 
   // Call it once a second. False if the last tick has not run yet.
@@ -57,6 +57,8 @@ class StreamWorker : public std::enable_shared_from_this<StreamWorker> {
   bool sync();
 
  private:
+  using Clock = std::chrono::steady_clock;
+
   template <typename Work>
   void post(Work work);
   template <typename Work>
@@ -64,6 +66,7 @@ class StreamWorker : public std::enable_shared_from_this<StreamWorker> {
   void wait_for(const Task& task);
 
   void feed(ChannelId id, Batch batch);
+  bool held_back_within(Duration period) const { return Clock::now() < last_held_back_.load() + period; }
   void pass_time();
   void attend();
   void commit();
@@ -75,7 +78,7 @@ class StreamWorker : public std::enable_shared_from_this<StreamWorker> {
   const Services services_;
   std::atomic<ChannelId> last_channel_ = 0;
   std::atomic<bool> tick_waiting_ = false;
-  std::atomic<bool> held_back_ = false;
+  std::atomic<Clock::time_point> last_held_back_;
   std::atomic<std::uint64_t> lines_ = 0;
 
   // Used by tasks only.
@@ -85,7 +88,7 @@ class StreamWorker : public std::enable_shared_from_this<StreamWorker> {
   std::vector<StoredReply> replies_;
   std::map<Kind, std::uint64_t> incidents_opened_;
   std::map<std::string, bool> was_learning_;
-  std::chrono::steady_clock::time_point last_alert_commit_;
+  Clock::time_point next_alert_commit_;
   bool commit_scheduled_ = false;
   bool release_scheduled_ = false;
   bool submitted_ = false;
