@@ -24,6 +24,13 @@ std::vector<std::string> texts_of(const Incident& incident) {
   return texts;
 }
 
+// A surge or a silence is shown by a routine line. Confirming it must not make that line alert at any rate,
+// and the line shown for a whole stream's silence is merely the last one heard.
+bool is_about_its_line(const Finding& finding, Verdict verdict) {
+  const bool is_whole_stream = finding.pattern.find_first_not_of('0') == std::string::npos;
+  return finding.kind == Kind::unusual || (verdict == Verdict::normal && !is_whole_stream);
+}
+
 StreamMark requested_mark(const Engine& engine, const Parameters& parameters) {
   const auto verdict = parameters.choice<Verdict>("verdict", {"normal", "anomaly"});
   if (!verdict) throw Error(Code::bad_request, "verdict: expected normal or anomaly");
@@ -37,7 +44,9 @@ StreamMark requested_mark(const Engine& engine, const Parameters& parameters) {
     return {chosen_stream(engine, parameters), mark};
   }
   const Incident incident = incident_by_id(engine, id).incident;
-  mark.texts = texts_of(incident);
+  for (const Finding& finding : incident.findings) {
+    if (is_about_its_line(finding, *verdict)) mark.texts.push_back(finding.text);
+  }
   mark.incident = incident.id;
   return {incident.stream, mark};
 }
@@ -67,11 +76,13 @@ json::array covered_incidents(Stream& stream, const Mark& mark, const std::vecto
   return covered;
 }
 
-json::array conflicting_marks(Stream& stream, const Mark& mark) {
+json::array conflicting_marks(Stream& stream, const Mark& mark, const json::array& covered) {
   json::array conflicts;
   for (const Mark& earlier : stream.marks()) {
     if (earlier.verdict == mark.verdict) continue;
-    if (std::ranges::count(stream.covered_by(mark, earlier.texts), true) != 0) {
+    const bool covers_its_incident = std::ranges::any_of(
+        covered, [&](const json::value& incident) { return text_at(incident, "id") == earlier.incident; });
+    if (covers_its_incident || std::ranges::count(stream.covered_by(mark, earlier.texts), true) != 0) {
       conflicts.emplace_back(to_json(earlier, stream.name()));
     }
   }
@@ -101,7 +112,7 @@ Answer add_mark(const Engine& engine, const Parameters& parameters) {
   json::array conflicts;
   use_stream(engine, request.stream, [&](Stream& stream) {
     covered = covered_incidents(stream, mark, past);
-    conflicts = conflicting_marks(stream, mark);
+    conflicts = conflicting_marks(stream, mark, covered);
     if (!dry_run) mark = stream.add_mark(mark);
   });
   if (!dry_run) make_durable(engine);

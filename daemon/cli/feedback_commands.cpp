@@ -10,6 +10,7 @@ using enum Column::Form;
 
 void print_marks(boost::json::value marks) {
   for (boost::json::value& mark : marks.as_array()) {
+    if (mark.at("texts").as_array().empty()) continue;
     boost::json::value text = mark.at("texts").at(0);
     mark.as_object()["text"] = std::move(text);
   }
@@ -41,7 +42,13 @@ void undo_mark(const Question& question) {
 void print_outcome(boost::json::value answer) {
   const boost::json::value& mark = answer.at("mark");
   const bool normal = mark.at("verdict") == "normal";
-  if (answer.at("dry_run").as_bool()) {
+  const bool dry_run = answer.at("dry_run").as_bool();
+  if (mark.at("texts").as_array().empty()) {
+    return fmt::print("This incident is about a rate, not a line, so {} and changes no score.\n",
+                      dry_run ? "the answer would only be recorded"
+                              : "mark " + cell(mark, "id") + " only records the answer");
+  }
+  if (dry_run) {
     fmt::print("Nothing is changed. Lines of this kind would {} in stream {}.\n",
                normal ? "stay quiet" : "always alert", cell(mark, "stream"));
   } else {

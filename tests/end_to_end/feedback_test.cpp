@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "pipeline/time.h"
 #include "tests/end_to_end/harness.h"
 
 // Looking at what the daemon has learned, and answering it.
@@ -101,7 +102,7 @@ TEST_F(Feedback, AMutedIncidentIsStoredButSentOnlyIfItOutlastsTheMute) {
 TEST_F(Feedback, IncidentsAreFilteredPagedAndSafeToPrint) {
   const std::string first = raise(kFailure);
   daemon.ask({"mark", first, "normal"});
-  daemon.feed(kUnrelated + " \a\u202e\u009b31m\n");
+  daemon.feed(kUnrelated + " \a\xe2\x80\xae\u009b31m\n");
   const std::string second = text_of(daemon.await_alert(kUnrelated).at("id"));
 
   const auto only = [&](const std::string& query) {
@@ -116,7 +117,8 @@ TEST_F(Feedback, IncidentsAreFilteredPagedAndSafeToPrint) {
 
   for (const Outcome& shown : {daemon.command({"incidents"}), daemon.command({"incidents", second})}) {
     EXPECT_THAT(shown.out, HasSubstr("remounted"));
-    for (const char* control : {"\a", "\u202e", "\u009b"}) EXPECT_THAT(shown.out, Not(HasSubstr(control)));
+    for (const char* control : {"\a", "\xe2\x80\xae", "\u009b"})
+      EXPECT_THAT(shown.out, Not(HasSubstr(control)));
   }
 }
 
@@ -141,6 +143,28 @@ TEST_F(Feedback, ShowsWhatItHasLearned) {
   std::uint64_t counted = 0;
   for (const auto& count : activity.at("counts").as_array()) counted += count.as_int64();
   EXPECT_EQ(counted, records);
+}
+
+TEST(RateFeedback, ConfirmingASurgeDoesNotMakeItsRoutineLineAlert) {
+  Daemon daemon;
+  daemon.start();
+  std::string lines;
+  const Time start = std::chrono::sys_days(std::chrono::days(20'000));
+  for (int second = 0; second < 4 * 3600; second += 5) {
+    const std::string time = format_time(start + std::chrono::seconds(second));
+    lines += time + " INFO served request\n";
+    const int retries = second > 4 * 3600 - 300 ? 40 : (second % 60 == 0 ? 1 : 0);
+    for (int i = 0; i < retries; ++i) lines += time + " ERROR upstream timed out\n";
+  }
+  daemon.feed(lines);
+  const auto surge = daemon.await_alert("upstream timed out");
+  ASSERT_EQ(surge.at("kind"), "surge");
+
+  EXPECT_THAT(daemon.command({"mark", text_of(surge.at("id")), "anomaly"}).out, HasSubstr("only records"));
+  EXPECT_THAT(daemon.command({"mark", "list"}).out, HasSubstr(text_of(surge.at("id"))));
+  EXPECT_FALSE(daemon.ask({"explain", text_of(surge.at("text"))}).at("anomalous").as_bool());
+  EXPECT_THAT(daemon.command({"mark", text_of(surge.at("text")), "normal", "--dry-run"}).out,
+              HasSubstr("Warning"));
 }
 
 TEST(Api, NamesWhatIsWrongWithARequest) {
