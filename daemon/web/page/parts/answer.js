@@ -174,7 +174,9 @@ export class AnswerBar {
     if (mark) return;
     this.#change(async () => {
       const { warning, conflicts } = await previewMark(id, verdict);
-      const lines = conflicts.slice(0, MOST_LISTED).map(({ texts }) => el("p.log", firstLine(texts[0])));
+      const lines = conflicts
+        .slice(0, MOST_LISTED)
+        .map(({ texts }) => el("p.log", firstLine(texts[0] ?? "(a rate)")));
       if (warning && !(await ask([el("h2", warning), lines], `Mark as ${verdict}`))) return;
       await addMark(id, verdict);
       this.#mutedLast = false;

@@ -29,7 +29,7 @@ export async function marksView(context) {
       "li",
       el(
         "div",
-        el("div.log.summary", firstLine(texts[0])),
+        el("div.log.summary", firstLine(texts[0] ?? "(a rate)")),
         facts(
           verdictBadge(verdict),
           stream,
