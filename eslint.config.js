@@ -23,7 +23,7 @@ export default [
     },
   },
   {
-    files: ["tests/**", "scripts/**"],
+    files: ["tests/**", "scripts/**", "bench/**"],
     languageOptions: { globals: { ...globals.node, ...globals.browser } },
   },
 ];

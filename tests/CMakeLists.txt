@@ -35,3 +35,4 @@ target_compile_definitions(end_to_end_tests PRIVATE ODDLINE_SOURCE_DIR="${PROJEC
 oddline_tests(learning oddline_learning)
 target_compile_definitions(learning_tests PRIVATE ODDLINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 add_subdirectory(learning_commands)
+add_subdirectory(web)

@@ -21,6 +21,7 @@ interface Scored {
   threshold: number;
   bias: number;
   terms: Term[];
+  time?: string;
   label?: string;
   program?: string;
   nearest_routine?: string;
@@ -75,7 +76,6 @@ interface Activity {
 interface Pattern {
   pattern: string;
   example: string;
-  level?: string;
   count: number;
   routine: boolean;
   first_seen: string;
@@ -114,6 +114,7 @@ interface Mark {
 }
 
 interface MarkPreview {
+  mark: Mark;
   covered: { id: string; opened: string; text: string; whole: boolean; verdict?: Verdict }[];
   conflicts: Mark[];
   warning?: string;

@@ -45,10 +45,13 @@ export class Daemon {
   folder = makeFolder();
   config = join(this.folder, "oddline.yaml");
   log = "";
+  url = "";
+  logPort = 0;
   #lines = 0;
 
-  /** `sources` and `sinks` are added to its own. */
-  static async start({ sources = [], sinks = [], ...rest } = {}) {
+  /** Takes keys of the configuration; `sources` and `sinks` are added to its own. @param {any} keys */
+  static async start(keys = {}) {
+    const { sources = [], sinks = [], ...rest } = keys;
     const daemon = new Daemon();
     const [httpPort, logPort] = await freePorts(2);
     Object.assign(daemon, { logPort, url: `http://127.0.0.1:${httpPort}` });
@@ -143,6 +146,7 @@ export async function newPage(browser, options = {}) {
   return Object.assign(page, { errors });
 }
 
+/** @returns {Promise<import("playwright-core").Page & {errors: string[]}>} */
 export async function signedInPage(browser, daemon, options = {}) {
   const page = await newPage(browser, options);
   await page.goto(daemon.signInLink());

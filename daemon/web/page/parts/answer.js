@@ -2,7 +2,7 @@
 
 import { href } from "../app/route.js";
 import { addMark, mute, previewMark, removeMark } from "../data/daemon.js";
-import { button, el, facts, fill, link, messageOf } from "../parts/dom.js";
+import { button, capitalised, el, facts, fill, link, messageOf } from "../parts/dom.js";
 import { select } from "../parts/fields.js";
 import { counted, shortTime } from "../parts/format.js";
 import { verdictBadge } from "../parts/incident_list.js";
@@ -11,7 +11,13 @@ import { Slot } from "../parts/live.js";
 import { firstLine } from "../parts/log_text.js";
 
 const MOST_LISTED = 20;
-const EFFECTS = { normal: "Lines like this stop alerting.", anomaly: "Lines like this always alert." };
+
+/** A mark on a surge or a silence may be about no line. @param {Mark} mark */
+function effectOf({ verdict, texts }) {
+  if (texts.length === 0) return "The answer is only recorded; alerts stay as they are.";
+  const lines = texts.length > 1 ? `These ${texts.length} patterns` : "Lines like this";
+  return `${lines} ${verdict === "normal" ? "stop alerting" : "always alert"}.`;
+}
 
 /** @param {string} label @param {string} key @param {() => unknown} action */
 const keyButton = (label, key, action) =>
@@ -61,7 +67,7 @@ function ask(content, action) {
 }
 
 /** @param {string} id @param {Verdict} verdict @param {MarkPreview} preview */
-function previewText(id, verdict, { covered, warning }) {
+function coverage(id, verdict, { covered, warning }) {
   const others = covered.filter((other) => other.id !== id);
   if (others.length === 0) return warning ? el("b.caution", warning) : "It covers no other incident.";
   const list = () => ask([el("h2", `Marking as ${verdict} also covers`), coveredList(others)]);
@@ -116,38 +122,48 @@ export class AnswerBar {
   show(incident, mutedUntil) {
     this.#incident = incident;
     this.#mutedUntil = mutedUntil;
-    const { verdict, others } = incident;
-    this.#verdicts.showFor([verdict, others.length], () =>
-      verdict ? this.#given(verdict) : [this.#offer("normal"), this.#offer("anomaly")],
-    );
+    this.#verdicts.showFor([incident.verdict, incident.others.length], () => this.#verdictChoices());
     this.#muting.show((until) => this.#muteOffer(until), mutedUntil);
+  }
+
+  #verdictChoices() {
+    const { verdict } = this.#incident;
+    return verdict ? this.#given(verdict) : [this.#offer("normal"), this.#offer("anomaly")];
+  }
+
+  /** A text that waits for the preview. @param {Verdict} verdict @param {(preview: MarkPreview) => Content} say */
+  #previewed(verdict, say) {
+    const text = el("span", "…");
+    previewMark(this.#incident.id, verdict)
+      .then(say, messageOf)
+      .then((content) => fill(text, content));
+    return text;
   }
 
   /** @param {Verdict} verdict */
   #offer(verdict) {
-    const { id } = this.#incident;
-    const preview = el("span.preview", "…");
-    previewMark(id, verdict).then(
-      (answer) => fill(preview, previewText(id, verdict, answer)),
-      (error) => fill(preview, messageOf(error)),
-    );
-    const label = verdict === "normal" ? "Normal" : "Anomaly";
+    const text = this.#previewed(verdict, (preview) => [
+      effectOf(preview.mark),
+      preview.mark.texts.length > 0 && el("span.preview", coverage(this.#incident.id, verdict, preview)),
+    ]);
     return el(
       `div.choice.${verdict}`,
-      keyButton(label, verdict[0], () => this.#mark(verdict)),
-      el("p", EFFECTS[verdict], " ", preview),
+      keyButton(capitalised(verdict), verdict[0], () => this.#mark(verdict)),
+      el("p", text),
     );
   }
 
   /** @param {Verdict} verdict */
   #given(verdict) {
-    const text = Object.assign(el("p", el("b", `Marked as ${verdict}. `), EFFECTS[verdict]), {
-      role: "status",
-    });
+    const text = el(
+      "p",
+      el("b", `Marked as ${verdict}. `),
+      this.#previewed(verdict, ({ mark }) => effectOf(mark)),
+    );
     return el(
       `div.choice.given.${verdict}`,
       keyButton("Undo", "u", () => this.#unmark()),
-      text,
+      Object.assign(text, { role: "status" }),
     );
   }
 
@@ -176,7 +192,7 @@ export class AnswerBar {
       const { warning, conflicts } = await previewMark(id, verdict);
       const lines = conflicts
         .slice(0, MOST_LISTED)
-        .map(({ texts }) => el("p.log", firstLine(texts[0] ?? "(a rate)")));
+        .map(({ texts }) => el("p.log", firstLine(texts[0] ?? "")));
       if (warning && !(await ask([el("h2", warning), lines], `Mark as ${verdict}`))) return;
       await addMark(id, verdict);
       this.#mutedLast = false;

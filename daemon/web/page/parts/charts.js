@@ -65,21 +65,19 @@ function datasets({ points, band, markers = [] }) {
   const bandLine = { ...unseen, borderColor: style("good"), borderWidth: 1, borderDash: [3, 3] };
   return [
     {
-      data: markers.map(({ opened }) => {
-        const x = Date.parse(opened);
-        return {
-          x: Math.min(x, points[points.length - 1].x),
-          y: (points.findLast((point) => point.x <= x) ?? points[0]).y,
-        };
-      }),
+      data: markers.map(({ opened }) => ({
+        x: Math.min(Date.parse(opened), points[points.length - 1].x),
+        y: 1,
+      })),
+      yAxisID: "lane",
       showLine: false,
       clip: false,
-      pointRadius: 5.5,
+      pointRadius: 5,
       pointHoverRadius: 7,
       pointHitRadius: 6,
       borderWidth: 1.5,
       borderColor: style("surface"),
-      backgroundColor: markers.map(({ severity }) => style(severity)),
+      backgroundColor: markers.map(({ severity }) => style(severity === "critical" ? "critical" : "amber")),
     },
     {
       data: points,
@@ -99,6 +97,13 @@ function datasets({ points, band, markers = [] }) {
   ];
 }
 
+/** A faint line from each incident's dot down to the time axis. @param {import("chart.js").Chart<"line">} chart */
+function drawStems(chart) {
+  const { ctx, chartArea } = chart;
+  ctx.fillStyle = style("stem");
+  for (const { x } of chart.getDatasetMeta(0).data) ctx.fillRect(x - 0.5, chartArea.top, 1, chartArea.height);
+}
+
 /** @param {RateChart} chart @returns {import("chart.js").ChartConfiguration<"line", Point[]>} */
 function configuration(chart) {
   const { points, markers = [] } = chart;
@@ -108,10 +113,11 @@ function configuration(chart) {
   return {
     type: "line",
     data: { datasets: datasets(chart) },
+    plugins: [{ id: "stems", beforeDatasetsDraw: drawStems }],
     options: {
       animation: false,
       maintainAspectRatio: false,
-      layout: { padding: { top: 6, right: 8 } },
+      layout: { padding: { top: 8, right: 8 } },
       interaction: { mode: "point" },
       onHover: (_, active, { canvas }) => canvas.classList.toggle("pointing", Boolean(markerAt(active))),
       onClick(_, active) {
@@ -133,9 +139,12 @@ function configuration(chart) {
         },
         y: {
           beginAtZero: true,
+          grace: "10%",
           grid: { color: style("line"), drawBorder: false },
           ticks: { ...ticks, maxTicksLimit: 4 },
         },
+        // Last, because a dataset takes the first axis unless it names one.
+        lane: { type: "linear", axis: "y", display: false, min: 0, max: 1 },
       },
       plugins: {
         legend: { display: false },

@@ -1,29 +1,39 @@
 // Why a record got its score. An incident and a tried line share these cards.
 
-import { badge, card, el } from "../parts/dom.js";
-import { counted, number, shortTime, signed } from "../parts/format.js";
+import { badge, card, el, visible } from "../parts/dom.js";
+import { DAY, clock, day, exactTime, number, shortTime, signed } from "../parts/format.js";
 import { difference } from "../parts/log_text.js";
 
 const MOST_TERMS = 8;
 const NEGLIGIBLE = 0.005;
 
-/** @param {Term} term */
-function history({ frequency, first_seen: firstSeen }) {
+/** As short as it can be, seen from `time`. @param {string} first @param {string} time */
+function sinceWhen(first, time) {
+  const age = Date.parse(time) - Date.parse(first);
+  if (Math.abs(age) > 300 * DAY) return shortTime(first);
+  return day(first) === day(time) ? clock(first) : day(first);
+}
+
+/** @param {Term} term @param {string} time */
+function history({ frequency, first_seen: firstSeen }, time) {
   if (!firstSeen) return frequency > 0 ? number(frequency) : badge("new", "new");
-  return `${counted(Math.max(1, Math.round(frequency)), "time")} since ${shortTime(firstSeen)}`;
+  const since = Object.assign(el("span", `since ${sinceWhen(firstSeen, time)}`), {
+    title: exactTime(firstSeen),
+  });
+  return [el("b", `${number(Math.max(1, Math.round(frequency)))}×`), " ", since];
 }
 
 /** The parts of the score in the order that they are added, each with the sum before it. @param {Scored} scored */
-function steps({ terms, bias, score }) {
+function steps({ terms, bias, score, time = new Date().toISOString() }) {
   const shown = terms.filter((term) => Math.abs(term.contribution) >= NEGLIGIBLE).slice(0, MOST_TERMS);
   const rest = shown.reduce((left, term) => left - term.contribution, score - bias);
   let sum = 0;
   return [
     { name: el("span.quiet", "starting value"), amount: bias },
     ...shown.map((term) => ({
-      name: el("span.log", term.term),
+      name: Object.assign(el("div.log", term.term), { title: visible(term.term) }),
       amount: term.contribution,
-      seen: history(term),
+      seen: history(term, time),
     })),
     { name: el("span.quiet", "other terms"), amount: rest },
   ]

@@ -22,13 +22,13 @@ function row(incident) {
     }),
     el(
       "div",
+      kind !== "unusual" && el("p", el("b", `${KIND_NAMES[kind]}: `), reason),
       recordSummary(incident),
       facts(
         similarity !== undefined && el("b", `${Math.round(100 * similarity)}% alike`),
-        kind !== "unusual" && el("b", KIND_NAMES[kind]),
         stream,
         program && !stream.endsWith(`/${program}`) && program,
-        reason,
+        kind === "unusual" && reason,
         count > 1 && counted(count, "record"),
         others.length > 0 && counted(others.length + 1, "pattern"),
       ),

@@ -3,6 +3,7 @@
 import { el } from "../parts/dom.js";
 
 const LONGEST_HEADER = 160;
+const LONG_MESSAGE = 200;
 const LEAD_IN = 48; // Characters that a one-line summary keeps before its first marked word.
 
 /** The header ends after "program[pid]: ". 0 if there is none. @param {Scored} scored */
@@ -30,6 +31,9 @@ function explainingUnits({ text, terms, rate }) {
     const [begin, end] = span.map((offset) => decoder.decode(bytes.subarray(0, offset)).length);
     explaining.fill(true, begin, end);
   }
+  for (let i = 1; i + 1 < text.length; ++i) {
+    if (text[i] === " " && explaining[i - 1] && explaining[i + 1]) explaining[i] = true;
+  }
   return explaining;
 }
 
@@ -55,7 +59,10 @@ export function wholeRecord(scored) {
   return el(
     "div.log.record",
     el("div.header", marked(text, explaining, 0, headerEnd)),
-    el("div.message", marked(text, explaining, headerEnd, lineEnd)),
+    el(
+      lineEnd - headerEnd > LONG_MESSAGE ? "div.message.long" : "div.message",
+      marked(text, explaining, headerEnd, lineEnd),
+    ),
     el("div.continuation", marked(text, explaining, lineEnd + 1, text.length)),
   );
 }

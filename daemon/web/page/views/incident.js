@@ -10,6 +10,7 @@ import { KIND_NAMES, incidentList } from "../parts/incident_list.js";
 import { Slot, keepFresh } from "../parts/live.js";
 import { firstLine, recordSummary, wholeRecord } from "../parts/log_text.js";
 
+const LEAST_SIMILARITY = 0.2;
 const STEPS_AROUND = 45;
 const FEWEST_STEPS_FOR_BAND = 10;
 
@@ -38,7 +39,7 @@ function heading(incident, age) {
 function hero(finding, severity) {
   const { reason, pattern_kind: kind, program, host, label, origin, line } = finding;
   return el(
-    `section.card.hero.${severity}`,
+    `section.card.hero.${severity}.${kind}`,
     facts(
       el("b.reason", capitalised(reason)),
       [program, host].filter(Boolean).join(" on "),
@@ -81,8 +82,9 @@ function ownRateCard({ recent, usual_low: low, usual_high: high }, { time, patte
       : recent.length - 1;
   const minute = Math.floor(Date.parse(time) / MINUTE);
   const points = recent.map((y, i) => ({ x: (minute + i - anchor) * MINUTE, y }));
-  const label = `A minute; usually ${low === high ? number(low) : `${number(low)} to ${number(high)}`}`;
-  return card("Rate", label, points.length > 0 && rateChart({ points, band: [low, high], label }));
+  const label = `Records a minute; usually ${low === high ? number(low) : `${number(low)} to ${number(high)}`}`;
+  const chart = points.length > 0 && rateChart({ points, band: [low, high], label });
+  return card("Rate until it was flagged", label, chart);
 }
 
 /** @param {Activity | undefined} activity @param {import("../parts/charts.js").Marker} marker */
@@ -122,8 +124,9 @@ function surroundings({ before, text, after }) {
   return card("Surrounding lines", "", Object.assign(listing, { tabIndex: 0 }));
 }
 
-/** @param {Incident[]} similar */
-function similarCard(similar) {
+/** @param {Incident[]} nearest */
+function similarCard(nearest) {
+  const similar = nearest.filter(({ similarity = 0 }) => similarity >= LEAST_SIMILARITY);
   return card(
     "Similar incidents",
     "",

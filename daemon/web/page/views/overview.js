@@ -212,7 +212,7 @@ export async function overviewView(context) {
     );
     note.showFor([streams.length, marked.next === undefined], () =>
       facts(
-        `Charts show records a minute, and ${marked.next === undefined ? "each incident as a dot" : `the newest ${MOST_MARKED} incidents as dots`}.`,
+        `Charts show records a minute for up to a week, and ${marked.next === undefined ? "each incident as a dot" : `the newest ${MOST_MARKED} incidents as dots`}.`,
         shown.length < streams.length &&
           link(href("", { streams: "all" }), `Show all ${streams.length} streams`),
       ),

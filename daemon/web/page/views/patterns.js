@@ -12,10 +12,13 @@ const FIRST_LIMIT = 100;
 const LAST_LIMIT = 10_000;
 
 /** @param {Pattern} pattern */
-function row({ pattern, example, level, count, routine, first_seen: firstSeen, last_seen: lastSeen, trend }) {
-  const pieces = pattern
-    .split(/(<\*>)/)
-    .map((piece, i) => (i % 2 === 1 ? el("span.variable", piece) : piece));
+function row({ pattern, example, count, routine, first_seen: firstSeen, last_seen: lastSeen, trend }) {
+  const fields = /^((program|level)=\S+ )*/.exec(pattern)?.[0] ?? "";
+  const words = pattern.slice(fields.length).split(/(\*)/);
+  const pieces = [
+    el("span.quiet", fields),
+    words.map((word) => (word === "*" ? el("span.variable", word) : word)),
+  ];
   return el(
     "li",
     el(
@@ -24,7 +27,6 @@ function row({ pattern, example, level, count, routine, first_seen: firstSeen, l
       el("div.log.summary.example", firstLine(example)),
       facts(
         !routine && badge("not routine", "new"),
-        level,
         `first ${shortTime(firstSeen)}`,
         `last ${shortTime(lastSeen)}`,
       ),
