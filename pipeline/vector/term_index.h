@@ -14,8 +14,8 @@ namespace oddline {
 class TermIndex {
  public:
   TermIndex() = default;
-  TermIndex(TermIndex&&) = default;
-  TermIndex& operator=(TermIndex&&) = default;
+  TermIndex(TermIndex&&) noexcept = default;
+  TermIndex& operator=(TermIndex&&) noexcept = default;
 
   // The term's number, which is size() - 1 afterwards if it was new.
   std::uint32_t add(std::string_view term) {
