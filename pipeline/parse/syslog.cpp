@@ -68,7 +68,7 @@ bool parse_tag(Cursor cursor, Record& record, bool certain) {
   const bool has_pid = cursor.skip('[');
   if (has_pid) cursor.take_while(ascii::is_digit);
   const bool closed = !has_pid || cursor.skip(']');
-  const bool is_tag = closed && !name.empty() && (has_pid || certain || ascii::is_letter(name.back())) &&
+  const bool is_tag = closed && !name.empty() && (has_pid || certain || ascii::is_letter(name.front())) &&
                       (cursor.skip(':') ? has_pid || certain || cursor.peek() == ' ' : has_pid) &&
                       name.front() != '{' && (has_pid || level_named(name) == Level::unknown);
   if (!is_tag && !certain) return false;

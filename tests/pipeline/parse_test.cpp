@@ -84,6 +84,7 @@ TEST(Syslog, HeadersOfRealSendersAreRead) {
       {"Mar 4 09:00:01 web1 cron[7]: job done", "web1", "cron", "job done"},
       {"<11>Mar  4 09:00:01 web1 app: no", "web1", "app", "no", Level::error},
       {"<12>Mar  4 09:00:01 app[3]: no host", "", "app", "no host", Level::warning},
+      {"<12>Mar  4 09:00:01 python3: no pid", "", "python3", "no pid", Level::warning},
       {"<14> Mar 4 2026 09:00:01: fw tag: year", "fw", "tag", "year", Level::info},
       {"<14>2026-03-04T09:00:01Z esx hostd: iso", "esx", "hostd", "iso", Level::info},
       {"2026-03-04T09:00:01.1+00:00 web1 kernel: file", "web1", "kernel", "file"},
