@@ -55,7 +55,9 @@ void FirstSight::store() {
   std::string cursor;
   for (const std::string& pattern : seen_patterns_) cursor += kPattern + pattern + '\0';
   for (const std::string& path : pending_paths_) cursor += kPending + path + '\0';
-  intake_.open("", std::string(kKey))->push({.position = Position{.cursor = cursor}});
+  // Awaiting it gets it stored at once. A crash before then would make the next start a first one again.
+  intake_.open("", std::string(kKey))->push({.position = Position{.cursor = cursor}, .on_stored = [](bool) {
+                                             }});
 }
 
 }  // namespace oddline::tail
