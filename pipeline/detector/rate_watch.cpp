@@ -11,14 +11,9 @@ namespace {
 using std::chrono::minutes;
 
 constexpr std::size_t kMostWaitingSurges = 32;
+constexpr std::int64_t kYoungMinutes = 45;
 
 std::int64_t minute_of(Time time) { return floor<minutes>(time).time_since_epoch().count(); }
-
-// More of a failure is news sooner than more of anything else.
-SurgeWatch::Limits surge_limits(bool is_failure, Sensitivity sensitivity, bool learning) {
-  const double scale = sensitivity == Sensitivity::high ? 0.6 : sensitivity == Sensitivity::low ? 2 : 1;
-  return {scale * (is_failure ? 5 : 8), scale * (is_failure ? 8 : 100), is_failure, learning};
-}
 
 bool by_id(const Pattern* a, const Pattern* b) { return a->id < b->id; }
 
@@ -71,7 +66,7 @@ void RateWatch::close_minute(Moment now) {
     model_.note_change(*pattern);
     pattern->trend.add(state_.minute, count);
     if (pattern->text.level == Level::debug) continue;
-    watch_surge(pattern->surge, 0, *pattern, count, pattern->text.failure, now);
+    watch_surge(pattern->surge, 0, *pattern, count, now);
     const bool was_regular = pattern->heartbeat.regular();
     if (!pattern->text.failure) pattern->heartbeat.close_minute(count, pattern->last_seen, state_.began);
     if (pattern->heartbeat.regular() && !was_regular) {
@@ -88,14 +83,25 @@ void RateWatch::close_minute(Moment now) {
   active_.clear();
   for (std::uint8_t i = 0; i < kClasses; ++i) {
     if (classes[i].records == 0) continue;
-    watch_surge(state_.classes[i], i + 1, *classes[i].commonest, classes[i].records, true, now);
+    watch_surge(state_.classes[i], i + 1, *classes[i].commonest, classes[i].records, now);
   }
 }
 
+// More of a failure is news sooner than more of anything else. In a stream's first minutes, whatever it says
+// has no past, so a flood then is only its usual rate.
+SurgeWatch::Limits RateWatch::surge_limits(const PatternText& text) const {
+  const double scale = sensitivity == Sensitivity::high ? 0.6 : sensitivity == Sensitivity::low ? 2 : 1;
+  const bool is_established = state_.minute - minute_of(state_.began) > kYoungMinutes;
+  return {.factor = scale * (text.failure ? 5 : 8),
+          .fewest = scale * (text.failure ? 8 : 100),
+          .flood_is_news = is_established && (text.failure || text.level == Level::warning),
+          .is_normal = learning};
+}
+
 void RateWatch::watch_surge(SurgeWatch& watch, std::uint8_t which, Pattern& shown_by, std::uint32_t count,
-                            bool is_failure, Moment now) {
+                            Moment now) {
   std::optional<SurgeWatch::Surge> surge =
-      watch.close_minute(count, state_.total, surge_limits(is_failure, sensitivity, learning));
+      watch.close_minute(count, state_.total, surge_limits(shown_by.text));
   if (!surge) {
     if (watch.surging()) incidents_.repeat(watch.incident, shown_by.id, Kind::surge, count, now);
     return;

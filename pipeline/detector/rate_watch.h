@@ -95,8 +95,8 @@ class RateWatch {
   static constexpr std::size_t kClasses = 2;
 
   void close_minute(Moment now);
-  void watch_surge(SurgeWatch& watch, std::uint8_t which, Pattern& shown_by, std::uint32_t count,
-                   bool is_failure, Moment now);
+  void watch_surge(SurgeWatch& watch, std::uint8_t which, Pattern& shown_by, std::uint32_t count, Moment now);
+  SurgeWatch::Limits surge_limits(const PatternText& text) const;
 
   struct State {
     Time began;

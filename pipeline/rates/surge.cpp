@@ -9,7 +9,7 @@ constexpr std::int64_t kStageMinutes = 15;
 constexpr double kOverTypical = 3;  // Odds also rise when the others fall, so the count itself must rise too.
 constexpr int kSustainedMinutes = 3;
 constexpr float kFewestWindows = 8;        // Before that, it has no usual rate.
-constexpr double kFlood = 500;             // This many failures need not be sustained.
+constexpr double kFlood = 500;             // Records in the window.
 constexpr std::int64_t kLullMinutes = 10;  // A surge that dips for no longer is still the same one.
 
 // Three standard deviations around a Poisson count.
@@ -59,13 +59,14 @@ void SurgeWatch::age_to(std::int64_t minute) {
 }
 
 double SurgeWatch::excess(double count, double odds, const Limits& limits) const {
-  if (usual_.windows < kFewestWindows) return 0;
+  if (usual_.windows < kFewestWindows)
+    return limits.flood_is_news ? count / std::max<double>(kFlood, limits.factor * usual_.peak_count) : 0;
   return std::min(odds / (limits.factor * usual_.peak_odds + 1e-12),
                   count / (kOverTypical * usual_.typical()));
 }
 
 bool SurgeWatch::is_sustained(double count, const Limits& limits) const {
-  if (limits.is_failure && count >= kFlood) return true;
+  if (limits.flood_is_news && count >= kFlood) return true;
   int high_minutes = 0;
   for (std::int64_t back = 0; back < MinuteCounts::kWindow; ++back) {
     high_minutes += counts_.before_latest(back) * MinuteCounts::kWindow > 2 * usual_.typical() ? 1 : 0;

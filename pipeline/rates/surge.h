@@ -41,10 +41,10 @@ class MinuteCounts {
 class SurgeWatch {
  public:
   struct Limits {
-    double factor = 0;  // Over the past peak.
-    double fewest = 0;  // Records in the window.
-    bool is_failure = false;
-    bool is_normal = false;  // Whatever happens now is to be learned.
+    double factor = 0;           // Over the past peak.
+    double fewest = 0;           // Records in the window.
+    bool flood_is_news = false;  // A flood is a surge even if it is brief, or the pattern has no past.
+    bool is_normal = false;      // Whatever happens now is to be learned.
   };
 
   struct Surge {
@@ -78,7 +78,7 @@ class SurgeWatch {
     float sum = 0;  // Of the windows in which it was active, and their number.
     float windows = 0;
 
-    float typical() const { return sum / windows; }
+    float typical() const { return windows > 0 ? sum / windows : 0; }
     void merge(const Level& other);
     void fields(auto& field) {
       field(1, peak_odds);

@@ -52,6 +52,16 @@ TEST_F(Rates, KnownFailureFarAboveItsRateIsASurge) {
   EXPECT_TRUE(incidents()[0].resolved);
 }
 
+TEST_F(Rates, FloodOfAWarningNeedsNoPast) {
+  const std::string warning = "WARN cache lookup for key 1 took 5 ms";
+  role = Role::history;
+  log(warning);
+  role = Role::live;
+  for (int i = 0; i < 2; ++i) minute(*this, 40, 600, warning);
+  ASSERT_THAT(incidents(), SizeIs(1));
+  EXPECT_EQ(incidents()[0].kind, Kind::surge);
+}
+
 TEST_F(Rates, SurgeDoesNotExcuseTheNext) {
   beating(20, 40, 8);
   beating(120);
