@@ -123,6 +123,11 @@ SinkConfig::Target read_syslog(const YamlValue& sink) {
   return target;
 }
 
+SinkConfig::Target read_kafka(const YamlValue& sink) {
+  allow_sink_keys(sink, {"brokers", "properties", "topic"});
+  return read_kafka_sink(sink);
+}
+
 struct SinkType {
   std::string_view name;
   SinkConfig::Target (*read)(const YamlValue&);
@@ -138,6 +143,7 @@ constexpr std::array<SinkType, std::variant_size_v<SinkConfig::Target>> kTypes{{
     {"slack", read_url_sink<SlackSink>, true},
     {"pagerduty", read_pagerduty, true},
     {"syslog", read_syslog, false},
+    {"kafka", read_kafka, false},
 }};
 
 // An empty list would read as "nothing" and act as "everything".

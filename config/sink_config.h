@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "config/kafka_config.h"
 #include "config/values.h"
 #include "pipeline/incidents/incident.h"
 
@@ -94,8 +95,8 @@ struct AlertBudget {
 };
 
 struct SinkConfig {
-  using Target =
-      std::variant<StdoutSink, FileSink, AlertmanagerSink, WebhookSink, SlackSink, PagerDutySink, SyslogSink>;
+  using Target = std::variant<StdoutSink, FileSink, AlertmanagerSink, WebhookSink, SlackSink, PagerDutySink,
+                              SyslogSink, KafkaSink>;
 
   std::string name;  // Unique. It names the durable queue, so a corrected address keeps the backlog.
   Target target;

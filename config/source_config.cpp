@@ -7,13 +7,14 @@
 #include <set>
 
 #include "config/yaml_value.h"
+#include "pipeline/partition_name.h"
 
 namespace oddline {
 namespace {
 
 using Names = YamlValue::Names;
 
-const Names kTypeNames{"tcp", "udp", "unix", "syslog", "http", "file", "stdin", "journal"};
+const Names kTypeNames{"tcp", "udp", "unix", "syslog", "http", "file", "stdin", "journal", "kafka"};
 
 Names own_keys(SourceType type) {
   switch (type) {
@@ -32,6 +33,9 @@ Names own_keys(SourceType type) {
       return {"paths", "exclude", "max_files", "poll_interval", "partial_line_timeout"};
     case SourceType::journal:
       return {"directory", "units", "exclude_units", "history_entries"};
+    case SourceType::kafka:
+      return {"brokers", "properties", "topic",       "changelog",
+              "group",   "backlog",    "ignore_keys", "checkpoint_interval"};
     case SourceType::standard_input:
       break;
   }
@@ -39,7 +43,8 @@ Names own_keys(SourceType type) {
 }
 
 bool listens(SourceType type) {
-  return type != SourceType::file && type != SourceType::standard_input && type != SourceType::journal;
+  return type != SourceType::file && type != SourceType::standard_input && type != SourceType::journal &&
+         type != SourceType::kafka;
 }
 
 std::uint16_t default_port(const SourceConfig& source) {
@@ -149,6 +154,10 @@ SourceConfig read_source(const YamlValue& yaml) {
   if (source.type == SourceType::http) source.ingest = read_ingest(yaml, source.listener);
   if (source.type == SourceType::file) source.tail = read_tail(yaml);
   if (source.type == SourceType::journal) source.journal = read_journal(yaml);
+  if (source.type == SourceType::kafka) source.kafka = read_kafka_source(yaml);
+  if (!partitioned_stream(source.stream).empty()) {
+    yaml.at("stream").fail("a name that ends in @ and a number is kept for Kafka's partitions");
+  }
   return source;
 }
 
@@ -159,6 +168,19 @@ std::string plain_name(const SourceConfig& source) {
   const std::string type = type_name(source.type);
   if (listens(source.type)) return type + ":" + source.listener.endpoint.text();
   return source.stream == type ? type : type + ":" + source.stream;
+}
+
+// What follows a partition from machine to machine can hold nothing from another source.
+void check_kafka_is_apart(const YamlValue& yaml, const SourceConfig& source, const SourceConfig& earlier) {
+  if (source.type != SourceType::kafka && earlier.type != SourceType::kafka) return;
+  if (source.stream == earlier.stream) yaml.fail("a kafka source needs a stream that no other source feeds");
+  if (source.kafka.cluster.brokers != earlier.kafka.cluster.brokers) return;
+  if (source.kafka.changelog == earlier.kafka.changelog) {
+    yaml.at("changelog").fail("expected a changelog that no other source has");
+  }
+  if (source.kafka.group == earlier.kafka.group && source.kafka.topic == earlier.kafka.topic) {
+    yaml.fail("an earlier source reads this topic in this group; expected another group");
+  }
 }
 
 }  // namespace
@@ -178,6 +200,10 @@ std::vector<SourceConfig> read_sources(const YamlValue& list) {
     sources.push_back(std::move(source));
   }
   name_sources(sources);
+  const std::vector<YamlValue> items = list.items();
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    for (std::size_t j = 0; j < i; ++j) check_kafka_is_apart(items[i], sources[i], sources[j]);
+  }
   return sources;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "config/endpoint.h"
+#include "config/kafka_config.h"
 #include "config/values.h"
 #include "pipeline/settings.h"
 
@@ -14,7 +15,7 @@ namespace oddline {
 
 class YamlValue;
 
-enum class SourceType { tcp, udp, unix_socket, syslog, http, file, standard_input, journal };
+enum class SourceType { tcp, udp, unix_socket, syslog, http, file, standard_input, journal, kafka };
 
 // For the types syslog and unix_socket. Unless it is set, syslog takes both kinds at an address and
 // datagrams at a path, as /dev/log does, and unix_socket takes a stream.
@@ -71,6 +72,7 @@ struct SourceConfig {
   IngestConfig ingest;
   TailConfig tail;
   JournalConfig journal;
+  KafkaSourceConfig kafka;
 
   bool operator==(const SourceConfig&) const = default;
 };

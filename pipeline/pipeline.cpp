@@ -59,7 +59,11 @@ class Pipeline::Router {
   };
 
   Detector& detector_for(const Record& record) {
-    const std::string_view value = key_of(record, policy.settings.key);
+    if (policy.settings.key != StreamKey::none) return detector_of(key_of(record, policy.settings.key));
+    return of_message_key != nullptr ? *of_message_key : *detectors.front();
+  }
+
+  Detector& detector_of(std::string_view value) {
     if (value.empty()) return *detectors.front();
     normalise_key(value, policy.settings.key, key_);
     if (const auto found = keyed_.find(key_); found != keyed_.end()) return *found->second;
@@ -75,6 +79,7 @@ class Pipeline::Router {
   }
 
   Policy policy;
+  Detector* of_message_key = nullptr;
   std::vector<std::unique_ptr<Detector>> detectors;
   std::array<Input, 3> inputs = {Input(*this, Role::live), Input(*this, Role::history),
                                  Input(*this, Role::baseline)};
@@ -100,6 +105,10 @@ Pipeline::~Pipeline() = default;
 
 RecordConsumer& Pipeline::input(Role role) { return router_->inputs.at(static_cast<std::size_t>(role)); }
 
+void Pipeline::set_message_key(std::string_view key) {
+  if (router_->policy.settings.key == StreamKey::none) router_->of_message_key = &router_->detector_of(key);
+}
+
 void Pipeline::tick(Time now) {
   for (const auto& detector : router_->detectors) detector->tick(now);
 }
@@ -110,6 +119,10 @@ void Pipeline::interrupt() {
 
 void Pipeline::finish() {
   for (const auto& detector : router_->detectors) detector->incidents().resolve_all();
+}
+
+void Pipeline::report_open_incidents() {
+  for (const auto& detector : router_->detectors) detector->incidents().report_again();
 }
 
 bool Pipeline::has_alerts() const {

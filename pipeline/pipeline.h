@@ -36,6 +36,10 @@ class Pipeline {
   // Where a Reader sends its records. It lives as long as the pipeline.
   RecordConsumer& input(Role role);
 
+  // What a broker carried the next records under. It names their keyed stream unless the settings name a
+  // field for that. It must be UTF-8; an empty one stands for the configured stream.
+  void set_message_key(std::string_view key);
+
   // Lets time pass while nothing arrives: resolves incidents and notices silence. Call it about once a
   // second, but not while input is being held back.
   void tick(Time now);
@@ -46,6 +50,9 @@ class Pipeline {
 
   // Resolves every open incident, at the end of a scan.
   void finish();
+
+  // Gives each open incident a `progressed` event, for a store that has not heard of it.
+  void report_open_incidents();
 
   // Whether an event that should be sent is waiting.
   bool has_alerts() const;

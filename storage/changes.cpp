@@ -1,5 +1,7 @@
 #include "storage/changes.h"
 
+#include <array>
+
 #include "storage/format.h"
 
 namespace oddline {
@@ -19,6 +21,10 @@ std::string position_key(std::string_view stream, const OriginKey& key) {
   return Encoder(KeySpace::position).text(stream).text(key.first).rest(key.second).take();
 }
 
+std::array<std::string, 2> prefixes_of(std::string_view stream) {
+  return {Encoder(KeySpace::state).text(stream).take(), Encoder(KeySpace::position).text(stream).take()};
+}
+
 }  // namespace
 
 void Changes::put(const StateKey& key, std::string_view value) {
@@ -34,6 +40,14 @@ void Changes::put_position(const OriginKey& key, const SavedPosition& position) 
 }
 
 void Changes::erase_position(const OriginKey& key) { writes_.push_back({position_key(stream_, key)}); }
+
+void Changes::copy(Write write) {
+  const auto [state, positions] = prefixes_of(stream_);
+  if (!write.key.starts_with(state) && !write.key.starts_with(positions)) {
+    throw DamagedState("an entry does not belong to stream " + stream_);
+  }
+  writes_.push_back(std::move(write));
+}
 
 void read_state(const Database& database, std::string_view stream, const StateVisitor& visit) {
   const std::string prefix = Encoder(KeySpace::state).text(stream).take();
@@ -51,14 +65,39 @@ std::map<OriginKey, SavedPosition> read_positions(const Database& database, std:
   std::map<OriginKey, SavedPosition> positions;
   database.scan(prefix, [&](std::string_view key, std::string_view value) {
     Decoder name(key.substr(prefix.size()));
-    Decoder in(value);
-    positions[OriginKey{name.text(), name.rest()}] = {.cursor = std::string(in.text()),
-                                                      .offset = in.number(),
-                                                      .history = in.byte() != 0,
-                                                      .reader = std::string(in.rest())};
+    positions[OriginKey{name.text(), name.rest()}] = *position_in(key, value);
     return true;
   });
   return positions;
+}
+
+Writes read_writes(const Database& database, std::string_view stream) {
+  Writes writes;
+  for (const std::string& prefix : prefixes_of(stream)) {
+    database.scan(prefix, [&](std::string_view key, std::string_view value) {
+      writes.push_back({std::string(key), std::string(value)});
+      return true;
+    });
+  }
+  return writes;
+}
+
+std::optional<SavedPosition> position_in(std::string_view key, std::string_view value) {
+  if (!key.starts_with(static_cast<char>(KeySpace::position))) return std::nullopt;
+  Decoder in(value);
+  return SavedPosition{.cursor = std::string(in.text()),
+                       .offset = in.number(),
+                       .history = in.byte() != 0,
+                       .reader = std::string(in.rest())};
+}
+
+std::set<std::string> streams_with_positions(const Database& database) {
+  std::set<std::string> streams;
+  database.scan(Encoder(KeySpace::position).take(), [&](std::string_view key, std::string_view) {
+    streams.emplace(Decoder(key.substr(1)).text());
+    return true;
+  });
+  return streams;
 }
 
 }  // namespace oddline

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -48,10 +50,14 @@ class Changes : public StateWriter {
   void put_position(const OriginKey& key, const SavedPosition& position);
   void erase_position(const OriginKey& key);
 
-  bool empty() const { return writes_.empty() && events.empty(); }
+  // Takes a write that another Changes of this stream has made. Throws DamagedState if its key is not one.
+  void copy(Write write);
+
+  bool empty() const { return writes_.empty() && events.empty() && withdrawn.empty(); }
   const Writes& writes() const { return writes_; }
 
   std::vector<RoutedEvent> events;
+  std::vector<std::string> withdrawn;  // Ids of incidents to forget, since another machine carries them on.
 
  private:
   std::string stream_;
@@ -62,5 +68,10 @@ class Changes : public StateWriter {
 using StateVisitor = std::function<void(const StateKey& key, std::string_view value)>;
 void read_state(const Database& database, std::string_view stream, const StateVisitor& visit);
 std::map<OriginKey, SavedPosition> read_positions(const Database& database, std::string_view stream);
+// Both of those, as the writes that would make them again.
+Writes read_writes(const Database& database, std::string_view stream);
+// The position that a write stores, if it stores one.
+std::optional<SavedPosition> position_in(std::string_view key, std::string_view value);
+std::set<std::string> streams_with_positions(const Database& database);
 
 }  // namespace oddline

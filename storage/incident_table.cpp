@@ -8,6 +8,7 @@
 #include <map>
 
 #include "pipeline/incidents/incident_json.h"
+#include "pipeline/partition_name.h"
 #include "storage/changes.h"
 #include "storage/format.h"
 
@@ -57,7 +58,8 @@ Summary decode_summary(std::string_view value) {
 // The query's text must be folded.
 bool matches(const Summary& summary, const IncidentQuery& query) {
   return (query.stream.empty() || query.stream == summary.stream ||
-          (query.with_keyed_streams && query.stream == configured_stream(summary.stream))) &&
+          (query.with_keyed_streams && (query.stream == configured_stream(summary.stream) ||
+                                        query.stream == partitioned_stream(summary.stream)))) &&
          summary.id.starts_with(query.id_prefix) && query.kind.value_or(summary.kind) == summary.kind &&
          query.resolved.value_or(summary.resolved) == summary.resolved &&
          (!query.since || !summary.resolved || summary.last_seen >= *query.since) &&
@@ -110,6 +112,13 @@ void IncidentTable::update(const std::vector<const IncidentEvent*>& events,
   if (before == std::pair(first_, next_)) return;
   writes.push_back(Database::set_counter("first_incident", first_));
   writes.push_back(Database::set_counter("next_incident", next_));
+}
+
+void IncidentTable::withdraw(std::string_view id, Time now, Writes& writes) const {
+  const auto stored = database_.get(incident_key(id));
+  if (!stored) return;
+  writes.push_back({incident_key(id)});
+  writes.push_back({summary_key(Decoder(*stored).number()), encode_summary({.resolved = true}, now)});
 }
 
 void IncidentTable::drop_expired(std::size_t arriving, const IncidentRetention& retention, Time now,

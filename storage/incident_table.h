@@ -46,6 +46,9 @@ class IncidentTable {
   void update(const std::vector<const IncidentEvent*>& events, const IncidentRetention& retention, Time now,
               Writes& writes);
 
+  // Adds the writes that forget an incident. A blank summary keeps its place in the sequence.
+  void withdraw(std::string_view id, Time now, Writes& writes) const;
+
   std::size_t size() const { return next_ - first_; }
 
   static std::optional<StoredIncident> find(const Database& database, std::string_view id);

@@ -107,6 +107,12 @@ void OutboxTable::remove(const std::string& queue, const std::vector<std::uint64
   }
 }
 
+bool OutboxTable::contains(const std::string& queue, std::uint64_t sequence) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = queues_.find(queue);
+  return found != queues_.end() && found->second.sequences.contains(sequence);
+}
+
 std::map<std::string, QueueStatus> OutboxTable::status() const {
   const std::lock_guard lock(mutex_);
   std::map<std::string, QueueStatus> status;

@@ -48,6 +48,7 @@ class OutboxTable {
   std::vector<OutboxEntry> read(const Database& database, const std::string& queue, std::uint64_t after,
                                 std::size_t limit) const;
   void remove(const std::string& queue, const std::vector<std::uint64_t>& sequences);
+  bool contains(const std::string& queue, std::uint64_t sequence) const;
   std::map<std::string, QueueStatus> status() const;
 
  private:

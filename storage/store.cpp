@@ -38,6 +38,7 @@ void Store::commit(const std::vector<const Changes*>& changes, const StoreLimits
   std::vector<const IncidentEvent*> events;
   for (const Changes* part : changes) {
     if (!part->writes().empty()) parts.push_back(&part->writes());
+    for (const std::string& id : part->withdrawn) IncidentTable(*database_).withdraw(id, now, writes);
     for (const RoutedEvent& event : part->events) {
       routed.push_back(&event);
       events.push_back(&event.event);
@@ -59,6 +60,16 @@ void Store::read_state(std::string_view stream, const StateVisitor& visit) const
 std::map<OriginKey, SavedPosition> Store::read_positions(std::string_view stream) const {
   const std::shared_lock lock(open_mutex_);
   return oddline::read_positions(database(), stream);
+}
+
+Writes Store::read_writes(std::string_view stream) const {
+  const std::shared_lock lock(open_mutex_);
+  return oddline::read_writes(database(), stream);
+}
+
+std::set<std::string> Store::streams_with_positions() const {
+  const std::shared_lock lock(open_mutex_);
+  return oddline::streams_with_positions(database());
 }
 
 std::optional<StoredIncident> Store::find_incident(std::string_view id) const {

@@ -34,6 +34,8 @@ class Store {
 
   void read_state(std::string_view stream, const StateVisitor& visit) const;
   std::map<OriginKey, SavedPosition> read_positions(std::string_view stream) const;
+  Writes read_writes(std::string_view stream) const;
+  std::set<std::string> streams_with_positions() const;
 
   std::optional<StoredIncident> find_incident(std::string_view id) const;
   std::vector<StoredIncident> list_incidents(const IncidentQuery& query) const;
@@ -43,6 +45,9 @@ class Store {
   std::vector<OutboxEntry> read_queue(const std::string& queue, std::uint64_t after, std::size_t limit) const;
   // Takes effect at once, and is made durable by the next commit.
   void remove_from_queue(const std::string& queue, const std::vector<std::uint64_t>& sequences);
+  bool is_queued(const std::string& queue, std::uint64_t sequence) const {
+    return outbox_.contains(queue, sequence);
+  }
   std::map<std::string, QueueStatus> queues() const;
 
   // Copies the last commit to StatePaths::snapshot(), in place of an earlier copy, and returns that path.

@@ -36,3 +36,8 @@ oddline_tests(learning oddline_learning)
 target_compile_definitions(learning_tests PRIVATE ODDLINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 add_subdirectory(learning_commands)
 add_subdirectory(web)
+oddline_tests(kafka oddline_kafka_changelog oddline_kafka_client oddline_http curl)
+target_sources(kafka_tests PRIVATE end_to_end/harness.cpp)
+add_dependencies(kafka_tests oddline)
+target_compile_definitions(kafka_tests PRIVATE ODDLINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+  ODDLINE_PROGRAM="$<TARGET_FILE:oddline>")

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "pipeline/partition_name.h"
+
 namespace oddline::api {
 namespace {
 
@@ -38,7 +40,7 @@ std::string chosen_stream(const Engine& engine, const Parameters& parameters) {
 }
 
 void use_stream(const Engine& engine, const std::string& name, const StreamUse& use) {
-  if (name.empty()) refuse_stream(engine, name);
+  if (name.empty() || engine.streams().is_partitioned(name)) refuse_stream(engine, name);
   use_streams(engine, name, [&](Stream& stream) {
     if (stream.name() == name) use(stream);
   });
@@ -48,17 +50,19 @@ void use_streams(const Engine& engine, const std::string& name, const StreamUse&
   bool found = false;
   const auto use_matching = [&](Pipeline& pipeline) {
     for (Stream* stream : pipeline.streams()) {
-      if (!name.empty() && name != stream->name() && name != configured_stream(stream->name())) continue;
+      if (!name.empty() && name != stream->name() && name != configured_stream(stream->name()) &&
+          name != partitioned_stream(stream->name()))
+        continue;
       found = true;
       use(*stream);
     }
   };
-  if (name.empty()) {
+  if (name.empty() || engine.streams().is_partitioned(name)) {
     for (const auto& worker : engine.streams().all()) worker->call(use_matching);
-    return;
+  } else if (const auto worker = engine.streams().find(name)) {
+    worker->call(use_matching);
   }
-  if (const auto worker = engine.streams().find(name)) worker->call(use_matching);
-  if (!found) refuse_stream(engine, name);
+  if (!found && !name.empty()) refuse_stream(engine, name);
 }
 
 void require_writable(const Engine& engine) {

@@ -24,6 +24,22 @@ json::object stream_json(const StreamStatus& stream, const WorkerStatus& worker)
   return out;
 }
 
+json::object group_json(const GroupStatus& group) {
+  json::array partitions;
+  for (const PartitionStatus& partition : group.partitions) {
+    json::object out{{"partition", partition.number},
+                     {"stream", partition.stream},
+                     {"state", partition.state},
+                     {"offset", partition.offset},
+                     {"checkpointed", partition.checkpointed},
+                     {"restored", partition.restored}};
+    if (partition.lag) out["lag"] = *partition.lag;
+    set_if_any(out, "problem", partition.problem);
+    partitions.emplace_back(std::move(out));
+  }
+  return {{"group", group.group}, {"topic", group.topic}, {"partitions", std::move(partitions)}};
+}
+
 json::object source_json(const SourceStatus& source) {
   json::object out{{"name", source.name},
                    {"stream", source.stream},
@@ -32,6 +48,7 @@ json::object source_json(const SourceStatus& source) {
                    {"truncated", source.read.truncated},
                    {"undecodable", source.read.undecodable},
                    {"events", json::object(source.events.begin(), source.events.end())}};
+  if (source.kafka) out["kafka"] = group_json(*source.kafka);
   set_if_any(out, "problem", source.problem);
   return out;
 }

@@ -21,6 +21,19 @@ void print_section(const std::vector<Column>& columns, const boost::json::value&
   print_table(columns, rows);
 }
 
+void print_partitions(const boost::json::value& kafka) {
+  fmt::print("\nPartitions of topic {} that group {} has assigned here: {}\n", cell(kafka, "topic"),
+             cell(kafka, "group"), kafka.at("partitions").as_array().size());
+  print_section({{"PARTITION", "stream"},
+                 {"STATE", "state"},
+                 {"RESTORED", "restored", decimal},
+                 {"OFFSET", "offset", count},
+                 {"LAG", "lag", count},
+                 {"CHECKPOINTED", "checkpointed", count},
+                 {"PROBLEM", "problem"}},
+                kafka.at("partitions"));
+}
+
 // Without a trailing slash, so that a suffix names a sibling.
 fs::path backup_path(const Question& question) {
   return (fs::absolute(question.subject) / "").lexically_normal().parent_path();
@@ -67,6 +80,9 @@ void show_status(const Question& question) {
                  {"UNDECODABLE", "undecodable", count},
                  {"PROBLEM", "problem"}},
                 status.at("sources"));
+  for (const boost::json::value& source : status.at("sources").as_array()) {
+    if (const auto* kafka = source.as_object().if_contains("kafka")) print_partitions(*kafka);
+  }
   print_section({{"SINK", "name"},
                  {"TYPE", "type"},
                  {"DELIVERED", "delivered", count},

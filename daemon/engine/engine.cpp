@@ -6,6 +6,7 @@
 #include <set>
 
 #include "daemon/engine/clock.h"
+#include "pipeline/partition_name.h"
 
 namespace oddline {
 namespace {
@@ -31,7 +32,7 @@ std::string joined(const std::vector<std::string>& messages) {
 
 }  // namespace
 
-Engine::Engine(IoContext& io, Config config)
+Engine::Engine(IoContext& io, Config config, MakePartitionedSource make_partitioned)
     : started_(wall_time()),
       config_(std::move(config)),
       store_({config_.state_dir}),
@@ -39,15 +40,18 @@ Engine::Engine(IoContext& io, Config config)
       committer_(store_, store_limits(config_.limits), [this] { router_.wake(); }),
       outbox_(store_, committer_),
       router_(config_.sinks, config_.http.base_url(), outbox_),
-      streams_([this](const std::string& name, const StreamSettings& settings) {
-        const auto queues_for = [this](const IncidentEvent& event) { return router_.queues_for(event); };
-        return std::make_shared<StreamWorker>(
-            name, settings, store_, StreamWorker::Services{pool_.make_queue(), committer_, queues_for});
-      }),
-      sources_(io, streams_) {}
+      streams_(
+          [this](const std::string& name, const StreamSettings& settings, StreamWorker::Follower follower) {
+            const auto queues_for = [this](const IncidentEvent& event) { return router_.queues_for(event); };
+            return std::make_shared<StreamWorker>(
+                name, settings, store_,
+                StreamWorker::Services{pool_.make_queue(), committer_, queues_for, std::move(follower)});
+          }),
+      sources_(io, {store_, committer_, streams_}, std::move(make_partitioned)) {}
 
 // The threads call into each other's objects, so all must end before any is destroyed.
 Engine::~Engine() {
+  sources_.clear();
   pool_.stop();
   router_.stop();
   committer_.stop();
@@ -68,6 +72,7 @@ void Engine::start() {
 void Engine::resolve_orphaned_incidents() {
   std::set<std::string> orphaned;
   for (const std::string& stream : store_.streams_with_open_incidents()) {
+    if (streams_.is_partitioned(partitioned_stream(stream))) continue;  // Its next owner carries them on.
     if (!streams_.find(stream)) orphaned.emplace(configured_stream(stream));
   }
   for (const std::string& stream : orphaned) {

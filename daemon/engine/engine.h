@@ -22,7 +22,7 @@ namespace oddline {
 class Engine {
  public:
   // Both throw a message for the operator, or DamagedState.
-  Engine(IoContext& io, Config config);
+  Engine(IoContext& io, Config config, MakePartitionedSource make_partitioned = {});
   void start();
   ~Engine();
 

@@ -80,8 +80,27 @@ void add_worker(Page& page, const WorkerStatus& worker) {
   }
 }
 
+void add_group(Page& page, const std::string& source, const GroupStatus& group) {
+  const Labels labels{{"source", source}};
+  page.add("oddline_kafka_assigned_partitions", "Partitions assigned to this instance.", labels,
+           group.partitions.size());
+  page.add("oddline_kafka_checkpoints_total", "Checkpoints that took effect.", labels, group.checkpoints);
+  page.add("oddline_kafka_changelog_bytes_total", "Their size before compression.", labels,
+           group.changelog_bytes);
+  page.add("oddline_kafka_restores_total", "Partitions restored from the changelog.", labels, group.restores);
+  page.add("oddline_kafka_restore_seconds_total", "Time that those restores took.", labels,
+           group.restore_seconds);
+  for (const PartitionStatus& partition : group.partitions) {
+    const Labels own{{"source", source}, {"partition", std::to_string(partition.number)}};
+    page.add("oddline_kafka_restored_ratio", "How much of its changelog has been read.", own,
+             partition.restored);
+    if (partition.lag) page.add("oddline_kafka_lag_messages", "Messages not yet read.", own, *partition.lag);
+  }
+}
+
 void add_source(Page& page, const SourceStatus& source) {
   const Labels labels{{"source", source.name}};
+  if (source.kafka) add_group(page, source.name, *source.kafka);
   page.add("oddline_source_healthy", "0 if `oddline status` shows a problem.", labels,
            source.problem.empty());
   page.add("oddline_source_bytes_total", "Bytes taken in.", labels, source.bytes);

@@ -3,10 +3,36 @@
 #include <algorithm>
 #include <utility>
 
+#include "daemon/sources/batch.h"
+#include "pipeline/text/cleaning.h"
+
 namespace oddline {
 namespace {
 
 OriginKey key_of(const OriginSpec& spec) { return {spec.source->name(), spec.key}; }
+
+// Nothing is held from one message to the next, which may be another sender's.
+void feed_envelopes(const Batch& batch, Reader& reader, Pipeline& pipeline, RecordConsumer& input) {
+  const std::string_view bytes = batch.bytes;
+  std::string cleaned;
+  std::string_view last_key;
+  std::size_t begin = 0;
+  for (const auto& [key_end, end, arrival] : batch.envelopes) {
+    const std::string_view key = bytes.substr(begin, key_end - begin);
+    if (std::exchange(last_key, key) != key) pipeline.set_message_key(clean_text(key, cleaned).text);
+    const std::string_view body = bytes.substr(key_end, end - key_end);
+    const std::string_view text = without_trailer(body);
+    // A byte order mark must not change how other messages are decoded.
+    if (text.find('\n') == std::string_view::npos || text.front() == '\xFE' || text.front() == '\xFF') {
+      reader.feed_message(text, arrival, input);
+    } else {
+      reader.feed(body, arrival, input);
+      reader.finish(arrival, input);
+    }
+    begin = end;
+  }
+  pipeline.set_message_key({});
+}
 
 }  // namespace
 
@@ -41,7 +67,11 @@ void OriginTable::feed(ChannelId id, const Batch& batch, Time now) {
   }
   RecordConsumer& input = input_for(origin);
   const std::string_view bytes = batch.bytes;
-  if (batch.message_ends.empty() && !bytes.empty()) origin.reader.feed(bytes, now, input);
+  if (!batch.envelopes.empty()) {
+    feed_envelopes(batch, origin.reader, pipeline_, input);
+  } else if (batch.message_ends.empty() && !bytes.empty()) {
+    origin.reader.feed(bytes, now, input);
+  }
   std::size_t begin = 0;
   for (const std::size_t end : batch.message_ends) {
     origin.reader.feed_message(bytes.substr(begin, end - begin), now, input);

@@ -14,6 +14,15 @@ constexpr std::size_t kBatchOverhead = 512;
 
 }  // namespace
 
+void log_change_of_problem(const SourceStatus& source, const std::string& problem) {
+  if (problem == source.problem) return;
+  if (problem.empty()) {
+    spdlog::info("source {} is healthy again", source.name);
+  } else {
+    spdlog::warn("source {}: {:?}", source.name, problem);
+  }
+}
+
 class SourceIntake::QueueChannel : public Channel {
  public:
   QueueChannel(std::shared_ptr<SourceIntake> intake, OriginSpec spec)
@@ -91,12 +100,7 @@ void SourceIntake::forget(const std::string& key) { worker_->forget({context_, c
 
 void SourceIntake::set_problem(std::string text) {
   const std::lock_guard lock(status_mutex_);
-  if (text == status_.problem) return;
-  if (text.empty()) {
-    spdlog::info("source {} is healthy again", status_.name);
-  } else {
-    spdlog::warn("source {}: {:?}", status_.name, text);
-  }
+  log_change_of_problem(status_, text);
   status_.problem = std::move(text);
 }
 

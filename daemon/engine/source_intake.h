@@ -13,6 +13,9 @@
 
 namespace oddline {
 
+// Logs `problem` unless it is the one that the source has already.
+void log_change_of_problem(const SourceStatus& source, const std::string& problem);
+
 // Hands one source's batches to its stream's worker, and holds the source back when that falls behind.
 // Each source and each channel has its own allowance of queued bytes, so a flood delays only itself.
 //

@@ -28,15 +28,25 @@ std::vector<std::string> own_files(const Config& config) {
 
 }  // namespace
 
+SourceSet::Running SourceSet::make_running(const SourceConfig& source, const SourceEnvironment& environment) {
+  Running running{source, environment.own_files};
+  if (source.type == SourceType::kafka) {
+    running.source = make_partitioned_(io_, source, host_);
+    return running;
+  }
+  running.intake = std::make_shared<SourceIntake>(source, host_.streams.find(source.stream),
+                                                  [&io = io_](Task task) { run_later(io, std::move(task)); });
+  running.source = make_source(io_, source, *running.intake, environment);
+  return running;
+}
+
 std::vector<std::string> SourceSet::start(const Config& config) {
   const SourceEnvironment environment{.state_dir = config.state_dir, .own_files = own_files(config)};
   std::vector<std::string> failures;
   for (const SourceConfig& source : config.sources) {
     if (std::ranges::count(running_, source, &Running::config) != 0) continue;
     try {
-      auto intake = std::make_shared<SourceIntake>(
-          source, streams_.find(source.stream), [&io = io_](Task task) { run_later(io, std::move(task)); });
-      Running started{source, environment.own_files, intake, make_source(io_, source, *intake, environment)};
+      Running started = make_running(source, environment);
       spdlog::info("source {} feeds stream \"{}\"", source.name, source.stream);
       const std::lock_guard lock(mutex_);
       running_.push_back(std::move(started));
@@ -73,9 +83,17 @@ void SourceSet::stop_others(const Config& config, Callback done) {
   }
 }
 
+void SourceSet::clear() {
+  stopping_.clear();
+  const std::lock_guard lock(mutex_);
+  running_.clear();
+}
+
 void SourceSet::resume_waiting() {
   for (const auto* group : {&running_, &stopping_}) {
-    for (const Running& running : *group) running.intake->resume_waiting();
+    for (const Running& running : *group) {
+      if (running.intake) running.intake->resume_waiting();
+    }
   }
 }
 
@@ -83,7 +101,10 @@ std::vector<SourceStatus> SourceSet::status() const {
   const std::lock_guard lock(mutex_);
   std::vector<SourceStatus> status;
   status.reserve(running_.size());
-  for (const Running& running : running_) status.push_back(running.intake->status());
+  for (const Running& running : running_) {
+    status.push_back(running.intake ? running.intake->status()
+                                    : static_cast<const PartitionedSource&>(*running.source).status());
+  }
   return status;
 }
 

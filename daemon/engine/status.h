@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,28 @@ struct StorageStatus {
   double commit_seconds = 0;
 };
 
+// A partition that is assigned to this process.
+struct PartitionStatus {
+  int number = 0;
+  std::string stream;
+  std::string state;  // "claiming", "restoring", "reading" or "waiting".
+  std::string problem;
+  std::int64_t offset = 0;          // Of the next message.
+  std::int64_t checkpointed = 0;    // Where another owner would resume.
+  std::optional<std::int64_t> lag;  // Messages not yet read, once that is known.
+  double restored = 0;              // From 0 to 1.
+};
+
+struct GroupStatus {
+  std::string group;
+  std::string topic;
+  std::vector<PartitionStatus> partitions;
+  std::uint64_t checkpoints = 0;
+  std::uint64_t changelog_bytes = 0;  // Written, before compression.
+  std::uint64_t restores = 0;
+  double restore_seconds = 0;
+};
+
 struct SourceStatus {
   std::string name;
   std::string stream;
@@ -27,6 +50,7 @@ struct SourceStatus {
   std::uint64_t bytes = 0;
   ReaderCounts read;
   std::map<std::string, std::uint64_t> events;
+  std::optional<GroupStatus> kafka;
 };
 
 // A configured stream.

@@ -12,6 +12,9 @@ class StoredOutbox : public Outbox {
 
   std::vector<QueuedAlert> read(const std::string& queue, std::uint64_t after, std::size_t limit) override;
   void remove(const std::string& queue, const std::vector<std::uint64_t>& sequences) override;
+  bool has_lost(const std::string& queue, std::uint64_t sequence) override {
+    return !store_.is_queued(queue, sequence);
+  }
 
  private:
   Store& store_;

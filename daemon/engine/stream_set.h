@@ -13,11 +13,12 @@
 
 namespace oddline {
 
-// The workers of the configured streams. Change it on one thread; find() and all() are thread-safe.
+// The workers of the configured streams. Change it on one thread; find(), all() and the
+// methods for partitions are thread-safe.
 class StreamSet {
  public:
-  using MakeWorker =
-      std::function<std::shared_ptr<StreamWorker>(const std::string& name, const StreamSettings& settings)>;
+  using MakeWorker = std::function<std::shared_ptr<StreamWorker>(
+      const std::string& name, const StreamSettings& settings, StreamWorker::Follower follower)>;
 
   explicit StreamSet(MakeWorker make_worker) : make_worker_(std::move(make_worker)) {}
 
@@ -30,6 +31,12 @@ class StreamSet {
   // For a stream that is not running: resolves its open incidents, which nothing else would.
   void retire_stored(const std::string& name);
 
+  // A stream that a PartitionedSource feeds has no worker but those of its partitions. The first loads one
+  // from the store, or throws. The second returns once it will start no more commits.
+  std::shared_ptr<StreamWorker> add_partition(const std::string& name, StreamWorker::Follower follower);
+  void remove_partition(const std::string& name);
+  bool is_partitioned(std::string_view stream) const;
+
   // The worker of that stream, or of the stream that it is split from. Null if there is none.
   std::shared_ptr<StreamWorker> find(std::string_view stream) const;
   std::vector<std::shared_ptr<StreamWorker>> all() const;
@@ -38,11 +45,18 @@ class StreamSet {
   struct Member {
     std::shared_ptr<StreamWorker> worker;
     StreamConfig config;
+
+    void apply(const StreamConfig& wanted);  // For a partition.
   };
+
+  void configure_partitions(std::map<std::string, StreamConfig, std::less<>> wanted);
 
   MakeWorker make_worker_;
   mutable std::mutex mutex_;  // Not needed to read on the thread that changes it.
   std::map<std::string, Member, std::less<>> members_;
+  // These two always need the mutex.
+  std::map<std::string, StreamConfig, std::less<>> partitioned_;
+  std::map<std::string, Member, std::less<>> partitions_;
 };
 
 }  // namespace oddline

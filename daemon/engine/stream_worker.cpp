@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
 #include <future>
 #include <utility>
 
@@ -141,14 +142,20 @@ bool StreamWorker::sync() {
   return outcome.get();
 }
 
+void StreamWorker::abandon() {
+  wait_for([this] { abandoned_ = true; });
+}
+
 void StreamWorker::feed(ChannelId id, Batch batch) {
   // The sender will repeat a refused batch, so it must not be counted now.
   if (batch.on_stored && !batch.position && !accepts_input()) return batch.on_stored(false);
   origins_.feed(id, batch, wall_time());
+  if (batch.tick) pipeline_.tick(*batch.tick);
   if (batch.on_stored) replies_.push_back(std::move(batch.on_stored));
 }
 
 void StreamWorker::pass_time() {
+  if (services_.follower) return;
   if (!accepts_input()) {
     pipeline_.interrupt();
   } else if (!held_back_within(1s)) {
@@ -190,6 +197,16 @@ void StreamWorker::commit() {
   origins_.save(changes);
   if (changes.empty() && replies_.empty()) return;
 
+  if (abandoned_) return after_attempt(false);
+  if (services_.follower) {
+    const bool awaited =
+        !replies_.empty() ||
+        std::ranges::any_of(changes.events, [](const RoutedEvent& event) { return !event.queues.empty(); });
+    tell_follower_ = [this, writes = changes.writes(), awaited]() mutable {
+      services_.follower(std::move(writes), awaited);
+    };
+  }
+
   submitted_ = true;
   services_.committer.submit({.changes = std::move(changes),
                               .replies = std::exchange(replies_, {}),
@@ -199,7 +216,8 @@ void StreamWorker::commit() {
 }
 
 void StreamWorker::after_attempt(bool durable) {
-  submitted_ = !durable;
+  submitted_ = !durable && !abandoned_;
+  if (durable && tell_follower_) std::exchange(tell_follower_, nullptr)();
   if (durable) return;
   for (const StoredReply& reply : std::exchange(replies_, {})) reply(false);
 }

@@ -22,10 +22,15 @@ namespace oddline {
 // Thread-safe. Requests take effect in the order made. Hold it in a shared_ptr.
 class StreamWorker : public std::enable_shared_from_this<StreamWorker> {
  public:
+  // Hears, on the task queue, of each commit once it is durable and before the next begins. `awaited` says
+  // that it holds an alert, or that somebody waited for it.
+  using Follower = std::function<void(Writes writes, bool awaited)>;
+
   struct Services {
     std::shared_ptr<TaskQueue> tasks;
     Committer& committer;
     std::function<std::vector<std::string>(const IncidentEvent&)> queues_for;
+    Follower follower;  // Only a partition has one. Its time passes by Batch::tick alone.
   };
 
   // Loads the stream's state, or throws.
@@ -55,6 +60,8 @@ class StreamWorker : public std::enable_shared_from_this<StreamWorker> {
   void call(const std::function<void(Pipeline&)>& use);
   // Waits until all that went before is durable. False if it cannot be stored for now.
   bool sync();
+  // It starts no commit after this, whoever still holds it.
+  void abandon();
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -92,6 +99,8 @@ class StreamWorker : public std::enable_shared_from_this<StreamWorker> {
   bool commit_scheduled_ = false;
   bool release_scheduled_ = false;
   bool submitted_ = false;
+  bool abandoned_ = false;
+  Task tell_follower_;  // Of the submission under way.
 
   mutable std::mutex status_mutex_;
   WorkerStatus status_;

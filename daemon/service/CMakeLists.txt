@@ -1,4 +1,4 @@
 pkg_check_modules(SYSTEMD REQUIRED IMPORTED_TARGET libsystemd)
 
 oddline_library(oddline_service)
-target_link_libraries(oddline_service PUBLIC oddline_api PRIVATE PkgConfig::SYSTEMD)
+target_link_libraries(oddline_service PUBLIC oddline_api PRIVATE oddline_kafka_source PkgConfig::SYSTEMD)

@@ -11,6 +11,7 @@
 
 #include "daemon/api/listeners.h"
 #include "daemon/engine/engine.h"
+#include "daemon/kafka/source/kafka_source.h"
 #include "daemon/service/own_log.h"
 #include "storage/format.h"
 
@@ -46,7 +47,7 @@ class Service {
   void start(const Config& config) {
     wish_ = Wish::run;
     stopping_ = false;
-    engine_.emplace(io_, config);
+    engine_.emplace(io_, config, kafka::make_source);
     listeners_.emplace(io_, *engine_,
                        api::Controls{.reload = std::bind_front(&Service::request_reload, this),
                                      .start_over = [this] { request_stop(Wish::start_over); }});

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "daemon/sinks/notice.h"
+#include "pipeline/partition_name.h"
 
 namespace oddline {
 namespace {
@@ -31,6 +32,8 @@ json::object body_of(const Notice& notice, const AlertmanagerSink& sink) {
   json::object labels{{"alertname", "LogAnomaly"}, {"incident", incident.id},
                       {"stream", incident.stream}, {"kind", name_of(incident.kind)},
                       {"instance", host_name()},   {"severity", name_of(incident.severity)}};
+  // It must stay one alert whichever machine sends it.
+  if (!partitioned_stream(incident.stream).empty()) labels.erase("instance");
   for (const auto& [name, value] : sink.labels) labels[name] = value;
   json::object annotations{{"summary", shorten(summary(notice), 300)},
                            {"description", explanation(notice)},
@@ -52,6 +55,7 @@ Instant AlertmanagerSender::step(const std::stop_token& cancel) {
   const Instant now = parts_.clock.steady();
   if (now < parts_.health.retry_at()) return parts_.health.retry_at();
 
+  forget_moved();
   const bool more_queued = read_queue();
   post_due(cancel);
   forget_finished();
@@ -64,6 +68,14 @@ Instant AlertmanagerSender::step(const std::stop_token& cancel) {
   }
   parts_.health.set_held(held);
   return std::max(next, parts_.health.retry_at());
+}
+
+void AlertmanagerSender::forget_moved() {
+  std::erase_if(alerts_, [this](const auto& entry) {
+    const Alert& alert = entry.second;
+    return alert.movable && !alert.sequences.empty() &&
+           parts_.outbox.has_lost(parts_.destination.queue, alert.sequences.back());
+  });
 }
 
 // Reads on only as fast as alerts are delivered: the backlog belongs on disk.
@@ -105,6 +117,7 @@ void AlertmanagerSender::take(const QueuedAlert& queued) {
   alert.body = body_of({.incident = incident, .link = link}, sink_);
   // If the route has stopped matching, the resolution will never be queued here.
   alert.over = incident.resolved || !matches(parts_.destination.sink.match, incident);
+  alert.movable = !partitioned_stream(incident.stream).empty();
   alert.news = true;
   alert.due = parts_.clock.steady();
 }

@@ -29,6 +29,7 @@ class AlertmanagerSender final : public Sender {
     Time starts;
     std::vector<std::uint64_t> sequences;  // Its entries in the outbox.
     bool over = false;                     // The incident has resolved, or left this severity.
+    bool movable = false;                  // Its stream may pass to another machine, which then repeats it.
     bool news = true;                      // Alertmanager has not had this body yet.
     std::optional<Instant> held_until;     // Set by the first delivery.
     int resolutions_sent = 0;
@@ -37,6 +38,7 @@ class AlertmanagerSender final : public Sender {
     bool ends_by(Instant now) const { return over && held_until && *held_until <= now; }
   };
 
+  void forget_moved();
   bool read_queue();
   void take(const QueuedAlert& queued);
   void post_due(const std::stop_token& cancel);

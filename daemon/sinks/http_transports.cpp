@@ -8,6 +8,7 @@
 
 #include "daemon/sinks/json_poster.h"
 #include "daemon/sinks/transport.h"
+#include "pipeline/partition_name.h"
 
 namespace oddline {
 namespace {
@@ -85,9 +86,11 @@ std::string slack_message(const Notice& notice) {
 
 std::string pagerduty_event(const Notice& notice, const std::string& routing_key) {
   const Incident& incident = notice.incident;
+  // A partition's incident must stay one alert whichever machine sends it.
+  const std::string scope = partitioned_stream(incident.stream).empty() ? host_name() : "kafka";
   json::object event{{"routing_key", routing_key},
                      {"event_action", notice.is_resolution() ? "resolve" : "trigger"},
-                     {"dedup_key", fmt::format("oddline/{}/{}", host_name(), incident.id)}};
+                     {"dedup_key", fmt::format("oddline/{}/{}", scope, incident.id)}};
   if (notice.is_resolution()) return serialize(event);
 
   const Finding& lead = incident.lead();

@@ -24,4 +24,9 @@ void MemoryOutbox::remove(const std::string& queue, const std::vector<std::uint6
   for (const std::uint64_t sequence : sequences) queues_[queue].erase(sequence);
 }
 
+bool MemoryOutbox::has_lost(const std::string& queue, std::uint64_t sequence) {
+  const std::lock_guard lock(mutex_);
+  return !queues_[queue].contains(sequence);
+}
+
 }  // namespace oddline

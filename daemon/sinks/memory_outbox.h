@@ -14,6 +14,7 @@ class MemoryOutbox final : public Outbox {
 
   std::vector<QueuedAlert> read(const std::string& queue, std::uint64_t after, std::size_t limit) override;
   void remove(const std::string& queue, const std::vector<std::uint64_t>& sequences) override;
+  bool has_lost(const std::string& queue, std::uint64_t sequence) override;
 
  private:
   std::mutex mutex_;

@@ -8,6 +8,7 @@
 
 #include "daemon/sinks/alertmanager_sender.h"
 #include "daemon/sinks/message_sender.h"
+#include "pipeline/partition_name.h"
 
 namespace oddline {
 namespace {
@@ -33,6 +34,9 @@ void reveal_secrets(Target& target) {
   if constexpr (requires { target.url; }) reveal_url(target.url);
   if constexpr (requires { target.urls; }) std::ranges::for_each(target.urls, reveal_url);
   if constexpr (requires { target.routing_key; }) reveal(target.routing_key);
+  if constexpr (requires { target.cluster; }) {
+    for (auto& [name, value] : target.cluster.properties) reveal(value);
+  }
   if constexpr (requires { target.http; }) {
     reveal_header(target.http.bearer_token);
     for (auto& [name, value] : target.http.headers) reveal_header(value);
@@ -84,8 +88,14 @@ bool matches(const RouteMatch& match, const Incident& incident) {
   const auto allows = [](const auto& list, const auto& accepts) {
     return list.empty() || std::ranges::any_of(list, accepts);
   };
+  // "app" and "app/cron" also match "app@3/cron".
+  std::string unpartitioned = incident.stream;
+  if (const std::size_t length = partitioned_stream(incident.stream).size(); length != 0) {
+    unpartitioned.erase(length, unpartitioned.find('/') - length);
+  }
   const auto covers_stream = [&](const std::string& glob) {
-    return fnmatch(glob.c_str(), incident.stream.c_str(), FNM_LEADING_DIR) == 0;
+    return fnmatch(glob.c_str(), incident.stream.c_str(), FNM_LEADING_DIR) == 0 ||
+           fnmatch(glob.c_str(), unpartitioned.c_str(), FNM_LEADING_DIR) == 0;
   };
   return allows(match.streams, covers_stream) &&
          allows(match.kinds, [&](Kind kind) { return kind == incident.kind; }) &&

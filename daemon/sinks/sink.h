@@ -26,6 +26,8 @@ class Outbox {
   virtual std::vector<QueuedAlert> read(const std::string& queue, std::uint64_t after, std::size_t limit) = 0;
   // Forgets alerts that need no more sending. After a crash they may be read once more.
   virtual void remove(const std::string& queue, const std::vector<std::uint64_t>& sequences) = 0;
+  // Whether an alert that was read has left the queue since, as it does when its partition moves away.
+  virtual bool has_lost(const std::string& queue, std::uint64_t sequence) = 0;
 };
 
 }  // namespace oddline

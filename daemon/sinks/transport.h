@@ -32,5 +32,6 @@ std::unique_ptr<Transport> make_transport(const WebhookSink& sink);
 std::unique_ptr<Transport> make_transport(const SlackSink& sink);
 std::unique_ptr<Transport> make_transport(const PagerDutySink& sink);
 std::unique_ptr<Transport> make_transport(const SyslogSink& sink);
+std::unique_ptr<Transport> make_transport(const KafkaSink& sink);
 
 }  // namespace oddline

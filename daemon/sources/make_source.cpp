@@ -21,6 +21,8 @@ std::unique_ptr<Source> make_source(IoContext& io, const SourceConfig& config, I
       return make_journal_source(io, config, intake);
     case SourceType::standard_input:
       return make_stdin_source(io, STDIN_FILENO, intake);
+    case SourceType::kafka:
+      throw std::logic_error("a kafka source is a PartitionedSource");
     case SourceType::tcp:
     case SourceType::udp:
     case SourceType::unix_socket:

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "pipeline/time.h"
+
 // The contract between sources and the engine. Everything here is called, and calls back, on the I/O thread.
 namespace oddline {
 
@@ -16,11 +18,20 @@ struct Position {
   std::uint64_t offset = 0;  // Bytes read. The engine takes off those of an unterminated line.
 };
 
+// A broker's message within a batch's bytes: its key, then one or more whole records.
+struct Envelope {
+  std::uint32_t key_end = 0;
+  std::uint32_t end = 0;
+  Time arrival;
+};
+
 struct Batch {
   std::string bytes;
   // Empty: `bytes` continue a newline-separated stream and may be cut anywhere.
   // Otherwise they are whole messages, one record each, which end at these offsets.
   std::vector<std::uint32_t> message_ends;
+  std::vector<Envelope> envelopes;   // If there are any, they divide the bytes instead.
+  std::optional<Time> tick;          // From a source that keeps its own time: what that is after these bytes.
   bool history = false;              // Learn without alerting.
   bool flush = false;                // Afterwards release all that is held, an unterminated line too.
   std::optional<Position> position;  // After these bytes.

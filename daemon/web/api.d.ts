@@ -94,13 +94,19 @@ interface StreamStatus {
   problem?: string;
 }
 
+interface KafkaGroup {
+  group: string;
+  topic: string;
+  partitions: { stream: string; state: string; restored: number; lag?: number; problem?: string }[];
+}
+
 interface Status {
   now: string;
   not_ready?: string;
   reload_problem?: string;
   storage: { incidents: number; problem?: string };
   streams: StreamStatus[];
-  sources: { name: string; lines: number; problem?: string }[];
+  sources: { name: string; lines: number; problem?: string; kafka?: KafkaGroup }[];
   sinks: { name: string; delivered: number; backlog: number; dropped: number; problem?: string }[];
 }
 

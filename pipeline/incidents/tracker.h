@@ -49,6 +49,9 @@ class IncidentTracker {
       resolve_where([&](const Open& open) { return now - open.active >= quiet_period; });
   }
   void resolve_all();
+  void report_again() {
+    for (Open& open : open_) open.progressed = true;
+  }
   // Resolves the incidents of which `picks` every finding.
   void resolve_covered(const std::function<bool(const Finding&)>& picks);
 

@@ -79,7 +79,9 @@ class Reader::Stages {
     count(line);
     const std::uint64_t number = line_;
     const std::string_view text = clean(line.bytes);
-    counts_.lines += std::count(text.begin(), text.end(), '\n');
+    // Searching is much quicker than counting, and most messages are one line.
+    const std::string_view rest = text.substr(std::min(text.find('\n'), text.size()));
+    counts_.lines += std::count(rest.begin(), rest.end(), '\n');
     if (!ascii::trim_front(text).empty()) emit(text, number, {}, consumer);
   }
 

@@ -60,6 +60,15 @@ TEST_F(AlertmanagerRequests, AnIncidentThatEndedDuringAnOutageStillFiresForTheHo
   EXPECT_LT(last("/startsAt"), last("/endsAt"));
 }
 
+TEST_F(AlertmanagerRequests, APartitionsIncidentNamesNoMachineAndIsLeftToItsNextOwner) {
+  rig.queue(opened("a", "app@3/web"));
+  rig.run();
+  EXPECT_FALSE(receiver.bodies().back().at(0).at("labels").as_object().contains("instance"));
+  rig.withdraw_all();
+  rig.run(1h);
+  EXPECT_EQ(receiver.requests().size(), 1) << "neither repeated nor resolved";
+}
+
 TEST_F(AlertmanagerRequests, TheEndOfAnIncidentThatWasNeverSentIsNotSent) {
   rig.queue(resolved(opened("a")));
   rig.run(1h);

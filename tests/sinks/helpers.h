@@ -55,6 +55,12 @@ class SenderRig : private DeliveryClock {
   void run(Duration length = Duration(0));  // Does all that falls due within `length`.
   void restart();                           // Keeps only the outbox.
 
+  // As when a partition moves to another machine.
+  void withdraw_all() {
+    for (const QueuedAlert& alert : outbox_.read(destination_.queue, 0, SIZE_MAX))
+      outbox_.remove(destination_.queue, {alert.sequence});
+  }
+
   std::size_t queued() { return outbox_.read(destination_.queue, 0, SIZE_MAX).size(); }
   DestinationStatus status() const { return health_->status(); }
   Time wall() const override { return Time(std::chrono::days(20'000)) + elapsed_; }

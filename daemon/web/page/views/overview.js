@@ -157,6 +157,32 @@ function plumbing(sources, sinks) {
   );
 }
 
+/** What each Kafka source has been assigned. @param {Status["sources"]} sources */
+function partitionCards(sources) {
+  /** @param {KafkaGroup["partitions"][number]} partition */
+  const row = ({ stream, state, restored, lag, problem }) =>
+    el(
+      "li",
+      el("bdi", stream),
+      facts(
+        state === "restoring" && `${Math.floor(restored * 100)}% restored`,
+        lag !== undefined && `${counted(lag, "message")} behind`,
+      ),
+      badge(state, problem ? "critical" : state === "reading" ? "good" : "neutral"),
+    );
+  return sources.flatMap(({ kafka }) =>
+    kafka
+      ? card(
+          `Partitions of ${kafka.topic}`,
+          `Assigned to this instance by group ${kafka.group}`,
+          kafka.partitions.length > 0
+            ? el("ul.plumbing", kafka.partitions.map(row))
+            : el("p.quiet", "None at the moment."),
+        )
+      : [],
+  );
+}
+
 /** Those with open incidents, then the busiest. An empty parent of keyed streams says nothing. @param {StreamStatus[]} streams */
 function worthShowing(streams) {
   return streams
@@ -168,7 +194,7 @@ function worthShowing(streams) {
 export async function overviewView(context) {
   const { backend, query } = context;
   const { report } = backend;
-  const [head, problems, latest, grid, note, parts] = Array.from({ length: 6 }, () => new Slot());
+  const [head, problems, latest, grid, note, parts, partitions] = Array.from({ length: 7 }, () => new Slot());
   /** @type {Map<string, StreamCard>} */
   const cards = new Map();
   /** @type {ReturnType<typeof remembered<Awaited<ReturnType<Backend["incidents"]>>>>} */
@@ -192,6 +218,7 @@ export async function overviewView(context) {
     problems.show(problemList, problemsOf(status));
     latest.show(incidentsCard, open, recent);
     if (!report) parts.show(plumbing, status.sources, status.sinks);
+    partitions.show(partitionCards, status.sources);
 
     const streams = worthShowing(status.streams);
     const shown = query.streams === "all" ? streams : streams.slice(0, STREAMS_AT_FIRST);
@@ -220,6 +247,6 @@ export async function overviewView(context) {
   });
   return el(
     "div.stack",
-    [head, problems, latest, grid, note, parts].map((slot) => slot.element),
+    [head, problems, latest, grid, note, parts, partitions].map((slot) => slot.element),
   );
 }

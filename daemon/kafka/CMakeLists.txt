@@ -1,0 +1,3 @@
+add_subdirectory(client)
+add_subdirectory(changelog)
+add_subdirectory(source)

@@ -1,0 +1,2 @@
+oddline_library(oddline_kafka_changelog)
+target_link_libraries(oddline_kafka_changelog PUBLIC oddline_storage)
