@@ -76,7 +76,8 @@ TEST_F(Shipper, RsyslogHoldsMessagesUntilTheDaemonIsUp) {
   EXPECT_EQ(daemon.await_alert("FAILED to pay").at("stream"), "app/shop");
   // After a refused connection, rsyslog sends the message that it first tried twice.
   const auto streams = daemon.ask({"status"}).at("streams").as_array();
-  const auto* shop = std::ranges::find_if(streams, [](const auto& stream) { return stream.at("name") == "app/shop"; });
+  const auto* shop =
+      std::ranges::find_if(streams, [](const auto& stream) { return stream.at("name") == "app/shop"; });
   ASSERT_NE(shop, streams.end());
   EXPECT_THAT(shop->at("records").to_number<int>(), testing::AnyOf(501, 502));
 }

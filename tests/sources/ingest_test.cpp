@@ -50,8 +50,9 @@ std::string field(std::uint32_t number, const std::string& content) {
 TEST(ShipperBody, EveryFramingGivesTheSameRecords) {
   const std::string a = R"({"date":1.5,"log":"a } \" {"})";
   const std::string b = "{\"message\":\"caf\xE9\",\"tags\":[{}]}";
-  for (const std::string& body : {"[" + a + "," + b + "]", a + b, a + "\n" + b + "\n",
-                                  "\xEF\xBB\xBF[\r\n " + a + " ,\r\n" + b + "]\r\n"}) {
+  const Lines bodies{"[" + a + "," + b + "]", a + b, a + "\n" + b + "\n",
+                     "\xEF\xBB\xBF[\r\n " + a + " ,\r\n" + b + "]\r\n"};
+  for (const std::string& body : bodies) {
     EXPECT_EQ(shipped(body), (Lines{a, b}));
     EXPECT_EQ(shipped(body, "application/x-www-form-urlencoded"), (Lines{a, b}));
   }
