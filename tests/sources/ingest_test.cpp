@@ -66,6 +66,7 @@ TEST(ShipperBody, TextAndDamagedJsonLinesStayLines) {
   EXPECT_EQ(shipped("{\"a\":\n{\"b\":2}\n"), (Lines{"{\"a\":", "{\"b\":2}"}));
   EXPECT_EQ(shipped("{ begin\nend }\n", "text/plain"), (Lines{"{ begin", "end }"}));
   EXPECT_EQ(refusal_status([] { shipped("[{\"a\":1},"); }), 400);
+  EXPECT_EQ(refusal_status([] { shipped("// a comment\n[{},{}]"); }), 400);
   EXPECT_EQ(refusal_status([] { shipped("\x92", "application/msgpack"); }), 415);
 }
 

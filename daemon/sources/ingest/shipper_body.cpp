@@ -112,8 +112,9 @@ Batch read_shipper_body(std::string body, std::string_view content_type) {
   if (text.starts_with('[') || text.starts_with('{')) {
     if (auto batch = JsonSplitter(text).split()) return std::move(*batch);
   }
-  if (text.starts_with('[') && content_type == "application/json") {
-    throw Refusal(400, "expected a JSON array of objects or strings");
+  // Objects on lines of their own are still taken, so that one damaged line costs no other.
+  if (!text.empty() && !text.starts_with('{') && content_type == "application/json") {
+    throw Refusal(400, "expected JSON objects, or an array of objects or strings; send text as text/plain");
   }
   return {.bytes = std::move(body)};
 }
