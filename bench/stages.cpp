@@ -21,7 +21,10 @@ using namespace oddline;
 struct Log : RecordConsumer {
   void consume(const Record& record) override {
     const auto keep = [this](std::string_view text) -> std::string_view { return kept.emplace_back(text); };
-    records.push_back({.text = keep(record.text), .message = keep(record.message), .program = keep(record.program), .level = record.level});
+    records.push_back({.text = keep(record.text),
+                       .message = keep(record.message),
+                       .program = keep(record.program),
+                       .level = record.level});
   }
 
   std::string bytes;
@@ -38,7 +41,7 @@ void split(const Log& log) {
 void parse(const Log& log) {
   RecordParser parser;
   for (const Record& parsed : log.records) {
-    Record record{.text = parsed.text};
+    Record record{.text = parsed.text, .message = parsed.text};
     parser.parse(record);
     benchmark::DoNotOptimize(record);
   }
@@ -76,12 +79,17 @@ int main(int argc, char** argv) {
   Log log;
   log.bytes = std::move(bytes).str();
   Reader({}, "bench").feed(log.bytes, {}, log);
-  for (const auto& [name, stage] : {std::pair{"split", &split}, {"parse", parse}, {"shape", shape}, {"tokenize", tokenize},
-                                    {"whole", whole<true>}, {"whole_without_shortcuts", whole<false>}}) {
+  for (const auto& [name, stage] : {std::pair{"split", &split},
+                                    {"parse", parse},
+                                    {"shape", shape},
+                                    {"tokenize", tokenize},
+                                    {"whole", whole<true>},
+                                    {"whole_without_shortcuts", whole<false>}}) {
     benchmark::RegisterBenchmark(name, [&log, run = stage](benchmark::State& state) {
       for ([[maybe_unused]] auto iteration : state) run(log);
-      state.counters["per_record"] = benchmark::Counter(static_cast<double>(log.records.size()),
-          benchmark::Counter::kIsIterationInvariantRate | benchmark::Counter::kInvert);
+      state.counters["per_record"] =
+          benchmark::Counter(static_cast<double>(log.records.size()),
+                             benchmark::Counter::kIsIterationInvariantRate | benchmark::Counter::kInvert);
     })->Unit(benchmark::kMillisecond);
   }
   benchmark::RunSpecifiedBenchmarks();

@@ -30,8 +30,9 @@ struct StreamSettings {
   std::vector<std::string> always;  // These always alert, even when ignored or while learning.
   StreamKey key = StreamKey::none;
   Duration quiet_period = std::chrono::minutes{10};  // An incident resolves after this long.
-  std::size_t max_streams = 500;      // Records with further key values go to the parent stream.
-  std::size_t max_terms = 200'000;    // Per stream. Past it, the rarest and oldest are forgotten.
+  std::size_t max_streams = 500;  // Records with further key values go to the parent stream.
+  std::size_t max_terms =
+      200'000;  // Per stream. Past it, the rarest patterns are forgotten, with their terms.
   std::size_t max_patterns = 30'000;  // Likewise.
   bool shortcuts = true;              // Off only to check that the shortcuts change no answer.
 

@@ -3,6 +3,7 @@
 #include <unicode/unistr.h>
 
 #include <algorithm>
+#include <boost/json/monotonic_resource.hpp>
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 #include <map>
@@ -74,7 +75,8 @@ std::string encode_incident(const Incident& incident) { return boost::json::seri
 
 Incident decode_incident(std::string_view stored) {
   try {
-    return incident_from_json(boost::json::parse(stored).as_object());
+    boost::json::monotonic_resource arena(4 * stored.size());
+    return incident_from_json(boost::json::parse(stored, &arena).as_object());
   } catch (const std::exception& error) {
     throw DamagedState(std::string("an incident cannot be read: ") + error.what());
   }

@@ -51,7 +51,7 @@ class Detector final : public Stream {
     field(5, has_baseline_);
     field(6, heard_live_);
     field(7, faded_at_);
-    field(8, faded_at_record_);
+    field(8, next_fade_record_);
     field(9, incidents_.muted_until);
     field(10, last_time_);
     field(11, last_line_);
@@ -102,7 +102,7 @@ class Detector final : public Stream {
   bool has_baseline_ = false;
   bool heard_live_ = false;
   Time faded_at_;
-  std::uint64_t faded_at_record_ = 0;
+  std::uint64_t next_fade_record_ = 0;
   Time last_time_;  // Of the last record, by the log's time.
   std::uint64_t last_line_ = 0;
   std::string last_origin_;

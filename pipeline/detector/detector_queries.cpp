@@ -94,7 +94,7 @@ std::vector<TermReport> Detector::terms(std::size_t limit) {
   }
   std::vector<std::pair<std::uint64_t, const Term*>> commonest;
   for (const auto& [hash, term] : model_.vocabulary().terms()) {
-    if (!marked.contains(hash)) commonest.emplace_back(hash, &term);
+    if (term.frequency > 0 && !marked.contains(hash)) commonest.emplace_back(hash, &term);
   }
   keep_first(commonest, limit, [](const auto& a, const auto& b) {
     return std::tie(b.second->frequency, a.second->text) < std::tie(a.second->frequency, b.second->text);

@@ -12,7 +12,7 @@ using namespace std::chrono;
 
 constexpr Duration kFadeEvery = weeks(4);
 // That something has not come again means little unless a fair share of other records has.
-constexpr double kShareToFade = 0.25;
+constexpr double kShareToFade = 0.75;
 
 }  // namespace
 
@@ -42,11 +42,11 @@ void Detector::pass_time(Current& current, bool observed) {
   if (last_origin_ != current.record.origin) last_origin_ = current.record.origin;
 
   if (faded_at_ == Time{}) faded_at_ = now.stream;
-  if (now.stream - faded_at_ >= kFadeEvery && static_cast<double>(model_.totals.records - faded_at_record_) >=
-                                                  kShareToFade * model_.totals.documents) {
+  if (now.stream - faded_at_ >= kFadeEvery && model_.totals.records >= next_fade_record_) {
     faded_at_ = now.stream;
-    faded_at_record_ = model_.totals.records;
     model_.fade();
+    next_fade_record_ =
+        model_.totals.records + static_cast<std::uint64_t>(kShareToFade * model_.totals.documents);
     rates_.find_patterns();
   }
 }

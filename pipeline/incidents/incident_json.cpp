@@ -1,14 +1,18 @@
 #include "pipeline/incidents/incident_json.h"
 
-#include <cctz/time_zone.h>
-
+#include <array>
+#include <boost/json/monotonic_resource.hpp>
 #include <boost/json/value.hpp>
 #include <stdexcept>
+
+#include "pipeline/parse/cursor.h"
 
 namespace oddline {
 namespace {
 
 namespace json = boost::json;
+
+constexpr std::size_t kMostMembers = 36;
 
 std::string text_of(const json::value& value) { return std::string(value.as_string()); }
 
@@ -23,14 +27,17 @@ std::vector<std::string> texts_of(const json::value& value) {
   return texts;
 }
 
+// The inverse of format_time(). An alert holds dozens of times, and a general parser took most of reading it.
 Time time_of(const json::value& value) {
-  std::chrono::sys_seconds seconds;
-  cctz::detail::femtoseconds fraction;
-  if (!cctz::detail::parse("%Y-%m-%dT%H:%M:%E*SZ", text_of(value), cctz::utc_time_zone(), &seconds,
-                           &fraction)) {
-    throw std::invalid_argument("not a time: " + text_of(value));
+  using namespace std::chrono;
+  Cursor cursor(value.as_string());
+  std::array<int, 7> parts{};
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    if (!cursor.number(2, 5, parts[i]) || !cursor.skip("--T::.Z"[i]))
+      throw std::invalid_argument("not a time: " + text_of(value));
   }
-  return seconds + std::chrono::floor<Duration>(fraction);
+  return sys_days(year(parts[0]) / parts[1] / parts[2]) + hours(parts[3]) + minutes(parts[4]) +
+         seconds(parts[5]) + Duration(parts[6]);
 }
 
 Kind kind_of(const json::value& value) {
@@ -40,11 +47,13 @@ Kind kind_of(const json::value& value) {
   throw std::invalid_argument("not a kind of anomaly: " + text_of(value));
 }
 
-json::object to_json(const TermContribution& term) {
-  json::object out{{"term", term.term}, {"contribution", term.contribution}, {"frequency", term.frequency}};
-  if (term.first_seen) out["first_seen"] = format_time(*term.first_seen);
-  if (term.end > term.begin) out["span"] = json::array{term.begin, term.end};
-  return out;
+void add_term(json::object& out, const TermContribution& term) {
+  out.reserve(5);
+  out.emplace("term", term.term);
+  out.emplace("contribution", term.contribution);
+  out.emplace("frequency", term.frequency);
+  if (term.first_seen) out.emplace("first_seen", format_time(*term.first_seen));
+  if (term.end > term.begin) out["span"] = {term.begin, term.end};
 }
 
 TermContribution term_from_json(const json::object& in) {
@@ -61,6 +70,7 @@ TermContribution term_from_json(const json::object& in) {
 
 // The leading finding shares its object with the incident, so its kind and count have keys of their own.
 void add_finding(json::object& out, const Finding& finding) {
+  out.reserve(kMostMembers);
   out["text"] = finding.text;
   out["reason"] = finding.reason;
   out["line"] = finding.line;
@@ -74,15 +84,15 @@ void add_finding(json::object& out, const Finding& finding) {
   out["score"] = finding.score;
   out["threshold"] = finding.threshold;
   out["bias"] = finding.bias;
-  json::array terms;
-  for (const TermContribution& term : finding.terms) terms.emplace_back(to_json(term));
-  out["terms"] = std::move(terms);
+  json::array& terms = out["terms"].emplace_array();
+  for (const TermContribution& term : finding.terms)
+    add_term(terms.emplace_back(nullptr).emplace_object(), term);
   out["rest"] = finding.rest;
   out["pattern"] = finding.pattern;
   out["pattern_kind"] = name_of(finding.kind);
   out["pattern_count"] = finding.count;
-  out["before"] = json::array(finding.before.begin(), finding.before.end());
-  out["after"] = json::array(finding.after.begin(), finding.after.end());
+  out["before"] = json::array(finding.before.begin(), finding.before.end(), out.storage());
+  out["after"] = json::array(finding.after.begin(), finding.after.end(), out.storage());
   if (const auto& rate = finding.rate) {
     out["rate"] = json::object{{"observed", rate->observed},
                                {"usual_low", rate->usual_low},
@@ -128,17 +138,19 @@ Finding finding_from_json(const json::object& in) {
 }  // namespace
 
 json::object to_json(const Incident& incident) {
-  json::object out{{"id", incident.id},
-                   {"kind", name_of(incident.kind)},
-                   {"stream", incident.stream},
-                   {"state", incident.resolved ? "resolved" : "open"},
-                   {"severity", name_of(incident.severity)},
-                   {"opened", format_time(incident.opened)},
-                   {"last_seen", format_time(incident.last_seen)},
-                   {"count", incident.count}};
+  // One arena for its hundreds of small values.
+  json::object out({{"id", incident.id},
+                    {"kind", name_of(incident.kind)},
+                    {"stream", incident.stream},
+                    {"state", incident.resolved ? "resolved" : "open"},
+                    {"severity", name_of(incident.severity)},
+                    {"opened", format_time(incident.opened)},
+                    {"last_seen", format_time(incident.last_seen)},
+                    {"count", incident.count}},
+                   json::make_shared_resource<json::monotonic_resource>(16 * 1024));
   add_finding(out, incident.lead());
-  json::array related;
-  json::array others;
+  json::array related(out.storage());
+  json::array others(out.storage());
   for (std::size_t i = 1; i < incident.findings.size(); ++i) {
     related.emplace_back(incident.findings[i].line);
     add_finding(others.emplace_back(json::object{}).as_object(), incident.findings[i]);

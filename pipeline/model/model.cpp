@@ -13,7 +13,6 @@ constexpr std::size_t kExampleBytes = 600;
 // What was seen once is forgotten at the fourth halving.
 constexpr double kFade = 0.5;
 constexpr double kForgetBelow = 0.1;
-constexpr double kPairFrequencyAtOpening = 10;  // The fewest fillers that open a slot.
 
 }  // namespace
 
@@ -89,8 +88,8 @@ void Model::note_new_words(const Draft& draft) {
     if (token.is_variable()) continue;
     if (vocabulary_.find(token.hash) == nullptr) {
       any = true;
-      if (Term* context = previous != nullptr ? vocabulary_.change(previous->hash) : nullptr)
-        ++context->new_followers;
+      if (previous != nullptr && vocabulary_.find(previous->hash) != nullptr)
+        ++vocabulary_.change(previous->hash).new_followers;
     }
     previous = &token;
   }
@@ -114,7 +113,7 @@ void Model::learn_variable(const Draft& draft, Filler filler, Time log_time) {
   }
   ++masking_version_;
   if (filler.begin > 0 && draft.tokens[filler.begin - 1].kind == Token::Kind::word) {
-    vocabulary_.change(draft.tokens[filler.begin - 1].hash)->precedes_variable = true;
+    vocabulary_.change(draft.tokens[filler.begin - 1].hash).precedes_variable = true;
   }
   // The pairs with the new variable are no news.
   Draft masked = draft;
@@ -122,8 +121,7 @@ void Model::learn_variable(const Draft& draft, Filler filler, Time log_time) {
   add_terms(masked, log_time);
   for_each_term(masked.tokens, [&](const Token& first, const Token* second) {
     if (second == nullptr || !(first.is_variable() || second->is_variable())) return;
-    Term& pair = *vocabulary_.change(term_hash(first, second));
-    pair.frequency = std::max(pair.frequency, kPairFrequencyAtOpening);
+    Term& pair = vocabulary_.change(term_hash(first, second));
     if (pair.routine_in == 0) pair.routine_in = masked.pattern_id;
   });
 }
@@ -132,8 +130,7 @@ void Model::make_routine(Pattern& pattern) {
   pattern.routine = true;
   note_change(pattern);
   for (const std::uint64_t hash : pattern.text.terms) {
-    Term* term = vocabulary_.change(hash);
-    if (term != nullptr && term->routine_in == 0) term->routine_in = pattern.id;
+    if (vocabulary_.find(hash)->routine_in == 0) vocabulary_.change(hash).routine_in = pattern.id;
   }
 }
 
@@ -143,46 +140,47 @@ void Model::fold() {
     pattern->faded_count += count;
     totals.documents += count;
     note_change(*pattern);
-    for (const std::uint64_t hash : pattern->text.terms) {
-      Term* term = vocabulary_.change(hash);
-      if (term == nullptr) continue;  // Evicted.
-      term->frequency += count;
-      term->last_seen = std::max(term->last_seen, pattern->last_seen);
-      term->episodes = std::max(term->episodes, pattern->episodes);
-    }
+    vocabulary_.count(*pattern, count);
   }
   unfolded_.clear();
+}
+
+void Model::forget(const std::function<bool(const Pattern&)>& picks) {
+  shapes.forget_patterns(picks);
+  changes_.erase_where(patterns_, [&](std::uint64_t, const Pattern& pattern) {
+    if (!picks(pattern)) return false;
+    vocabulary_.count(pattern, -pattern.faded_count);
+    totals.documents -= pattern.faded_count;
+    return true;
+  });
+  vocabulary_.drop_unused();
 }
 
 std::size_t Model::make_room(std::size_t max_terms, std::size_t max_patterns) {
   fold();
   shapes.clear();
   slots_.trim(max_patterns);
-  const std::size_t before = patterns_.size();
-  if (before > max_patterns) {
-    const auto rank = [](std::uint64_t id, const Pattern& pattern) {
-      return eviction_rank(pattern.faded_count, Time(Duration(pattern.last_record)), id);
-    };
-    const EvictionRank cut = eviction_cut(patterns_, max_patterns, rank);
-    changes_.erase_where(patterns_,
-                         [&](std::uint64_t id, const Pattern& pattern) { return rank(id, pattern) < cut; });
-  }
-  return before - patterns_.size() +
-         (vocabulary_.terms().size() > max_terms ? vocabulary_.evict(max_terms) : 0);
+  const std::size_t before = patterns_.size() + vocabulary_.terms().size();
+  const auto rank = [](std::uint64_t id, const Pattern& pattern) {
+    return eviction_rank(pattern.faded_count, Time(Duration(pattern.last_record)), id);
+  };
+  // Terms go with the last pattern that holds them.
+  do {
+    const EvictionRank cut = eviction_cut(patterns_, std::min(max_patterns, patterns_.size()), rank);
+    forget([&](const Pattern& pattern) { return rank(pattern.id, pattern) < cut; });
+  } while (patterns_.size() > 1 && is_over(max_terms - max_terms / 8, max_patterns));
+  return before - patterns_.size() - vocabulary_.terms().size();
 }
 
 void Model::fade() {
   fold();
   totals.documents *= kFade;
-  vocabulary_.fade(kFade, kForgetBelow);
+  vocabulary_.fade(kFade);
   for (auto& [id, pattern] : patterns_) {
     pattern.faded_count *= kFade;
     note_change(pattern);
   }
-  const auto is_forgotten = [](const Pattern& pattern) { return pattern.faded_count < kForgetBelow; };
-  shapes.forget_patterns(is_forgotten);
-  changes_.erase_where(patterns_,
-                       [&](std::uint64_t, const Pattern& pattern) { return is_forgotten(pattern); });
+  forget([](const Pattern& pattern) { return pattern.faded_count < kForgetBelow; });
 }
 
 std::size_t Model::memory_bytes() const {
@@ -214,6 +212,7 @@ void Model::load(Table table, std::uint64_t id, std::string_view bytes) {
   pattern.saved.stored = true;
   if (table == Table::pattern) return decode(bytes, pattern.text);
   decode(bytes, pattern);
+  vocabulary_.count(pattern, pattern.faded_count);
   if (pattern.unfolded != 0) unfolded_.push_back(&pattern);
 }
 

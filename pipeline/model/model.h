@@ -2,6 +2,7 @@
 
 #include <boost/unordered/unordered_map.hpp>
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "pipeline/model/churn.h"
@@ -82,12 +83,14 @@ class Model {
   std::size_t memory_bytes() const;
 
   void save(StreamWriter& writer);
+  // Terms come before the patterns that hold them. Throws if one is missing.
   void load(Table table, std::uint64_t id, std::string_view bytes);
 
   Totals totals;
   ShapeCache shapes;
 
  private:
+  void forget(const std::function<bool(const Pattern&)>& picks);
   void note_new_words(const Draft& draft);
   void add_terms(const Draft& draft, Time log_time);
   void learn_variable(const Draft& draft, Filler filler, Time log_time);

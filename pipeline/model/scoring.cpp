@@ -74,14 +74,16 @@ class Weigher {
 
  private:
   bool is_new(const Term* term) const {
-    if (term == nullptr || term->frequency == 0) return true;
+    if (term == nullptr) return true;
     if (term->routine_in != 0) return false;
-    return newness_ == Newness::unproven ||
+    return newness_ == Newness::unproven || term->frequency == 0 ||
            now_ - term->last_seen >= quiet_spell_after(term->episodes, is_failure_);
   }
 
   double rarity(const Term* term) const {
-    if (!is_new(term)) return term->frequency < kRareBelow ? kRareShare / std::max(1.0, term->frequency) : 0;
+    if (!is_new(term))
+      return term->frequency > 0 && term->frequency < kRareBelow ? kRareShare / std::max(1.0, term->frequency)
+                                                                 : 0;
     if (term == nullptr || newness_ == Newness::unproven) return 1;
     return std::pow(kShareAfterEpisode, std::max(0, term->episodes - 1));
   }

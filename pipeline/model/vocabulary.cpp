@@ -1,15 +1,13 @@
 #include "pipeline/model/vocabulary.h"
 
-#include "pipeline/model/ranking.h"
 #include "pipeline/state/codec.h"
 
 namespace oddline {
 
-Term* Vocabulary::change(std::uint64_t hash) {
-  const auto found = terms_.find(hash);
-  if (found == terms_.end()) return nullptr;
-  changes_.note_change(hash, found->second.saved);
-  return &found->second;
+Term& Vocabulary::change(std::uint64_t hash) {
+  Term& term = terms_.at(hash);
+  changes_.note_change(hash, term.saved);
+  return term;
 }
 
 void Vocabulary::add(std::uint64_t hash, std::string text, Time first_seen) {
@@ -19,24 +17,28 @@ void Vocabulary::add(std::uint64_t hash, std::string text, Time first_seen) {
   changes_.note_change(hash, term.saved);
 }
 
-std::size_t Vocabulary::evict(std::size_t limit) {
-  const auto rank = [](std::uint64_t hash, const Term& term) {
-    return eviction_rank(term.frequency, term.last_seen, hash);
-  };
-  const std::size_t before = terms_.size();
-  const EvictionRank cut = eviction_cut(terms_, limit, rank);
-  changes_.erase_where(terms_, [&](std::uint64_t hash, const Term& term) { return rank(hash, term) < cut; });
-  return before - terms_.size();
+void Vocabulary::count(const Pattern& pattern, double records) {
+  for (const std::uint64_t hash : pattern.text.terms) {
+    Term& term = terms_.at(hash);
+    term.frequency += records;
+    term.last_seen = std::max(term.last_seen, pattern.last_seen);
+    term.episodes = std::max(term.episodes, pattern.episodes);
+  }
 }
 
-void Vocabulary::fade(double factor, double forget_below) {
+void Vocabulary::drop_unused() {
+  // Far below what any pattern counts for, and far above what rounding leaves.
+  constexpr double kNothing = 0.001;
+  changes_.erase_where(terms_, [](std::uint64_t, const Term& term) { return term.frequency < kNothing; });
+}
+
+void Vocabulary::fade(double factor) {
   for (auto& [hash, term] : terms_) {
     term.frequency *= factor;
+    if (term.new_followers == 0) continue;
     term.new_followers *= static_cast<float>(factor);
     changes_.note_change(hash, term.saved);
   }
-  changes_.erase_where(terms_,
-                       [&](std::uint64_t, const Term& term) { return term.frequency < forget_below; });
 }
 
 std::size_t Vocabulary::memory_bytes() const {

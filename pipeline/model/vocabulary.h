@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 
+#include "pipeline/model/pattern.h"
 #include "pipeline/state/change_log.h"
 #include "pipeline/text/hash.h"
 #include "pipeline/time.h"
@@ -11,30 +12,29 @@
 namespace oddline {
 
 struct Term {
-  double frequency = 0;          // Records that held it, faded with age.
-  std::uint64_t routine_in = 0;  // The first routine pattern that held it, or zero.
-  float new_followers = 0;       // How often the next word was one never seen before.
+  // These three follow from the patterns that hold it, and are not stored. So a commit writes the few
+  // patterns that were seen, and not their many terms.
+  double frequency = 0;       // Records that held it, faded with age.
+  Time last_seen;             // By the stream's clock.
+  std::uint8_t episodes = 0;  // The most separate outbreaks of any pattern with it.
 
-  std::uint8_t episodes = 0;       // The most separate outbreaks of any pattern with it.
-  bool precedes_variable = false;  // A slot after it has opened, so its followers are no longer counted.
   Saved saved;
-  Time first_seen;  // By the log's time.
-  Time last_seen;   // By the stream's clock.
+  bool precedes_variable = false;  // A slot after it has opened, so its followers are no longer counted.
+  float new_followers = 0;         // How often the next word was one never seen before.
+  std::uint64_t routine_in = 0;    // The first routine pattern that held it, or zero.
+  Time first_seen;                 // By the log's time.
   std::string text;
 
   void fields(auto& field) {
-    field(1, frequency);
-    field(2, new_followers);
+    field(1, text);
+    field(2, first_seen);
     field(3, routine_in);
-    field(4, episodes);
-    field(5, first_seen);
-    field(6, last_seen);
-    field(7, text);
-    field(8, precedes_variable);
+    field(4, new_followers);
+    field(5, precedes_variable);
   }
 };
 
-// One stream's terms by hash. Pointers last until the next add(), evict() or fade().
+// One stream's terms by hash. Pointers last until the next add() or drop_unused().
 class Vocabulary {
  public:
   using Terms = boost::unordered_flat_map<std::uint64_t, Term, AlreadyHashed>;
@@ -44,13 +44,15 @@ class Vocabulary {
     return found == terms_.end() ? nullptr : &found->second;
   }
 
-  // Like find(), and the term will be saved.
-  Term* change(std::uint64_t hash);
+  // The term must exist, and will be saved.
+  Term& change(std::uint64_t hash);
   void add(std::uint64_t hash, std::string text, Time first_seen);
 
-  // Returns how many terms it dropped to get well below `limit`.
-  std::size_t evict(std::size_t limit);
-  void fade(double factor, double forget_below);
+  // Adds records of a pattern, or with a negative count takes them away.
+  void count(const Pattern& pattern, double records);
+  // Drops the terms that no record holds any longer.
+  void drop_unused();
+  void fade(double factor);
 
   const Terms& terms() const { return terms_; }
   std::size_t memory_bytes() const;

@@ -23,7 +23,6 @@ Level glog_level(char letter) {
 }  // namespace
 
 void RecordParser::parse(Record& record) {
-  record.message = record.text;
   errors_.clear();
   fields_.clear();
   for (std::size_t layer = 0; layer < kMaxLayers && !record.message.empty(); ++layer) {

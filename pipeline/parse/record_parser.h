@@ -17,7 +17,7 @@ class RecordParser {
  public:
   explicit RecordParser(const std::string& timezone = {}) : times_(timezone) {}
 
-  // Fills in the record from its text and arrival time. A time that it already has is kept.
+  // Fills in a record whose message is still its whole text. A time that it already has is kept.
   // The views are valid until the next call.
   void parse(Record& record);
 

@@ -2,7 +2,6 @@
 
 #include <unicode/unistr.h>
 
-#include "pipeline/text/byte_kernels.h"
 #include "pipeline/text/cleaning.h"
 
 namespace oddline {
@@ -51,7 +50,7 @@ bool LineSplitter::read_byte_order_mark(std::string_view& input) {
   return true;
 }
 
-std::optional<Line> LineSplitter::next(std::string_view& input) {
+std::optional<Line> LineSplitter::next_of_any_kind(std::string_view& input) {
   if (input.empty() || (!state_.started && !read_byte_order_mark(input))) return std::nullopt;
   if (partial_.empty() && !state_.discarding && converter_.isNull()) {
     const std::size_t plain = plain_prefix_length(input);

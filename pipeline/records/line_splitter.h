@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "pipeline/settings.h"
+#include "pipeline/text/byte_kernels.h"
 
 namespace oddline {
 
@@ -25,7 +26,19 @@ class LineSplitter {
 
   // Takes the next line off `input`, or keeps all of `input` if none ends in it. The line is a view of
   // `input` or is valid until the next call.
-  std::optional<Line> next(std::string_view& input);
+  std::optional<Line> next(std::string_view& input) {
+    if (at_plain_start_) {
+      const std::size_t end = plain_prefix_length(input);
+      if (end < input.size() && input[end] == '\n' && end <= limit_) {
+        const char* const begin = input.data();
+        input.remove_prefix(end + 1);
+        return Line{{begin, end}, true};
+      }
+    }
+    std::optional<Line> line = next_of_any_kind(input);
+    at_plain_start_ = state_.started && partial_.empty() && !state_.discarding && converter_.isNull();
+    return line;
+  }
 
   // The unterminated last line, if there is one.
   std::optional<Line> rest();
@@ -50,6 +63,7 @@ class LineSplitter {
   void restore(State state);
 
  private:
+  std::optional<Line> next_of_any_kind(std::string_view& input);
   void use_encoding(const std::string& name);
   bool read_byte_order_mark(std::string_view& input);
   bool collect_line(std::string_view& input);
@@ -57,6 +71,7 @@ class LineSplitter {
 
   std::size_t limit_;
   State state_;
+  bool at_plain_start_ = false;            // Of a line of UTF-8.
   icu::LocalUConverterPointer converter_;  // Null for UTF-8.
   std::string newline_ = "\n";             // One code unit of the encoding.
   std::string partial_;

@@ -184,7 +184,7 @@ class Reader::Stages {
   }
 
   void emit(std::string_view text, std::uint64_t line, Time wrapper_time, RecordConsumer& consumer) {
-    Record record{.text = text, .arrival = last_fed_, .origin = origin_, .line = line};
+    Record record{.text = text, .message = text, .arrival = last_fed_, .origin = origin_, .line = line};
     if (wrapper_time != Time{}) record.time = wrapper_time;
     parser_.parse(record);
     consumer.consume(record);

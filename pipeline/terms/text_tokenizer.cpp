@@ -13,7 +13,8 @@ TokenizedRecord& TextTokenizer::tokenize(std::string_view text) {
       text = unwrapped ? unwrapped->bytes : "";
     }
   }
-  record_ = {.text = clean_text(text, cleaned_).text};
+  text = clean_text(text, cleaned_).text;
+  record_ = {.text = text, .message = text};
   parser_.parse(record_);
   tokenizer_.tokenize(record_, tokenized_);
   return tokenized_;

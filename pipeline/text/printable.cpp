@@ -4,6 +4,8 @@
 #include <unicode/uchar.h>
 #include <unicode/utf8.h>
 
+#include <algorithm>
+
 namespace oddline {
 
 std::string printable(std::string_view text) {
@@ -11,12 +13,14 @@ std::string printable(std::string_view text) {
   shown.reserve(text.size());
   const auto* bytes = reinterpret_cast<const std::uint8_t*>(text.data());
   for (std::size_t at = 0; at < text.size();) {
+    const auto* run = std::find_if(text.begin() + at, text.end(), [](char c) { return c < ' ' || c > '~'; });
+    shown.append(text.begin() + at, run);
+    at = run - text.begin();
+    if (at == text.size()) break;
     const std::size_t begin = at;
     UChar32 character = 0;
     U8_NEXT(bytes, at, text.size(), character);
-    if (character >= ' ' && character <= '~') {
-      shown += text[begin];
-    } else if (character < 0) {
+    if (character < 0) {
       shown += "\uFFFD";
     } else if (character == '\n' || character == '\t') {
       shown += character == '\n' ? "\\n" : "\\t";

@@ -85,7 +85,7 @@ TEST(State, SaveWritesOnlyWhatChanged) {
 TEST(State, DamagedEntryIsRefused) {
   Pipeline pipeline("app", {});
   EXPECT_THROW(pipeline.load({"app", Table::summary, 0}, std::string(16, '\0')), std::exception);
-  EXPECT_THROW(pipeline.load({"app", Table::term, 1}, "\x3a\x7f"), std::exception);
+  EXPECT_THROW(pipeline.load({"app", Table::term, 1}, "\x0a\x7f"), std::exception);
 }
 
 TEST(Robustness, EveryLineOfAnyBytesIsCounted) {
