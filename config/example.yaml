@@ -31,6 +31,11 @@ sources:                        # sources.md has every key
     listen: 127.0.0.1:4318
     token: {credential: ingest-token}
     stream: cluster
+  - type: kafka                 # instances in one group share the partitions; see scaling.md
+    brokers: [kafka1.example.org:9092]
+    topic: logs
+    changelog: logs-oddline     # compacted, with as many partitions as the topic
+    stream: fleet
 
 streams:                        # a stream that is not named here has the defaults
   shop:
@@ -77,3 +82,8 @@ sinks:
     transport: tcp              # unix (the default, /dev/log), udp or tcp
     address: siem.example.org:514
     facility: local3
+
+  - type: kafka
+    brokers: [kafka1.example.org:9093, kafka2.example.org:9093]
+    topic: oddline-alerts
+    properties: {security.protocol: ssl}   # librdkafka's own
