@@ -35,7 +35,9 @@ struct Log : RecordConsumer {
 void split(const Log& log) {
   LineSplitter splitter({});
   std::string_view rest = log.bytes;
-  while (const auto line = splitter.next(rest)) benchmark::DoNotOptimize(line->bytes);
+  while (!rest.empty()) {
+    if (splitter.next_plain(rest).empty()) benchmark::DoNotOptimize(splitter.next(rest));
+  }
 }
 
 void parse(const Log& log) {

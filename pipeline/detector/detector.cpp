@@ -35,6 +35,7 @@ Detector::Detector(std::string name, const Policy& policy)
 }
 
 void Detector::observe(const Record& record, Role role) {
+  model_.shapes.take_shape(record);
   const bool observed = clock_.on_record(record.time, record.arrival);
   const Time now = clock_.now();
   const Time shown = record.time ? *record.time : clock_.is_real() ? clock_.to_log_time(now) : record.arrival;

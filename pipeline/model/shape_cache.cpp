@@ -8,7 +8,6 @@ constexpr std::size_t kMostShapes = 50'000;
 }  // namespace
 
 Pattern* ShapeCache::find(const Record& record) {
-  shape_.assign(record.message);
   const auto level = static_cast<std::uint64_t>(record.level);
   key_ = hash_text(shape_.text(), record.program.empty() ? level : hash_text(record.program, level));
   auto found = entries_.find(key_);

@@ -17,6 +17,9 @@ struct Pattern;
 // It only remembers what the plain path found, and is not stored.
 class ShapeCache {
  public:
+  // Two steps, because the processor must finish writing a shape before it can hash it: other work fits
+  // between.
+  void take_shape(const Record& record) { shape_.assign(record.message); }
   Pattern* find(const Record& record);
 
   // The record last passed to find() had these tokens and slots, and so this pattern.

@@ -50,18 +50,8 @@ bool LineSplitter::read_byte_order_mark(std::string_view& input) {
   return true;
 }
 
-std::optional<Line> LineSplitter::next_of_any_kind(std::string_view& input) {
+std::optional<Line> LineSplitter::next(std::string_view& input) {
   if (input.empty() || (!state_.started && !read_byte_order_mark(input))) return std::nullopt;
-  if (partial_.empty() && !state_.discarding && converter_.isNull()) {
-    const std::size_t plain = plain_prefix_length(input);
-    const std::size_t end = plain < input.size() && input[plain] == '\n' ? plain : input.find('\n', plain);
-    if (end <= limit_) {
-      const bool is_plain = end == plain || (end == plain + 1 && input[plain] == '\r');
-      const Line line{input.substr(0, is_plain ? plain : end), is_plain};
-      input.remove_prefix(end + 1);
-      return line;
-    }
-  }
   while (!input.empty()) {
     const bool ended = collect_line(input);
     if (state_.discarding) {

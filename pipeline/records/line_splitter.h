@@ -13,7 +13,6 @@ namespace oddline {
 
 struct Line {
   std::string_view bytes;  // Without the newline. UTF-8, but not yet checked.
-  bool plain = false;      // Known to be printable ASCII.
   bool truncated = false;
   bool undecodable = false;
 };
@@ -26,18 +25,18 @@ class LineSplitter {
 
   // Takes the next line off `input`, or keeps all of `input` if none ends in it. The line is a view of
   // `input` or is valid until the next call.
-  std::optional<Line> next(std::string_view& input) {
-    if (at_plain_start_) {
-      const std::size_t end = plain_prefix_length(input);
-      if (end < input.size() && input[end] == '\n' && end <= limit_) {
-        const char* const begin = input.data();
-        input.remove_prefix(end + 1);
-        return Line{{begin, end}, true};
-      }
-    }
-    std::optional<Line> line = next_of_any_kind(input);
-    at_plain_start_ = state_.started && partial_.empty() && !state_.discarding && converter_.isNull();
-    return line;
+  std::optional<Line> next(std::string_view& input);
+
+  // The shortcut for the usual line: whole in `input`, printable ASCII and not empty. Otherwise it takes
+  // nothing and returns an empty view.
+  std::string_view next_plain(std::string_view& input) const {
+    if (!state_.started || state_.discarding || !partial_.empty() || !converter_.isNull()) return {};
+    const std::size_t size = plain_prefix_length(input);
+    const std::size_t end = size < input.size() && input[size] == '\r' ? size + 1 : size;
+    if (size == 0 || end >= input.size() || input[end] != '\n' || end > limit_) return {};
+    const char* const begin = input.data();
+    input.remove_prefix(end + 1);
+    return {begin, size};
   }
 
   // The unterminated last line, if there is one.
@@ -63,7 +62,6 @@ class LineSplitter {
   void restore(State state);
 
  private:
-  std::optional<Line> next_of_any_kind(std::string_view& input);
   void use_encoding(const std::string& name);
   bool read_byte_order_mark(std::string_view& input);
   bool collect_line(std::string_view& input);
@@ -71,7 +69,6 @@ class LineSplitter {
 
   std::size_t limit_;
   State state_;
-  bool at_plain_start_ = false;            // Of a line of UTF-8.
   icu::LocalUConverterPointer converter_;  // Null for UTF-8.
   std::string newline_ = "\n";             // One code unit of the encoding.
   std::string partial_;

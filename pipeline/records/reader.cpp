@@ -63,8 +63,13 @@ class Reader::Stages {
     last_fed_ = now;
     const char* const begin = bytes.data();
     const char* const end = begin + bytes.size();
-    while (const std::optional<Line> line = splitter_.next(bytes)) {
-      take_line(*line, consumer);
+    while (!bytes.empty()) {
+      if (const std::string_view plain = splitter_.next_plain(bytes); !plain.empty()) {
+        count({});
+        if (!take_wrapped(plain, consumer)) take_text(plain, {}, consumer);
+      } else if (const std::optional<Line> line = splitter_.next(bytes)) {
+        take_line(*line, consumer);
+      }
       // Only a view of the caller's bytes outlives the next line.
       const std::less<> precedes;
       if (precedes(held_.text.data(), begin) || !precedes(held_.text.data(), end)) held_.own();
@@ -147,11 +152,15 @@ class Reader::Stages {
   void take_line(const Line& line, RecordConsumer& consumer) {
     count(line);
     std::string_view bytes = line.bytes;
-    if (!line.plain && bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
-    if (ContainerLines::may_be_wrapped(bytes)) {
-      if (const auto unwrapped = containers_.unwrap(bytes)) return take_unwrapped(*unwrapped, consumer);
-    }
-    take_text(line.plain ? bytes : clean(bytes), {}, consumer);
+    if (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
+    if (!take_wrapped(bytes, consumer)) take_text(clean(bytes), {}, consumer);
+  }
+
+  bool take_wrapped(std::string_view bytes, RecordConsumer& consumer) {
+    if (!ContainerLines::may_be_wrapped(bytes)) return false;
+    const auto unwrapped = containers_.unwrap(bytes);
+    if (unwrapped) take_unwrapped(*unwrapped, consumer);
+    return unwrapped.has_value();
   }
 
   void take_unwrapped(const ContainerLines::Unwrapped& line, RecordConsumer& consumer) {

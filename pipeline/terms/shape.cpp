@@ -7,13 +7,10 @@
 
 namespace oddline {
 
-void Shape::assign(std::string_view message) {
-  message_ = message.size() <= kMaxMessageBytes ? message : cut_text(message, kMaxMessageBytes);
-  if (buffer_.size() < message_.size() + kMaskBlock) {
-    buffer_.resize(message_.size() + kMaskBlock);
-    runs_.resize(max_mask_blocks(message_.size()));
-  }
-  size_ = mask_numbers(message_, buffer_.data(), runs_.data());
+void Shape::make_room() {
+  message_ = cut_text(message_, kMaxMessageBytes);
+  buffer_.resize(std::max(buffer_.size(), message_.size() + kMaskBlock));
+  runs_.resize(max_mask_blocks(buffer_.size()));
 }
 
 std::optional<int> Shape::code(std::size_t ordinal) const {

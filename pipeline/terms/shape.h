@@ -19,7 +19,11 @@ class Shape {
   static constexpr std::size_t kMaxMessageBytes = 32 * 1024;  // The rest of a message is not scored.
 
   // `message` must outlive the calls to code().
-  void assign(std::string_view message);
+  void assign(std::string_view message) {
+    message_ = message;
+    if (buffer_.size() < message.size() + kMaskBlock) make_room();
+    size_ = mask_numbers(message_, buffer_.data(), runs_.data());
+  }
 
   std::string_view text() const { return {buffer_.data(), size_}; }
 
@@ -27,6 +31,7 @@ class Shape {
   std::optional<int> code(std::size_t ordinal) const;
 
  private:
+  void make_room();
   std::string_view message_;
   std::vector<char> buffer_;
   std::size_t size_ = 0;

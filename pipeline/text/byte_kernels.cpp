@@ -73,14 +73,21 @@ std::size_t PlainPrefixLength(const char* bytes, std::size_t size) {
   return size;
 }
 
-// Spreads `seeds` towards bit 0 for as long as `run` is set.
-HWY_INLINE std::uint64_t spread_down(std::uint64_t seeds, std::uint64_t run) {
+// The whole of each run of set bits in `runs` whose top bit is in `seeds`.
+HWY_INLINE std::uint64_t spread_down(std::uint64_t seeds, std::uint64_t runs) {
+#if HWY_TARGET == HWY_AVX3_DL
+  // Older processors have these two instructions, but some take hundreds of cycles over them.
+  const std::uint64_t tops = runs & ~(runs >> 1);
+  const std::uint64_t bottoms = _pdep_u64(_pext_u64(seeds, tops), runs & ~(runs << 1));
+  return ((seeds & tops) - bottoms) | seeds;
+#else
   HWY_UNROLL(6)
   for (int step = 1; step < 64; step *= 2) {
-    seeds |= (seeds >> step) & run;
-    run &= run >> step;
+    seeds |= (seeds >> step) & runs;
+    runs &= runs >> step;
   }
   return seeds;
+#endif
 }
 
 HWY_INLINE char* store_kept(const Block& block, std::uint64_t keep, char* out) {

@@ -1,10 +1,10 @@
 #include "pipeline/text/redaction.h"
 
+#include <fmt/format.h>
 #include <re2/re2.h>
 
 #include <array>
-#include <memory>
-#include <vector>
+#include <deque>
 
 #include "pipeline/text/cleaning.h"
 
@@ -33,29 +33,29 @@ constexpr std::array kSecrets = {
     R"((?:glpat|xox[abeprs])-[\w-]{10,}|sk-[\w-]{20,}|[sr]k_(?:live|test)_\w{10,}))",
 };
 
-struct Rules {
-  Rules() {
-    std::string alternatives;
-    for (const char* secret : kSecrets) {
-      each.push_back(std::make_unique<RE2>(secret, RE2::Latin1));
-      alternatives += std::string(alternatives.empty() ? "" : "|") + "(?:" + secret + ")";
-    }
-    any = std::make_unique<RE2>(alternatives, RE2::Latin1);
-  }
+// One pass settles the usual line, which has no secret.
+const RE2& any_secret() {
+  static const RE2 any(fmt::format("(?:{})", fmt::join(kSecrets, ")|(?:")), RE2::Latin1);
+  return any;
+}
 
-  std::unique_ptr<RE2> any;  // One pass settles the usual line, which has no secret.
-  std::vector<std::unique_ptr<RE2>> each;
-};
+const std::deque<RE2>& each_secret() {
+  static const std::deque<RE2> each = [] {
+    std::deque<RE2> rules;
+    for (const char* secret : kSecrets) rules.emplace_back(secret, RE2::Latin1);
+    return rules;
+  }();
+  return each;
+}
 
 }  // namespace
 
 bool redact(std::string& text) {
-  static const Rules rules;
-  if (!RE2::PartialMatch(text, *rules.any)) return false;
+  if (!RE2::PartialMatch(text, any_secret())) return false;
   const std::string original = text;
-  for (const auto& rule : rules.each) {
-    RE2::GlobalReplace(&text, *rule,
-                       rule->NumberOfCapturingGroups() == 2 ? R"(\1[redacted]\2)" : R"(\1[redacted])");
+  for (const RE2& rule : each_secret()) {
+    RE2::GlobalReplace(&text, rule,
+                       rule.NumberOfCapturingGroups() == 2 ? R"(\1[redacted]\2)" : R"(\1[redacted])");
   }
   return text != original;
 }
