@@ -53,7 +53,7 @@ void shape(const Log& log) {
   Shape shape;
   for (const Record& record : log.records) {
     shape.assign(record.message);
-    benchmark::DoNotOptimize(hash_text(shape.text()));
+    benchmark::DoNotOptimize(hash_text(shape.padded()));
   }
 }
 

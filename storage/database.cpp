@@ -18,7 +18,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kMebibyte = 1 << 20;
-constexpr std::size_t kWriteBufferBytes = 8 * kMebibyte;
+constexpr std::size_t kWriteBufferBytes = 16 * kMebibyte;
 
 void check(const rocksdb::Status& status) {
   if (status.ok()) return;
@@ -164,17 +164,12 @@ Write Database::set_counter(std::string_view name, std::uint64_t value) {
 }
 
 void Database::commit(const std::vector<const Writes*>& parts) {
-  const Write count = set_counter("commits", commits_ + 1);
-  std::vector<const Write*> writes{&count};
-  for (const Writes* part : parts) {
-    for (const Write& write : *part) writes.push_back(&write);
-  }
-  // RocksDB inserts keys much faster in order. Stable, because the last write to a key must win.
-  std::ranges::stable_sort(writes, {}, [](const Write* write) { return std::string_view(write->key); });
   rocksdb::WriteBatch batch;
-  for (const Write* write : writes) {
-    check(write->value ? batch.Put(write->key, *write->value) : batch.Delete(write->key));
-  }
+  const auto add = [&batch](const Write& write) {
+    check(write.value ? batch.Put(write.key, *write.value) : batch.Delete(write.key));
+  };
+  for (const Writes* part : parts) std::ranges::for_each(*part, add);
+  add(set_counter("commits", commits_ + 1));
   rocksdb::SetPerfLevel(rocksdb::PerfLevel::kDisable);
   rocksdb::WriteOptions options;
   options.sync = true;

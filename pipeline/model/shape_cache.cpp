@@ -9,7 +9,7 @@ constexpr std::size_t kMostShapes = 50'000;
 
 Pattern* ShapeCache::find(const Record& record) {
   const auto level = static_cast<std::uint64_t>(record.level);
-  key_ = hash_text(shape_.text(), record.program.empty() ? level : hash_text(record.program, level));
+  key_ = hash_text(shape_.padded(), record.program.empty() ? level : hash_text(record.program, level));
   auto found = entries_.find(key_);
   if (found != entries_.end() && found->second.pattern == nullptr)
     found = entries_.find(key_with_codes(found->second));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string_view>
 #include <vector>
@@ -52,6 +53,8 @@ class ChangeLog {
   // Calls erase(id), then put(id, entry), for what has changed.
   void drain(auto& table, auto erase, auto put) {
     for (const std::uint64_t id : erased_) erase(id);
+    // A store inserts keys much faster in order.
+    std::sort(changed_.begin(), changed_.end());
     for (const std::uint64_t id : changed_) {
       auto& entry = table.at(id);
       put(id, entry);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -23,9 +24,15 @@ class Shape {
     message_ = message;
     if (buffer_.size() < message.size() + kMaskBlock) make_room();
     size_ = mask_numbers(message_, buffer_.data(), runs_.data());
+    std::memset(&buffer_[size_], 0, kMaskBlock);
   }
 
   std::string_view text() const { return {buffer_.data(), size_}; }
+
+  // The text and then NULs, up to a multiple of 64 bytes. So few lengths hash without mispredicted branches.
+  std::string_view padded() const {
+    return {buffer_.data(), (size_ + kMaskBlock - 1) / kMaskBlock * kMaskBlock};
+  }
 
   // The number that the ordinal-th "0" of text() stands for, if it is one of up to three digits.
   std::optional<int> code(std::size_t ordinal) const;
