@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <boost/algorithm/string/trim.hpp>
 
+#include "config/listener_clashes.h"
 #include "config/read_file.h"
 #include "config/yaml_value.h"
 
@@ -108,7 +109,10 @@ Config parse_config(const std::string& yaml, const std::string& path) {
   }
   if (const auto workers = root.find("workers")) config.workers = workers->number(0, 256);
   if (const auto limits = root.find("limits")) config.limits = read_limits(*limits);
-  if (const auto sources = root.find("sources")) config.sources = read_sources(*sources);
+  if (const auto sources = root.find("sources")) {
+    config.sources = read_sources(*sources);
+    check_listeners_are_apart(config, *sources);
+  }
   if (const auto streams = root.find("streams")) read_streams(*streams, config);
   const auto sinks = root.find("sinks");
   config.sinks = sinks ? read_sinks(*sinks) : std::vector{SinkConfig{.name = "stdout"}};

@@ -163,11 +163,22 @@ SourceConfig read_source(const YamlValue& yaml) {
 
 std::string type_name(SourceType type) { return std::string(kTypeNames[static_cast<std::size_t>(type)]); }
 
-// Stored positions hang on the name, so it must outlast an edited list of paths.
+bool keeps_positions(SourceType type) { return type == SourceType::file || type == SourceType::journal; }
+
+// Stored positions hang on the name, so it must outlast an edited list of paths or of sources.
 std::string plain_name(const SourceConfig& source) {
   const std::string type = type_name(source.type);
   if (listens(source.type)) return type + ":" + source.listener.endpoint.text();
   return source.stream == type ? type : type + ":" + source.stream;
+}
+
+// A name that told two such sources apart by their order would pass to the other when the list is edited.
+void check_name_is_own(const YamlValue& yaml, const SourceConfig& source, const SourceConfig& earlier) {
+  if (source.name != earlier.name) return;
+  yaml.fail(fmt::format(
+      "an earlier source is also called \"{0}\", and stored positions hang on the name. Merge their {1} into "
+      "one source, or give the new one a name of its own; the one that stays \"{0}\" keeps the positions",
+      source.name, source.type == SourceType::journal ? "units" : "paths"));
 }
 
 // What follows a partition from machine to machine can hold nothing from another source.
@@ -202,7 +213,10 @@ std::vector<SourceConfig> read_sources(const YamlValue& list) {
   name_sources(sources);
   const std::vector<YamlValue> items = list.items();
   for (std::size_t i = 0; i < sources.size(); ++i) {
-    for (std::size_t j = 0; j < i; ++j) check_kafka_is_apart(items[i], sources[i], sources[j]);
+    for (std::size_t j = 0; j < i; ++j) {
+      check_name_is_own(items[i], sources[i], sources[j]);
+      check_kafka_is_apart(items[i], sources[i], sources[j]);
+    }
   }
   return sources;
 }
@@ -213,9 +227,9 @@ void name_sources(std::vector<SourceConfig>& sources) {
   for (SourceConfig& source : sources) {
     if (source.stream.empty()) source.stream = type_name(source.type);
     if (!source.name.empty()) continue;
-    std::string base = plain_name(source);
-    if (taken.contains(base) && !source.tail.paths.empty()) base += ":" + source.tail.paths.front();
+    const std::string base = plain_name(source);
     source.name = base;
+    if (keeps_positions(source.type)) continue;
     for (int n = 2; !taken.insert(source.name).second; ++n) source.name = fmt::format("{}#{}", base, n);
   }
 }

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "config/config.h"
+#include "config/yaml_value.h"
 #include "daemon/cli/daemon_client.h"
 #include "daemon/engine/model_file.h"
 #include "daemon/service/service.h"
@@ -50,6 +51,26 @@ json::array sinks_from(const RunOptions& options) {
   return sinks;
 }
 
+// The flag behind a place, such as "sources[0].listen", in the configuration that was made from flags.
+std::string flag_at(std::string_view place, const json::array& sources) {
+  if (place.ends_with(".stream")) return "--stream";
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    if (!place.starts_with(fmt::format("sources[{}]", i))) continue;
+    const std::string type(sources[i].at("type").as_string());
+    return type == "file" || type == "stdin" ? "FILE" : "--" + type;
+  }
+  if (place.starts_with("sinks")) return place.starts_with("sinks[0]") ? "--alerts" : "--alertmanager";
+  if (place.starts_with("http")) return "--http";
+  return place == "state_dir" ? "--state-dir" : std::string(place);
+}
+
+// Turns "flags:1: sources[0].listen: expected ..." into "--tcp: expected ...".
+std::string in_terms_of_flags(std::string_view message, const json::array& sources) {
+  message.remove_prefix(message.find(' ') + 1);
+  const std::string_view place = message.substr(0, message.find(':'));
+  return flag_at(place, sources).append(message.substr(place.size()));
+}
+
 // JSON is YAML, so flags get the same checks and defaults as a file.
 Config config_from(const RunOptions& options) {
   json::object config{
@@ -57,7 +78,11 @@ Config config_from(const RunOptions& options) {
       {"sources", sources_from(options)},
       {"sinks", sinks_from(options)}};
   if (!options.http.empty()) config["http"].emplace_object()["listen"] = options.http;
-  return parse_config(json::serialize(config), "flags");
+  try {
+    return parse_config(json::serialize(config), "flags");
+  } catch (const ConfigError& error) {
+    throw ConfigError(in_terms_of_flags(error.what(), config["sources"].as_array()));
+  }
 }
 
 }  // namespace

@@ -93,6 +93,36 @@ TEST(Config, ErrorsNameFileLinePlaceAndFix) {
   for (const auto& [yaml, message] : cases) EXPECT_THAT(error_of(yaml), StartsWith("/etc/o.yaml:" + message));
 }
 
+TEST(Config, NamesThatKeyPositionsNeverDependOnOrder) {
+  const std::string a = "- {type: file, paths: [a], stream: app}\n";
+  const std::string b = "- {type: file, paths: [b], stream: app";
+  for (const std::string& yaml :
+       {a + b + "}", a + b + ", name: 'file:app'}", b + ", name: 'file:app'}\n" + a}) {
+    EXPECT_THAT(error_of("sources:\n" + yaml),
+                HasSubstr(R"(the one that stays "file:app" keeps the positions)"));
+  }
+  EXPECT_THAT(error_of("sources: [{type: journal}, {type: journal}]"), HasSubstr("Merge their units"));
+  EXPECT_EQ(parse("sources:\n" + a + b + ", name: b}").sources.at(0).name, "file:app");
+  EXPECT_EQ(parse("sources:\n" + b + ", name: b}\n" + a).sources.at(1).name, "file:app");
+}
+
+TEST(Config, TwoListenersCannotShareASocket) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"{type: tcp}, {type: tcp}", "sources[1]: TCP 127.0.0.1:5140 is taken by source tcp:127.0.0.1:5140"},
+      {"{type: syslog}, {type: udp, listen: 5514}", "UDP 127.0.0.1:5514 is taken"},
+      {"{type: http}, {type: tcp, listen: '0.0.0.0:4318'}", "TCP 0.0.0.0:4318 is taken"},
+      {"{type: udp, listen: '[::]:5140'}, {type: udp}", "UDP 127.0.0.1:5140 is taken"},
+      {"{type: unix, path: s}, {type: syslog, path: s}", "the socket /etc/s is taken"},
+      {"{type: tcp, listen: 9514}", "is taken by the listener for the page and the API"},
+      {"{type: tcp}, {type: udp}, {type: tcp, listen: '127.0.0.2:5140'}, {type: udp, listen: 9514}",
+       "accepted"},
+      {"{type: syslog, protocol: tcp}, {type: syslog, protocol: udp}", "accepted"},
+      {"{type: tcp, listen: 0}, {type: tcp, listen: 0}, {type: tcp, socket: a}, {type: tcp}", "accepted"},
+  };
+  for (const auto& [sources, message] : cases)
+    EXPECT_THAT(error_of("sources: [" + sources + "]"), HasSubstr(message));
+}
+
 TEST(Config, ErrorsQuoteNoSecret) {
   for (const char* yaml : {"sinks: [{type: slack, url: 'hooks.example/hunter2'}]",
                            "sinks: [{type: pagerduty, routing_key:hunter2}]", "sinks: ['https://x/hunter2']",

@@ -153,14 +153,18 @@ TEST(Reload, KeepsConnectionsAndStateWhileAddingASourceAndARule) {
 TEST(Reload, KeepsTheOldConfigurationIfTheNewOneFails) {
   Daemon daemon;
   daemon.start();
-  const std::string own_port_taken =
-      fmt::format("sources: [{{type: tcp, listen: {}, stream: new}}]", daemon.http_port);
+  Daemon other;
+  other.start();
+  const auto listening_at = [](std::uint16_t port) {
+    return fmt::format("sources: [{{type: tcp, listen: {}, stream: new}}]", port);
+  };
   for (const auto& [setup, message] : std::vector<std::pair<std::string, std::string>>{
            {"sources: 7", "oddline.yaml:3"},
            {"workers: 3", "takes a restart"},
            {"sinks: [{type: file, path: oddline.yaml/alerts}]", "oddline.yaml/alerts"},
            {"sources: [{type: tcp, listen: $TCP, stream: app}]\nstreams: {app: {model: missing}}", "missing"},
-           {own_port_taken, "Address already in use"}}) {
+           {listening_at(daemon.http_port), "is taken by the listener for the page"},
+           {listening_at(other.tcp_port), "Address already in use"}}) {
     daemon.configure(setup);
     expect_refusal(run_oddline({"reload", "--state-dir", daemon.folder / "state"}), message);
     EXPECT_EQ(daemon.metric("oddline_config_last_reload_successful"), 0);
@@ -241,6 +245,17 @@ TEST(Access, LogTextNeedsTheTokenOrTheOwnersRights) {
   daemon.stop();
   daemon.folder.write("state/token", "short\n");
   expect_refusal(daemon.command({"run"}), "needs authentication");
+}
+
+TEST(Flags, AMistakeIsNamedByItsFlag) {
+  for (const auto& [arguments, message] : std::vector<std::pair<std::vector<std::string>, std::string>>{
+           {{"run", "-", "--tcp", "99999"}, "--tcp: expected a port"},
+           {{"run", "-", "--http", "99999"}, "--http: expected a port"},
+           {{"run", "-", "--alertmanager", "nowhere"}, "--alertmanager: expected a URL"}}) {
+    const Outcome outcome = run_oddline(arguments);
+    expect_refusal(outcome, message);
+    EXPECT_THAT(outcome.err, Not(HasSubstr("flags:")));
+  }
 }
 
 }  // namespace
