@@ -301,5 +301,42 @@ TEST_F(Tail, LeavesOutWhatIsExcludedBinaryOrItsOwn) {
   EXPECT_THAT(news(), UnorderedElementsAre("top", "x/y/deep"));
 }
 
+TEST_F(Tail, EditedExclusionsMakeHistoryOnlyOfWhatTheyHid) {
+  config.exclude = {"debug*", "other*"};
+  folder.write("debug.log", "hidden\n");
+  folder.write("target", "linked\n");
+  folder.write("target.1", "rotated\n");
+  fs::create_symlink("target", folder / "debug-link.log");
+  start({"*.log"});
+  kill();
+  folder.write("a.log", "while down\n");
+  config.exclude = {"other*", "trace*"};
+  start();
+  EXPECT_EQ(news(), Lines{"while down"});
+  EXPECT_THAT(intake.state.history, UnorderedElementsAre("hidden", "linked"));
+}
+
+TEST_F(Tail, EditedExclusionsLeaveANewUnreadableFileLive) {
+  const Unprivileged user(folder.path());
+  config.exclude = {"debug*"};
+  start({"*.log"});
+  kill();
+  for (const char* name : {"a.log", "debug.log"})
+    chmod(folder.write(name, std::string(name) + "\n").c_str(), 0);
+  config.exclude.clear();
+  start();
+  for (const char* name : {"a.log", "debug.log"}) chmod((folder / name).c_str(), 0600);
+  EXPECT_EQ(news(10s), Lines{"a.log"});
+  EXPECT_EQ(intake.state.history, Lines{"debug.log"});
+}
+
+TEST_F(Tail, AFolderOrAPipeGetsAdvice) {
+  fs::create_directory(folder / "logs");
+  mkfifo((folder / "pipe").c_str(), 0600);
+  start({"logs", "pipe"});
+  EXPECT_THAT(intake.problem, HasSubstr(folder / "logs/*.log"));
+  EXPECT_THAT(intake.problem, HasSubstr("standard input: '-'"));
+}
+
 }  // namespace
 }  // namespace oddline::tail

@@ -54,6 +54,14 @@ std::string resolve_folder(const std::string& folder) { return (fs::path(resolve
 
 bool has_wildcard(const std::string& part) { return part.find_first_of("*?[\\") != std::string::npos; }
 
+bool is_excluded(const std::vector<std::string>& exclude, const std::string& path) {
+  const std::string name = name_of(path);
+  return is_binary_name(name) || std::ranges::any_of(exclude, [&](const std::string& pattern) {
+           return fnmatch(pattern.c_str(), name.c_str(), 0) == 0 ||
+                  fnmatch(pattern.c_str(), path.c_str(), 0) == 0;
+         });
+}
+
 class Walk {
  public:
   Walk(const TailConfig& config, const SourceEnvironment& environment) : config_(config) {
@@ -109,8 +117,8 @@ class Walk {
       listing_.unreadable.erase(path);
   }
 
-  void take(const std::string& folder, const Entry& entry, bool matched) {
-    if (entry.type == DT_REG) add(folder + entry.name, list(folder).real_path + entry.name, matched);
+  void take(const std::string& folder, const Entry& entry, bool matched, const std::string& link = "") {
+    if (entry.type == DT_REG) add(folder + entry.name, list(folder).real_path + entry.name, matched, link);
     if (entry.type == DT_LNK && matched) follow_link(folder + entry.name);
   }
 
@@ -120,32 +128,26 @@ class Walk {
     const std::string folder = folder_of(target);
     const std::string name = name_of(target);
     listing_.interests[folder].insert(literal_pattern(name));
-    if (is_excluded(path) || is_binary_name(name)) return;
+    if (is_excluded(config_.exclude, path) || is_binary_name(name)) return;
     add(path, target, true);
     for (const Entry* entry : named(folder, name)) {
-      if (entry->name != name) take(folder, *entry, false);
+      if (entry->name != name) take(folder, *entry, false, path);
     }
     listing_.unreadable.erase(folder);  // Only its rotated files are hidden.
   }
 
-  bool add(const std::string& path, const std::string& real_path, bool matched) {
-    if (is_excluded(path) || (!matched && is_excluded(unrotated(path))) || is_own(real_path)) return false;
+  bool add(const std::string& path, const std::string& real_path, bool matched,
+           const std::string& link = "") {
+    FoundFile file{path, real_path, {}, pattern_, matched, link};
+    if (is_hidden_by(config_.exclude, file) || is_own(real_path)) return false;
     struct stat raw{};
     if (stat(path.c_str(), &raw) != 0) note_failure(path, errno);
     if (!S_ISREG(raw.st_mode)) return false;
-    const FoundFile file{path, real_path, FileStatus::from(raw), pattern_, matched};
+    file.status = FileStatus::from(raw);
     const auto [place, is_new] = listing_.files.try_emplace(file.status.id, file);
     if (!is_new && matched && !place->second.matched) place->second = file;
     fruitful_ = fruitful_ || matched;
     return true;
-  }
-
-  bool is_excluded(const std::string& path) const {
-    const std::string name = name_of(path);
-    return is_binary_name(name) || std::ranges::any_of(config_.exclude, [&](const std::string& pattern) {
-             return fnmatch(pattern.c_str(), name.c_str(), 0) == 0 ||
-                    fnmatch(pattern.c_str(), path.c_str(), 0) == 0;
-           });
   }
 
   bool is_own(const std::string& real_path) const {
@@ -207,6 +209,11 @@ FileStatus FileStatus::of(int fd) {
 
 Listing find_files(const TailConfig& config, const SourceEnvironment& environment) {
   return Walk(config, environment).run();
+}
+
+bool is_hidden_by(const std::vector<std::string>& exclude, const FoundFile& file) {
+  return is_excluded(exclude, file.path) || (!file.matched && is_excluded(exclude, unrotated(file.path))) ||
+         (!file.link.empty() && is_excluded(exclude, file.link));
 }
 
 std::vector<FoundFile> list_folder(const std::string& folder) {

@@ -38,6 +38,7 @@ struct FoundFile {
   FileStatus status;
   std::size_t pattern = 0;  // The first that led to it.
   bool matched = true;      // Otherwise it is only a rotated form of a name that matches.
+  std::string link;         // For a rotated form of a link's target: that link.
 };
 
 // For each folder, the patterns of the names whose coming or going would change a listing.
@@ -53,6 +54,9 @@ struct Listing {
 // The regular files that the patterns match, and their rotated forms. Leaves out what is excluded, binary
 // by its name, or written by the daemon itself.
 Listing find_files(const TailConfig& config, const SourceEnvironment& environment);
+
+// Whether find_files() would leave the file out under these exclusions.
+bool is_hidden_by(const std::vector<std::string>& exclude, const FoundFile& file);
 
 // Every regular file of one folder, which ends in a slash.
 std::vector<FoundFile> list_folder(const std::string& folder);

@@ -14,7 +14,7 @@ constexpr char kPending = 'u';
 
 }  // namespace
 
-FirstSight::FirstSight(const TailConfig& config, Intake& intake) : intake_(intake) {
+FirstSight::FirstSight(const TailConfig& config, Intake& intake) : config_(config), intake_(intake) {
   for (const std::string& path : config.paths) {
     patterns_.push_back(fmt::format("{}\n{}", path, fmt::join(config.exclude, "\n")));
   }
@@ -29,19 +29,42 @@ void FirstSight::restore(const std::string& cursor) {
 }
 
 bool FirstSight::was_there_before(const FoundFile& file) const {
-  return !seen_patterns_.contains(patterns_[file.pattern]) || is_pending(file.path);
+  const auto exclusions = earlier_exclusions(file.pattern);
+  return !exclusions || is_hidden_by(*exclusions, file) || is_pending(file.path);
 }
 
 void FirstSight::scanned(const std::set<std::string>& passed_over) {
   std::set<std::string> patterns(patterns_.begin(), patterns_.end());
   std::set<std::string> pending;
   for (const std::string& path : passed_over) {
-    if (patterns != seen_patterns_ || is_pending(path)) pending.insert(path);
+    if ((patterns != seen_patterns_ && may_be_revealed(path)) || is_pending(path)) pending.insert(path);
   }
   if (patterns == seen_patterns_ && pending == pending_paths_) return;
   seen_patterns_ = std::move(patterns);
   pending_paths_ = std::move(pending);
   store();
+}
+
+std::optional<std::vector<std::string>> FirstSight::earlier_exclusions(std::size_t pattern) const {
+  const std::string head = config_.paths[pattern] + '\n';
+  const auto seen = seen_patterns_.lower_bound(head);
+  if (seen == seen_patterns_.end() || !seen->starts_with(head)) return std::nullopt;
+  std::vector<std::string> exclusions;
+  std::istringstream in(seen->substr(head.size()));
+  for (std::string exclusion; std::getline(in, exclusion);) exclusions.push_back(exclusion);
+  return exclusions;
+}
+
+// Whether a new pattern or a lifted exclusion could be why a file, or one in a closed folder, is wanted now.
+bool FirstSight::may_be_revealed(const std::string& path) const {
+  for (std::size_t pattern = 0; pattern < patterns_.size(); ++pattern) {
+    auto lifted = earlier_exclusions(pattern);
+    if (!lifted) return true;
+    for (const std::string& kept : config_.exclude) std::erase(*lifted, kept);
+    if (path.ends_with('/') ? !lifted->empty() : is_hidden_by(*lifted, {.path = path, .matched = false}))
+      return true;
+  }
+  return false;
 }
 
 bool FirstSight::is_pending(const std::string& path) const {

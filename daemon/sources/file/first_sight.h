@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -26,9 +27,13 @@ class FirstSight {
   void scanned(const std::set<std::string>& passed_over);
 
  private:
+  // The exclusions under which the pattern was last looked at. Empty if it never was.
+  std::optional<std::vector<std::string>> earlier_exclusions(std::size_t pattern) const;
+  bool may_be_revealed(const std::string& path) const;
   bool is_pending(const std::string& path) const;
   void store();
 
+  const TailConfig config_;
   Intake& intake_;
   std::vector<std::string> patterns_;  // Each with the exclusions, since lifting one also reveals old files.
   std::set<std::string> seen_patterns_;

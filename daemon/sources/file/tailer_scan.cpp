@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <filesystem>
 #include <tuple>
 
 #include "daemon/sources/file/names.h"
@@ -40,6 +41,15 @@ bool is_stale(const FoundFile& file) {
   return std::chrono::system_clock::now().time_since_epoch() -
              std::chrono::nanoseconds(file.status.modified) >
          10min;
+}
+
+// For a pattern that names something other than a file.
+std::string advice_on(const std::filesystem::path& pattern) {
+  std::error_code unreadable;
+  const auto status = std::filesystem::status(pattern, unreadable);
+  if (is_directory(status))
+    return fmt::format("; for a folder, name its files: '{}'", (pattern / "*.log").string());
+  return is_fifo(status) ? "; for a pipe, use standard input: '-', or a source of type stdin" : "";
 }
 
 }  // namespace
@@ -247,6 +257,7 @@ void Tailer::report(const Listing& listing, Instant now) {
   }
   if (barren_since_ && now - *barren_since_ >= kBarrenPatience && unreadable.empty()) {
     problem = fmt::format("no plain log file matches {}", fmt::join(listing.barren, ", "));
+    for (const std::string& pattern : listing.barren) problem += advice_on(pattern);
   }
 
   if (problem != problem_) intake_.set_problem(problem);
