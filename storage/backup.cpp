@@ -44,10 +44,26 @@ void give_to_owner_of(const fs::path& model, const fs::path& directory) {
 
 }  // namespace
 
+void check_backup_target(const StatePaths& state, const fs::path& backup) {
+  const std::string target = fs::weakly_canonical(fs::absolute(backup)) / "";
+  for (const fs::path& own :
+       {state.database(), state.snapshot(), state.staged_restore(), state.before_restore()}) {
+    if (target.starts_with((fs::weakly_canonical(fs::absolute(own)) / "").string())) {
+      throw std::runtime_error(own.string() + " is part of the state; name a directory outside it");
+    }
+  }
+  if (fs::exists(backup)) throw std::runtime_error(backup.string() + " exists already; name a new directory");
+}
+
 void write_backup(const StatePaths& source, const fs::path& backup) {
   if (!fs::exists(source.database()))
     throw std::runtime_error("there is no state in " + source.root.string());
   const fs::path draft = fs::path(backup) += ".partial";
+  if (fs::exists(draft)) {
+    throw std::runtime_error(
+        draft.string() +
+        " is left from an unfinished backup. Unless that one is still running, delete it and try again");
+  }
   make_private_directory(draft);
   try {
     copy_and_check(source.database(), StatePaths{draft}.database());

@@ -8,6 +8,9 @@
 // Every function throws a message for the operator.
 namespace oddline {
 
+// Refuses a `backup` that exists, or lies in one of the folders that `state` replaces or deletes.
+void check_backup_target(const StatePaths& state, const std::filesystem::path& backup);
+
 // Copies the database of `source`, which nothing may be writing, and checks the copy. `backup` must not
 // exist, and appears only when it is whole.
 void write_backup(const StatePaths& source, const std::filesystem::path& backup);

@@ -39,6 +39,18 @@ fs::path backup_path(const Question& question) {
   return (fs::absolute(question.subject) / "").lexically_normal().parent_path();
 }
 
+void back_up_running(const DaemonClient& daemon, const StatePaths& state, const fs::path& backup) {
+  try {
+    daemon.call("POST", "/backup");
+    write_backup({state.snapshot()}, backup);
+  } catch (const std::exception&) {
+    std::error_code lesser;  // The first failure is the one to report.
+    fs::remove_all(state.snapshot(), lesser);
+    throw;
+  }
+  fs::remove_all(state.snapshot());
+}
+
 void await_start_over(const DaemonClient& daemon, const StatePaths& state) {
   const auto deadline = std::chrono::steady_clock::now() + kStartOverDeadline;
   while (fs::exists(state.staged_restore()) || !daemon.is_running()) {
@@ -109,14 +121,12 @@ void back_up(const Question& question) {
   const DaemonClient daemon(question.daemon);
   const StatePaths state{daemon.state_dir()};
   const fs::path backup = backup_path(question);
-  if (fs::exists(backup)) throw std::runtime_error(backup.string() + " exists already; name a new directory");
+  check_backup_target(state, backup);
   if (!fs::exists(state.root)) throw std::runtime_error("there is no state in " + state.root.string());
   if (const auto lock = StateLock::try_acquire(state.root)) {
     write_backup(state, backup);
   } else {
-    daemon.call("POST", "/backup");
-    write_backup({state.snapshot()}, backup);
-    fs::remove_all(state.snapshot());
+    back_up_running(daemon, state, backup);
   }
   fmt::print("Backed up to {}\n", backup.string());
 }

@@ -178,6 +178,20 @@ TEST(Backup, IsMadeAndRestoredWhileRunning) {
   EXPECT_EQ(daemon.records(), 15);
 }
 
+TEST(Backup, ARefusedOneSaysWhyAndLeavesNothing) {
+  Daemon daemon;
+  daemon.start();
+  std::filesystem::create_directory_symlink("state/db", daemon.folder / "link");
+  for (const char* inside : {"state/db/copy", "link/copy", "state/db.snapshot"}) {
+    EXPECT_THAT(daemon.command({"backup", daemon.folder / inside}).err, HasSubstr("is part of the state"));
+  }
+  std::filesystem::create_directory(daemon.folder / "backup.partial");
+  EXPECT_THAT(daemon.command({"backup", daemon.folder / "backup"}).err, HasSubstr("delete it and try again"));
+  EXPECT_FALSE(std::filesystem::exists(daemon.folder / "state/db.snapshot"));
+  std::filesystem::remove(daemon.folder / "backup.partial");
+  EXPECT_EQ(daemon.command({"backup", daemon.folder / "backup"}).status, 0);
+}
+
 TEST(Backup, IsTheWayBackFromDamage) {
   Daemon daemon;
   daemon.start();
