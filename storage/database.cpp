@@ -18,7 +18,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kMebibyte = 1 << 20;
-constexpr std::size_t kWriteBufferBytes = 16 * kMebibyte;
+constexpr std::size_t kWriteBufferBytes = 8 * kMebibyte;
 
 void check(const rocksdb::Status& status) {
   if (status.ok()) return;

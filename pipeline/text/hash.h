@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -23,10 +24,11 @@ struct TextHash {
   std::size_t operator()(std::string_view text) const { return hash_text(text); }
 };
 
-// For tables whose keys are hashes already.
+// For tables whose keys are hashes already. Stored entries are loaded in order of key, so the table must
+// not place them by the key's top bits, or they would all collide while it grows.
 struct AlreadyHashed {
   using is_avalanching = void;
-  std::size_t operator()(std::uint64_t key) const { return key; }
+  std::size_t operator()(std::uint64_t key) const { return std::rotl(key, 32); }
 };
 
 }  // namespace oddline
