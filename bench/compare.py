@@ -24,7 +24,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 labels, texts = zip(*(line.split(" ", 1) for line in open(sys.argv[1], newline="\\n")))
-pickle.dump(make_pipeline(TfidfVectorizer(), LogisticRegression()).fit(texts, labels), open(sys.argv[2], "wb"))
+model = make_pipeline(TfidfVectorizer(), LogisticRegression()).fit(texts, labels)
+pickle.dump(model, open(sys.argv[2], "wb"))
 """
 SKLEARN_PREDICT = """
 import itertools, pickle, sys
@@ -44,7 +45,7 @@ def cpu_seconds(command: Command, scratch: Path) -> float:
         _, status, usage = os.wait4(process.pid, 0)
     if os.waitstatus_to_exitcode(status) != 0:
         raise SystemExit(f"{command[0]} failed")
-    return usage.ru_utime + usage.ru_stime
+    return float(usage.ru_utime + usage.ru_stime)
 
 
 def for_vowpal_wabbit(line: str) -> str:
@@ -60,10 +61,21 @@ def train_rivals(log: Path, lines: list[str], scratch: Path) -> dict[str, Comman
     sample = lines[:: max(1, len(lines) // TRAINING_LINES)]
     labelled = [(1 if re.search(KEYWORDS, line, re.IGNORECASE) else -1, line) for line in sample]
     (scratch / "train.txt").write_text("".join(f"__label__{label} {line}\n" for label, line in labelled))
-    (scratch / "train.vw").write_text("".join(f"{label} {for_vowpal_wabbit(line)}\n" for label, line in labelled))
+    (scratch / "train.vw").write_text(
+        "".join(f"{label} {for_vowpal_wabbit(line)}\n" for label, line in labelled)
+    )
     (scratch / "log.vw").write_text("".join(for_vowpal_wabbit(line) + "\n" for line in lines))
     trainings: list[Command] = [
-        [fasttext, "supervised", "-input", scratch / "train.txt", "-output", scratch / "fasttext", "-thread", "1"],
+        [
+            fasttext,
+            "supervised",
+            "-input",
+            scratch / "train.txt",
+            "-output",
+            scratch / "fasttext",
+            "-thread",
+            "1",
+        ],
         [vw, "--quiet", "--loss_function=logistic", "-d", scratch / "train.vw", "-f", scratch / "vw.model"],
         [python, "-c", SKLEARN_TRAIN, scratch / "train.txt", scratch / "sklearn.model"],
     ]
@@ -93,7 +105,9 @@ def main() -> None:
         print(f"{'':16}{'CPU seconds':>12}{'lines/s':>12}{'x grep':>8}")
         seconds: dict[str, float] = {}
         for name, command in commands.items():
-            seconds[name] = cost = statistics.median(cpu_seconds(command, scratch) for _ in range(options.runs))
+            seconds[name] = cost = statistics.median(
+                cpu_seconds(command, scratch) for _ in range(options.runs)
+            )
             print(f"{name:16}{cost:12.2f}{len(lines) / cost:12,.0f}{cost / seconds['grep']:8.1f}", flush=True)
 
 

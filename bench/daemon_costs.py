@@ -11,7 +11,7 @@ import string
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -81,7 +81,9 @@ class Costs:
         texts = [line.decode(errors="replace") for line in self.lines]
         stamp = "2026-03-04T12:00:00.123456789Z"
         wrapped = {
-            "JSON": ({"level": "info", "time": stamp, "pid": 7, "hostname": "web1", "msg": text} for text in texts),
+            "JSON": (
+                {"level": "info", "time": stamp, "pid": 7, "hostname": "web1", "msg": text} for text in texts
+            ),
             "Docker": ({"log": text + "\n", "stream": "stdout", "time": stamp} for text in texts),
         }
 
@@ -102,10 +104,12 @@ class Costs:
 
     def cores(self) -> None:
         one, two = (
-            statistics.median(self.over_streams(self.log, len(self.lines), 4, workers)[0] for _ in range(RUNS))
+            statistics.median(
+                self.over_streams(self.log, len(self.lines), 4, workers)[0] for _ in range(RUNS)
+            )
             for workers in (1, 2)
         )
-        print(f"4 streams: {one / 1e6:.2f}M lines/s with one worker, {two / 1e6:.2f}M with two, {two / one:.2f}x")
+        print(f"4 streams: {one / 1e6:.2f}M lines/s on 1 worker, {two / 1e6:.2f}M on 2, {two / one:.2f}x")
 
     def latency(self, anomalies: int = 200) -> None:
         """Each anomaly has a keyed stream to itself, so that it opens an incident."""
@@ -119,7 +123,9 @@ class Costs:
                 with open(daemon.alerts) as alerts:
                     while len(seen) < anomalies and time.monotonic() < deadline:
                         for line in alerts:
-                            seen.setdefault(line.partition('"stream":"app/')[2].partition('"')[0], time.monotonic())
+                            seen.setdefault(
+                                line.partition('"stream":"app/')[2].partition('"')[0], time.monotonic()
+                            )
                         time.sleep(0.002)
 
             with daemon.connect(self.port) as link:
@@ -139,7 +145,8 @@ class Costs:
                     link.sendall(routine)
                 watcher.join()
         delays = sorted(1000 * (seen.get(job, float("inf")) - at) for job, at in sent.items())
-        print(f"at 200k lines/s: median {delays[anomalies // 2]:.0f} ms, 99% {delays[anomalies * 99 // 100]:.0f} ms")
+        median, tail = delays[anomalies // 2], delays[anomalies * 99 // 100]
+        print(f"at 200k lines/s: median {median:.0f} ms, 99% within {tail:.0f} ms")
 
     def idle(self, seconds: int = 20) -> None:
         daemon = self.daemon(sources=[{"type": "file", "paths": ["*.log"], "stream": "app"}])
@@ -172,7 +179,9 @@ class Costs:
                     link.sendall(joined(lines[:10]))
                     time.sleep(1)
                 each = (daemon.cpu_seconds() - before) * 100
-                print(f"{terms:,} terms: ready in {daemon.start_seconds:.2f} s; {each:.1f} ms of CPU for a commit")
+                print(
+                    f"{terms:,} terms: ready in {daemon.start_seconds:.2f} s; {each:.1f} ms of CPU a commit"
+                )
 
     def flood(self) -> None:
         with self.daemon(sources=self.tcp) as daemon:
@@ -188,11 +197,19 @@ class Costs:
 
         def with_vocabulary(patterns: int) -> float:
             chance, known = random.Random(1), self.wordy(patterns)
-            return self.over_tcp(self.written("known", chance.choices(known, k=2_000_000)), 2_000_000, times=3)[0]
+            return self.over_tcp(
+                self.written("known", chance.choices(known, k=2_000_000)), 2_000_000, times=3
+            )[0]
 
-        pairs = {
-            "lines": lambda: (self.over_tcp(whole, 2_000_000)[0], self.over_tcp(whole, 2_000_000, times=10)[0]),
-            "streams": lambda: (self.over_streams(whole, 2_000_000, 2, 0)[1], self.over_streams(tenth, 200_000, 20, 0)[1]),
+        pairs: dict[str, Callable[[], tuple[float, float]]] = {
+            "lines": lambda: (
+                self.over_tcp(whole, 2_000_000)[0],
+                self.over_tcp(whole, 2_000_000, times=10)[0],
+            ),
+            "streams": lambda: (
+                self.over_streams(whole, 2_000_000, 2, 0)[1],
+                self.over_streams(tenth, 200_000, 20, 0)[1],
+            ),
             "files": lambda: (self.tailed(routine, 100), self.tailed(routine, 1000)),
             "vocabulary": lambda: (with_vocabulary(100), with_vocabulary(1000)),
         }

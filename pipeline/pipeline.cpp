@@ -2,6 +2,7 @@
 
 #include <array>
 #include <map>
+#include <utility>
 
 #include "pipeline/detector/detector.h"
 #include "pipeline/text/ascii.h"
@@ -51,12 +52,36 @@ class Pipeline::Router {
   class Input final : public RecordConsumer {
    public:
     Input(Router& router, Role role) : router_(router), role_(role) {}
-    void consume(const Record& record) override { router_.detector_for(record).observe(record, role_); }
+    void consume(const Record& record) override { router_.observe(record, role_); }
 
    private:
     Router& router_;
     Role role_;
   };
+
+  void observe(const Record& record, Role role) {
+    Detector& detector = detector_for(record);
+    if (policy.settings.key == StreamKey::none) return detector.observe(record, role);
+    if (policy.live || !record.time) {
+      detector.observe(record, role);
+    } else {
+      replay(detector, record, role);
+    }
+    policy.established = policy.established || !detector.is_learning();
+  }
+
+  // Without a wall clock, the time of all the records together tells that one stream has stopped.
+  void replay(Detector& detector, Record record, Role role) {
+    if (!replay_clock_.on_record(record.time, record.arrival) || std::exchange(interrupted, false)) {
+      for (const auto& each : detectors) each->interrupt();
+      skipped_ = replay_clock_.now() - replayed_;
+    }
+    record.arrival = replayed_ = replay_clock_.now() - skipped_;
+    detector.observe(record, role);
+    if (replayed_ < next_tick_) return;
+    next_tick_ = replayed_ + std::chrono::minutes(1);
+    for (const auto& each : detectors) each->tick(replayed_);
+  }
 
   Detector& detector_for(const Record& record) {
     if (policy.settings.key != StreamKey::none) return detector_of(key_of(record, policy.settings.key));
@@ -79,6 +104,7 @@ class Pipeline::Router {
   }
 
   Policy policy;
+  bool interrupted = false;
   Detector* of_message_key = nullptr;
   std::vector<std::unique_ptr<Detector>> detectors;
   std::array<Input, 3> inputs = {Input(*this, Role::live), Input(*this, Role::history),
@@ -94,6 +120,10 @@ class Pipeline::Router {
   std::string name_;
   std::map<std::string, Detector*, std::less<>> keyed_;
   std::string key_;
+  StreamClock replay_clock_{false};
+  Duration skipped_{};  // Gaps between files, which are no silence.
+  Time replayed_{std::chrono::days(1)};
+  Time next_tick_;
 };
 
 Pipeline::Pipeline(std::string name, const StreamSettings& settings, UntimedRecords untimed)
@@ -114,11 +144,12 @@ void Pipeline::tick(Time now) {
 }
 
 void Pipeline::interrupt() {
+  router_->interrupted = true;
   for (const auto& detector : router_->detectors) detector->interrupt();
 }
 
 void Pipeline::finish() {
-  for (const auto& detector : router_->detectors) detector->incidents().resolve_all();
+  for (const auto& detector : router_->detectors) detector->finish();
 }
 
 void Pipeline::report_open_incidents() {
@@ -144,6 +175,9 @@ void Pipeline::load(const StateKey& key, std::string_view value) {
   Detector* detector = router_->find(key.stream, true);
   if (detector == nullptr) throw std::invalid_argument("state of another stream: " + std::string(key.stream));
   detector->load(key.table, key.id, value);
+  Policy& policy = router_->policy;
+  policy.established =
+      policy.established || (policy.settings.key != StreamKey::none && !detector->is_learning());
 }
 
 void Pipeline::reconfigure(const StreamSettings& settings) {

@@ -175,6 +175,9 @@ void Database::commit(const std::vector<const Writes*>& parts) {
   options.sync = true;
   check(db_->Write(options, &batch));
   witness_.seekp(0) << ++commits_ << std::endl;  // NOLINT(performance-avoid-endl): it must be flushed.
+  // RocksDB would leave a huge commit in its log until the next one, and a start would have to replay it.
+  // The commit is durable whether or not this works.
+  if (batch.GetDataSize() > kWriteBufferBytes) db_->Flush({}).PermitUncheckedError();
 }
 
 void Database::check_room(const fs::path& path, rocksdb::Env* env) {

@@ -179,12 +179,13 @@ void add_feedback(CLI::App& app, Action& action) {
 void add_daemon_commands(CLI::App& app, Action& action) {
   add_run(app, action);
   QuestionCommand(app, action, "status", "Show the daemon's streams, sources and sinks", show_status).json();
-  QuestionCommand(app, action, "ui", "Print a link that signs a browser in to the page", print_sign_in_link);
+  const QuestionCommand ui(app, action, "ui", "Print a link that signs a browser in to the page",
+                           print_sign_in_link);
   add_inspection(app, action);
   add_feedback(app, action);
   add_check_config(app, action);
-  QuestionCommand(app, action, "reload", "Make the daemon read its configuration again, and wait for it",
-                  reload);
+  const QuestionCommand reloading(app, action, "reload",
+                                  "Make the daemon read its configuration again, and wait for it", reload);
   QuestionCommand(app, action, "backup", "Copy the state, also while the daemon runs", back_up)
       .argument("DIR", "The backup to create");
   QuestionCommand(app, action, "restore", "Go back to a backup, also while the daemon runs", restore)

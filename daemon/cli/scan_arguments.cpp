@@ -8,7 +8,7 @@ namespace {
 
 template <class Value>
 void add_choice(CLI::App& command, const std::string& flag, Value& target,
-                std::map<std::string, Value> choices, const std::string& description) {
+                const std::map<std::string, Value>& choices, const std::string& description) {
   const auto choose = [&target, choices](const std::string& name) { target = choices.at(name); };
   command.add_option_function<std::string>(flag, choose, description)->check(CLI::IsMember(choices));
 }

@@ -42,8 +42,8 @@ class SourceIntake::QueueChannel : public Channel {
     intake_->worker_->push(id_, std::move(batch), [intake = intake_, load = load_, cost] {
       intake->queued_bytes_ -= cost;
       // Waiting until half is free saves wake-ups.
-      if ((load->queued_bytes -= cost) <= kChannelBytes / 2 && intake->wants_progress_.exchange(false))
-        intake->resume_soon();
+      const std::size_t left = load->queued_bytes -= cost;
+      if (left <= kChannelBytes / 2 && intake->wants_progress_.exchange(false)) intake->resume_soon();
     });
   }
 

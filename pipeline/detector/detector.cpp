@@ -53,18 +53,14 @@ void Detector::observe(const Record& record, Role role) {
     ++model_.totals.records;
   } else {
     Pattern& pattern = find_or_learn(current);
-    if (pattern.wanted) {
-      if (const auto surge = rates_.show(pattern, record.text)) raise_surge(current, pattern, *surge);
-    }
     model_.count(pattern, now);
-    rates_.count(pattern);
-    pattern.last_line = record.line;
+    rates_.count(pattern, record);
     if (policy_.classifier) policy_.classifier->count(excerpt(record.text, Shape::kMaxMessageBytes));
   }
   recent_.add(record.text);
   last_time_ = shown;
   last_line_ = record.line;
-  heard_live_ = role == Role::live;
+  last_role_ = role;
   changed_ = true;
 }
 
@@ -159,9 +155,14 @@ void Detector::attend(Current& current, Pattern& pattern) {
     pattern.answer = Answer::none;
     return rescore(current, pattern, newness_of(&pattern));
   }
-  if (pattern.incident != 0 && incidents_.repeat(pattern.incident, pattern.id, Kind::unusual, 1, current.now))
-    return;
-  pattern.incident = 0;
+  // A rule or a trained model may pick out single records of a routine pattern, so those are judged one by
+  // one.
+  if (!pattern.routine || pattern.answer == Answer::anomaly) {
+    if (pattern.incident != 0 &&
+        incidents_.repeat(pattern.incident, pattern.id, Kind::unusual, 1, current.now))
+      return;
+    pattern.incident = 0;
+  }
   if (pattern.answer == Answer::anomaly) newness = newness_of(&pattern);
   if (!newness && (policy_.classifier || policy_.always.match(current.record.text) != nullptr))
     newness = Newness::none;
@@ -194,7 +195,7 @@ void Detector::rescore(Current& current, Pattern& pattern, Newness newness) {
       judge(model_, marks_, policy_, draft(current), current.record.text, newness, current.now.stream);
   pattern.answer = judgement.answer;
   if (!judgement.anomalous()) {
-    pattern.incident = 0;
+    if (!pattern.routine) pattern.incident = 0;
   } else if (!incidents_.repeat(pattern.incident, pattern.id, Kind::unusual, 1, current.now)) {
     pattern.incident = raise(current, judgement, &pattern);
   }
@@ -205,11 +206,15 @@ Newness Detector::newness_of(const Pattern* pattern) const {
   return pattern->routine ? Newness::none : Newness::unproven;
 }
 
+bool Detector::may_report(const Judgement& judgement, const Draft& draft) const {
+  return !learning_ || judgement.asked_for() || (policy_.established && draft.is_failure());
+}
+
 // Returns the incident, or zero if the record raises none.
 std::uint64_t Detector::raise(Current& current, const Judgement& judgement, const Pattern* known) {
-  if (!judgement.anomalous() || (learning_ && !judgement.asked_for())) return 0;
+  if (!judgement.anomalous() || !may_report(judgement, draft_)) return 0;
   const auto make_finding = [&] {
-    Finding finding = describe(current, Kind::unusual, judgement.score, judgement.threshold);
+    Finding finding = describe(current, judgement.score, judgement.threshold);
     finding.reason = reason_for(judgement, known);
     finding.label = judgement.label;
     finding.nearest_routine = nearest_routine(model_, draft_);
@@ -231,11 +236,10 @@ std::string Detector::reason_for(const Judgement& judgement, const Pattern* know
   return away < kEpisodeGap ? "not yet routine" : fmt::format("back after {}", format_duration(away));
 }
 
-Finding Detector::describe(const Current& current, Kind kind, const Score& score, double threshold) const {
+Finding Detector::describe(const Current& current, const Score& score, double threshold) const {
   const Record& record = current.record;
   constexpr std::size_t kNameBytes = 255;
-  Finding finding{.kind = kind,
-                  .pattern = format_id(draft_.pattern_id),
+  Finding finding{.pattern = format_id(draft_.pattern_id),
                   .text = excerpt(record.text, kShownBytes),
                   .origin = std::string(record.origin),
                   .line = record.line,

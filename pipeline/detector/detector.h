@@ -21,6 +21,9 @@ class Detector final : public Stream {
 
   void observe(const Record& record, Role role);
   void tick(Time wall);
+  // Judges what has been counted so far, and resolves every incident.
+  void finish();
+  bool is_learning() const { return learning_; }
   void interrupt() { interrupted_ = true; }
   void apply_policy() { incidents_.quiet_period = policy_.settings.quiet_period; }
   IncidentTracker& incidents() { return incidents_; }
@@ -49,7 +52,7 @@ class Detector final : public Stream {
     field(3, rates_);
     field(4, learning_);
     field(5, has_baseline_);
-    field(6, heard_live_);
+    field(6, last_role_);
     field(7, faded_at_);
     field(8, next_fade_record_);
     field(9, incidents_.muted_until);
@@ -73,13 +76,17 @@ class Detector final : public Stream {
   std::optional<Newness> follow_rare(Pattern& pattern, Time now);
   void rescore(Current& current, Pattern& pattern, Newness newness);
   const Draft& draft(Current& current);
-  bool may_alert(Role role) const { return role == Role::live && !learning_; }
+  bool may_report(const Judgement& judgement, const Draft& draft) const;
+  bool watches_rates() const { return last_role_ == Role::live && !learning_; }
   void update_learning(Role role);
   std::uint64_t raise(Current& current, const Judgement& judgement, const Pattern* known);
-  Finding describe(const Current& current, Kind kind, const Score& score, double threshold) const;
+  Finding describe(const Current& current, const Score& score, double threshold) const;
 
   void pass_time(Current& current, bool observed);
-  void raise_surge(Current& current, Pattern& pattern, const RateWatch::PendingSurge& pending);
+  void close_minute();
+  void raise_surge(const RateWatch::Surging& surging, Moment now);
+  Finding sample_of(const Pattern& pattern) const;
+  bool is_marked_normal(const Draft& draft);
   void raise_silence(const RateWatch::Stopped& stopped, Moment now);
 
   std::string reason_for(const Judgement& judgement, const Pattern* known) const;
@@ -100,9 +107,9 @@ class Detector final : public Stream {
 
   bool learning_ = true;
   bool has_baseline_ = false;
-  bool heard_live_ = false;
+  Role last_role_ = Role::history;
   Time faded_at_;
-  std::uint64_t next_fade_record_ = 0;
+  std::uint64_t next_fade_record_ = 1000;
   Time last_time_;  // Of the last record, by the log's time.
   std::uint64_t last_line_ = 0;
   std::string last_origin_;

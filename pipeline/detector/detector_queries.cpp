@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "pipeline/detector/describing.h"
 #include "pipeline/detector/detector.h"
@@ -65,7 +66,7 @@ Explanation Detector::explain(std::string_view text) {
   std::string& reason = explanation.reason;
   if (const std::string* rule = judgement.by_rule ? nullptr : policy_.ignore.match(text)) {
     reason = "matches the ignore rule " + *rule;
-  } else if (judgement.anomalous() && learning_ && !judgement.asked_for()) {
+  } else if (judgement.anomalous() && !may_report(judgement, draft)) {
     reason = "the stream is still learning";
   } else if (is_resting && !judgement.asked_for() && judgement.answer == Answer::none &&
              clock_.now() - known->last_seen < quiet_spell_after(known->episodes, known->text.failure)) {
@@ -182,12 +183,10 @@ bool Detector::remove_mark(std::string_view id) {
 
 // The next record of each pattern that a mark has decided, or now names, is scored afresh.
 void Detector::ask_marks_again() {
-  const std::vector<MarkRule>& rules = marks_.rules(model_);
-  for (const MarkRule& rule : rules) {
-    if (Pattern* pattern = model_.find(rule.pattern_id())) pattern->answer = Answer::ask_again;
-  }
+  std::set<std::uint64_t> named;
+  for (const MarkRule& rule : marks_.rules(model_)) named.insert(rule.message_id());
   for (auto& [id, pattern] : model_.patterns()) {
-    if (pattern.answer == Answer::none) continue;
+    if (pattern.answer == Answer::none && !named.contains(pattern.text.message_id)) continue;
     pattern.answer = Answer::ask_again;
     model_.note_change(pattern);
   }

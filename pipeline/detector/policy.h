@@ -14,6 +14,9 @@ struct Policy {
   Rules ignore;
   Rules always;
   std::unique_ptr<Classifier> classifier;
+  // One of the streams split by a key has settled. The quiet ones, which may never do so, report trouble from
+  // then on.
+  bool established = false;
   bool live = true;  // Arrival times mean something.
 };
 

@@ -2,16 +2,13 @@
 
 #include <algorithm>
 
-#include "pipeline/incidents/context.h"
-#include "pipeline/text/redaction.h"
-
 namespace oddline {
 namespace {
 
 using std::chrono::minutes;
 
-constexpr std::size_t kMostWaitingSurges = 32;
 constexpr std::int64_t kYoungMinutes = 45;
+constexpr double kUnrelatedErrors = 5;  // Errors of any kinds say less than as many of one kind.
 
 std::int64_t minute_of(Time time) { return floor<minutes>(time).time_since_epoch().count(); }
 
@@ -20,13 +17,13 @@ bool by_id(const Pattern* a, const Pattern* b) { return a->id < b->id; }
 }  // namespace
 
 std::vector<RateWatch::Stopped> RateWatch::start_minute(Moment now, bool observed) {
-  if (state_.began == Time{}) state_.began = now.stream;
-  if (minute_of(now.stream) != state_.minute) close_minute(now);
+  const Duration gap = now.stream - state_.silence.last_heard();
+  if (state_.began == Time{} || !observed) state_.began = std::min(now.stream, state_.began + gap);
+
   state_.minute = minute_of(now.stream);
-  minute_ends_ = Time(minutes(state_.minute + 1));
+  minute_ends_ = minute_end();
 
   std::vector<Stopped> stopped;
-  const Duration gap = now.stream - state_.silence.last_heard();
   if (!observed) state_.silence.skip_to(now.stream);
   if (const auto stream = idle(now)) stopped.push_back(*stream);
   for (Pattern* pattern : heartbeats_) {
@@ -48,13 +45,22 @@ std::optional<RateWatch::Stopped> RateWatch::idle(Moment now) {
   return std::nullopt;
 }
 
-void RateWatch::close_minute(Moment now) {
-  if (state_.this_minute == 0) return;
+std::vector<RateWatch::Surging> RateWatch::close_minute(Moment now) {
   state_.total.add(state_.minute, state_.this_minute);
   activity_.add(state_.minute, std::exchange(state_.this_minute, 0));
-  // One whose pattern did not come again is over.
-  state_.waiting.clear();
 
+  std::vector<Surging> started;
+  const auto watch = [&](SurgeWatch& series, Pattern& shown_by, std::uint32_t count,
+                         std::string_view subject) {
+    SurgeWatch::Limits limits = surge_limits(shown_by.text);
+    if (&series == &state_.classes[1]) limits.fewest *= kUnrelatedErrors;
+    std::optional<SurgeWatch::Surge> surge = series.close_minute(count, state_.total, limits);
+    if (!surge) {
+      if (series.surging()) incidents_.repeat(series.incident, shown_by.id, Kind::surge, count, now);
+    } else if (subject.empty() || !shown_by.surge.surging()) {  // Otherwise that pattern explains its class.
+      started.push_back({&shown_by, std::move(*surge), subject, &series.incident});
+    }
+  };
   struct ClassCount {
     std::uint32_t records = 0;
     std::pair<std::uint32_t, std::uint64_t> most;
@@ -65,26 +71,36 @@ void RateWatch::close_minute(Moment now) {
     const std::uint32_t count = std::exchange(pattern->this_minute, 0);
     model_.note_change(*pattern);
     pattern->trend.add(state_.minute, count);
-    if (pattern->text.level == Level::debug) continue;
-    watch_surge(pattern->surge, 0, *pattern, count, now);
-    const bool was_regular = pattern->heartbeat.regular();
-    if (!pattern->text.failure) pattern->heartbeat.close_minute(count, pattern->last_seen, state_.began);
-    if (pattern->heartbeat.regular() && !was_regular) {
-      const auto place = std::lower_bound(heartbeats_.begin(), heartbeats_.end(), pattern, by_id);
-      if (place == heartbeats_.end() || *place != pattern) heartbeats_.insert(place, pattern);
+    if (pattern->text.level != Level::debug) watch(pattern->surge, *pattern, count, "");
+    if (!pattern->text.server_error && pattern->text.level < Level::error) {
+      watch_heartbeat(*pattern, count);
+      continue;
     }
-    pattern->wanted = pattern->wanted || pattern->heartbeat.regular();
-    if (!pattern->text.server_error && pattern->text.level < Level::error) continue;
     ClassCount& counted = classes[pattern->text.server_error ? 0 : 1];
     counted.records += count;
     if (std::pair(count, pattern->id) > counted.most)
       counted = {counted.records, {count, pattern->id}, pattern};
   }
   active_.clear();
-  for (std::uint8_t i = 0; i < kClasses; ++i) {
+  for (std::size_t i = 0; i < kClasses; ++i) {
     if (classes[i].records == 0) continue;
-    watch_surge(state_.classes[i], i + 1, *classes[i].commonest, classes[i].records, now);
+    watch(state_.classes[i], *classes[i].commonest, classes[i].records,
+          i == 0 ? " server errors" : " errors");
   }
+  // The order of active_ does not survive a restart.
+  std::sort(started.begin(), started.end(),
+            [](const Surging& a, const Surging& b) { return by_id(a.pattern, b.pattern); });
+  return started;
+}
+
+// Nobody misses trouble when it stops. "0 errors" at level info is no trouble.
+void RateWatch::watch_heartbeat(Pattern& pattern, std::uint32_t count) {
+  if (pattern.text.level == Level::warning || (pattern.text.failure && pattern.text.level == Level::unknown))
+    return;
+  pattern.heartbeat.close_minute(count, pattern.last_seen, state_.began);
+  if (!pattern.heartbeat.regular()) return;
+  const auto place = std::lower_bound(heartbeats_.begin(), heartbeats_.end(), &pattern, by_id);
+  if (place == heartbeats_.end() || *place != &pattern) heartbeats_.insert(place, &pattern);
 }
 
 // More of a failure is news sooner than more of anything else. In a stream's first minutes, whatever it says
@@ -96,35 +112,6 @@ SurgeWatch::Limits RateWatch::surge_limits(const PatternText& text) const {
           .fewest = scale * (text.failure ? 8 : 100),
           .flood_is_news = is_established && (text.failure || text.level == Level::warning),
           .is_normal = learning};
-}
-
-void RateWatch::watch_surge(SurgeWatch& watch, std::uint8_t which, Pattern& shown_by, std::uint32_t count,
-                            Moment now) {
-  std::optional<SurgeWatch::Surge> surge =
-      watch.close_minute(count, state_.total, surge_limits(shown_by.text));
-  if (!surge) {
-    if (watch.surging()) incidents_.repeat(watch.incident, shown_by.id, Kind::surge, count, now);
-    return;
-  }
-  // A class's surge that one pattern explains is that pattern's.
-  if ((which != 0 && shown_by.surge.surging()) || state_.waiting.size() == kMostWaitingSurges) return;
-  state_.waiting.push_back({{std::move(*surge), which}, shown_by.id});
-  shown_by.wanted = true;
-}
-
-std::optional<RateWatch::PendingSurge> RateWatch::show(Pattern& pattern, std::string_view text) {
-  pattern.wanted = false;
-  if (pattern.heartbeat.regular()) pattern.last_text = excerpt(text, kContextBytes);
-  const auto found = std::find_if(state_.waiting.begin(), state_.waiting.end(),
-                                  [&](const WaitingSurge& waiting) { return waiting.pattern == pattern.id; });
-  if (found == state_.waiting.end()) return std::nullopt;
-  PendingSurge pending = std::move(*found);
-  state_.waiting.erase(found);
-  return pending;
-}
-
-SurgeWatch& RateWatch::watch_of(Pattern& pattern, const PendingSurge& pending) {
-  return pending.watch == 0 ? pattern.surge : state_.classes.at(pending.watch - 1);
 }
 
 void RateWatch::find_patterns() {

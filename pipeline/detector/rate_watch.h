@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "pipeline/incidents/context.h"
 #include "pipeline/incidents/tracker.h"
 #include "pipeline/model/model.h"
 #include "pipeline/settings.h"
@@ -24,24 +25,22 @@ class RateWatch {
     std::uint64_t* incident = nullptr;  // To be set to the one that reports it.
   };
 
-  // A surge waits for its pattern's next record, which then shows it.
-  struct PendingSurge {
+  struct Surging {
+    Pattern* pattern = nullptr;  // For a class, its commonest.
     SurgeWatch::Surge surge;
-    std::uint8_t watch = 0;  // Zero for the pattern's own; otherwise 1 + its class.
-
-    void fields(auto& field) {
-      field(1, surge.excess);
-      field(2, surge.rate.observed);
-      field(3, surge.rate.usual_high);
-      field(4, surge.rate.recent);
-      field(5, watch);
-    }
+    std::string_view subject;  // For a class, its name after a space.
+    std::uint64_t* incident = nullptr;
   };
 
   Sensitivity sensitivity = Sensitivity::normal;
   bool learning = false;  // A surge in a baseline is a habit.
 
   bool is_new_minute(Time now) const { return now >= minute_ends_; }
+
+  // Judges the minute's counts. Call it once that is over, or no more is coming.
+  std::vector<Surging> close_minute(Moment now);
+  Time minute_end() const { return Time(std::chrono::minutes(state_.minute + 1)); }
+  bool has_counts() const { return state_.this_minute != 0; }
 
   // Call before a record that starts a new minute. `observed` is false if the gap before it means nothing.
   std::vector<Stopped> start_minute(Moment now, bool observed);
@@ -53,13 +52,13 @@ class RateWatch {
     state_.silence.hear(now);
   }
 
-  void count(Pattern& pattern) {
-    if (pattern.this_minute++ == 0) active_.push_back(&pattern);
+  void count(Pattern& pattern, const Record& record) {
+    pattern.last_line = record.line;
+    if (pattern.this_minute++ != 0) return;
+    active_.push_back(&pattern);
+    pattern.sample.assign(record.text.substr(0, kContextBytes + 4));
+    pattern.sample_line = record.line;
   }
-
-  // For a pattern that is `wanted`: keeps what it needs of the record, and returns a surge to report.
-  std::optional<PendingSurge> show(Pattern& pattern, std::string_view text);
-  SurgeWatch& watch_of(Pattern& pattern, const PendingSurge& pending);
 
   // Call after patterns were loaded or dropped.
   void find_patterns();
@@ -71,15 +70,6 @@ class RateWatch {
   void save(StreamWriter& writer) { activity_.save(writer); }
   void load_activity(std::uint64_t hour, std::string_view bytes) { activity_.load(hour, bytes); }
 
-  struct WaitingSurge : PendingSurge {
-    std::uint64_t pattern = 0;
-
-    void fields(auto& field) {
-      PendingSurge::fields(field);
-      field(6, pattern);
-    }
-  };
-
   void fields(auto& field) {
     field(1, state_.began);
     field(2, state_.minute);
@@ -87,15 +77,13 @@ class RateWatch {
     field(4, state_.total);
     field(5, state_.classes);
     field(6, state_.silence);
-    field(7, state_.waiting);
   }
 
  private:
   // Failures spread over many patterns are also watched together: server errors, and error levels.
   static constexpr std::size_t kClasses = 2;
 
-  void close_minute(Moment now);
-  void watch_surge(SurgeWatch& watch, std::uint8_t which, Pattern& shown_by, std::uint32_t count, Moment now);
+  void watch_heartbeat(Pattern& pattern, std::uint32_t count);
   SurgeWatch::Limits surge_limits(const PatternText& text) const;
 
   struct State {
@@ -105,7 +93,6 @@ class RateWatch {
     MinuteCounts total;
     std::array<SurgeWatch, kClasses> classes;
     StreamSilence silence;
-    std::vector<WaitingSurge> waiting;
   };
 
   Model& model_;

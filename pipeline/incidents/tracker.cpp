@@ -56,6 +56,12 @@ bool IncidentTracker::is_open(std::uint64_t incident) const {
   return std::any_of(open_.begin(), open_.end(), [&](const Open& open) { return open.id == incident; });
 }
 
+bool IncidentTracker::is_young(std::uint64_t incident, Time now) const {
+  return std::any_of(open_.begin(), open_.end(), [&](const Open& open) {
+    return open.id == incident && now - open.began < kJoinablePeriods * quiet_period;
+  });
+}
+
 std::uint64_t IncidentTracker::latest() const {
   const auto found = std::max_element(open_.rbegin(), open_.rend(),
                                       [](const Open& a, const Open& b) { return a.active < b.active; });

@@ -38,6 +38,8 @@ class IncidentTracker {
   // Whether add() would join an incident, and leave room in it for other findings.
   bool has_room_for_variant(Time now) const;
   bool is_open(std::uint64_t incident) const;
+  // Open, and not too old for findings to join it.
+  bool is_young(std::uint64_t incident, Time now) const;
   // The incident that was last active, or zero.
   std::uint64_t latest() const;
 

@@ -28,7 +28,7 @@ struct StoredMark {
 }  // namespace
 
 MarkRule::MarkRule(Verdict verdict, const Draft& draft)
-    : verdict_(verdict), pattern_id_(draft.pattern_id), level_(draft.level) {
+    : verdict_(verdict), pattern_id_(draft.pattern_id), message_id_(draft.message_id), level_(draft.level) {
   for (const Token& token : draft.tokens) {
     if (!token.is_variable() && !token.is_header()) words_.emplace(token.hash, token.term);
   }
@@ -37,7 +37,11 @@ MarkRule::MarkRule(Verdict verdict, const Draft& draft)
 bool MarkRule::covers(const Draft& draft, bool variants) const {
   if (draft.pattern_id == pattern_id_) return true;
   const bool is_normal = verdict_ == Verdict::normal;
-  if (!variants || (is_normal && level_ != Level::unknown && draft.level > level_)) return false;
+  if (is_normal && draft.level > (level_ == Level::unknown ? Level::error : level_)) return false;
+  if (draft.message_id == message_id_ && !words_.empty() &&
+      (level_ == Level::unknown || level_ == draft.level))
+    return true;
+  if (!variants) return false;
   std::vector<std::uint64_t> theirs;
   std::size_t shared = 0;
   for (const Token& token : draft.tokens) {

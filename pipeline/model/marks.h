@@ -16,8 +16,9 @@ class MarkRule {
  public:
   MarkRule(Verdict verdict, const Draft& draft);
 
-  // The same pattern, or with `variants` one that shares two thirds of its words. "Normal" never reaches
-  // a record that is worse than the marked one, by its level or by a failure word.
+  // The same message, which may be typed without its header, or with `variants` one that shares two thirds of
+  // its words. "Normal" never reaches a record that is worse than the marked one, by its level or by a
+  // failure word.
   bool covers(const Draft& draft, bool variants) const;
 
   // Sets the learned weights of the marked words. "Normal" also cancels novelty and the prior.
@@ -25,12 +26,13 @@ class MarkRule {
 
   Verdict verdict() const { return verdict_; }
   double weight() const;
-  std::uint64_t pattern_id() const { return pattern_id_; }
+  std::uint64_t message_id() const { return message_id_; }
   const std::map<std::uint64_t, std::string>& words() const { return words_; }
 
  private:
   Verdict verdict_;
   std::uint64_t pattern_id_;
+  std::uint64_t message_id_;
   Level level_;
   std::map<std::uint64_t, std::string> words_;
 };

@@ -39,9 +39,11 @@ std::string Draft::masked_text() const {
 
 void Model::mask(Draft& draft) const {
   slots_.mask(draft.tokens, draft.slots);
-  draft.pattern_id = 1;
+  draft.pattern_id = draft.message_id = 1;
   for (const Token& token : draft.tokens) {
-    if (!token.is_variable()) draft.pattern_id = hash_pair(draft.pattern_id, token.hash);
+    if (token.is_variable()) continue;
+    draft.pattern_id = hash_pair(draft.pattern_id, token.hash);
+    if (!token.is_header()) draft.message_id = hash_pair(draft.message_id, token.hash);
   }
 }
 
@@ -70,7 +72,8 @@ Pattern& Model::add_pattern(const Draft& draft, const Record& record, Time log_t
                                       .server_error = draft.server_error,
                                       .first_seen = log_time,
                                       .masked = draft.masked_text(),
-                                      .example = excerpt(record.text, kExampleBytes)};
+                                      .example = excerpt(record.text, kExampleBytes),
+                                      .message_id = draft.message_id};
   text.terms.reserve(2 * draft.tokens.size());
   for_each_term(draft.tokens, [&](const Token& first, const Token* second) {
     const std::uint64_t hash = term_hash(first, second);

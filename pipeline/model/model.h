@@ -19,6 +19,7 @@ namespace oddline {
 struct Draft : TokenizedRecord {
   std::vector<std::uint64_t> slots;  // One for each token.
   std::uint64_t pattern_id = 0;
+  std::uint64_t message_id = 0;  // The same without its level and program.
 
   bool is_failure() const;
   std::string masked_text() const;

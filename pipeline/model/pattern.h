@@ -26,6 +26,7 @@ struct PatternText {
   Time first_seen;  // By the log's time.
   std::string masked;
   std::string example;
+  std::uint64_t message_id = 0;  // Like the pattern's id, but without its level and program.
 
   void fields(auto& field) {
     field(1, terms);
@@ -36,6 +37,7 @@ struct PatternText {
     field(6, first_seen);
     field(7, masked);
     field(8, example);
+    field(9, message_id);
   }
 };
 
@@ -49,7 +51,6 @@ struct Pattern {
   Saved saved;
   // A routine pattern is not scored. Any other has alerted, or is a failure that is still rare.
   bool routine = false;
-  bool wanted = false;  // The rate watch wants to see its next record.
   Answer answer = Answer::none;
   Time last_seen;
   std::uint64_t last_record = 0;  // The stream's record count then.
@@ -62,7 +63,10 @@ struct Pattern {
   SurgeWatch surge;
   Heartbeat heartbeat;
   HourlyTrend trend;
-  std::string last_text;  // Kept for heartbeats only.
+  // The start of its first record in the latest minute, to show a surge or a silence by. Not redacted, so not
+  // stored.
+  std::string sample;
+  std::uint64_t sample_line = 0;
   PatternText text;
 
   void fields(auto& field) {
@@ -81,8 +85,6 @@ struct Pattern {
     field(13, surge);
     field(14, heartbeat);
     field(15, trend);
-    field(16, last_text);
-    field(17, wanted);
   }
 };
 

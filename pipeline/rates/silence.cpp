@@ -10,6 +10,7 @@ using namespace std::chrono;
 constexpr Duration kShortestSilence = 2min;
 constexpr Duration kEvidenceSpan = 30min;
 constexpr std::uint32_t kEvidenceBeats = 20;
+constexpr float kBusyIntervalMs = 4000;
 constexpr Duration kSteadyGap = 5min;  // A stream with longer gaps is steady only if they are regular.
 
 std::size_t hour_of_day(Time time) { return floor<hours>(time).time_since_epoch().count() % 24; }
@@ -74,24 +75,32 @@ void Heartbeat::close_minute(std::uint32_t count, Time last_seen, Time stream_be
   const Duration since = last_seen - (last_beat_ == Time{} ? stream_began : last_beat_);
   const bool was_excused = silent_ || waiting_since_ > last_beat_;
   const float interval = static_cast<float>(since.count()) / static_cast<float>(count);
-  last_beat_ = last_seen;
+  const bool is_first = std::exchange(last_beat_, last_seen) == Time{};
   silent_ = false;
-  if (std::abs(interval - interval_ms_) < 0.25F * interval_ms_) {
+  // A timer keeps better time than a person or a bot, give or take a timestamp's whole second.
+  const float tolerance = interval_ms_ < kBusyIntervalMs ? 0.25F * interval_ms_ : 0.05F * interval_ms_ + 1000;
+  if (std::abs(interval - interval_ms_) < tolerance) {
     interval_ms_ += (interval - interval_ms_) / 8;
     ++streak_;
   } else if (!was_excused || !regular()) {
-    if (since > 10min)
+    if (is_first) {
+      late_by_ = since;
+    } else if (since > 10min) {
       longest_pause_ = std::max(since, scaled(longest_pause_, remembered_after(last_seen - regular_since_)));
+    }
     interval_ms_ = interval;
     streak_ = 0;
     regular_since_ = last_seen;
   }
 }
 
-// A job that runs for a while and then pauses is no heartbeat, until it has run for over a day.
+// What comes and goes is no heartbeat, until it has run for over a day. A busy pattern that starts late may
+// be a job on its first run; any other that does must last as long as it was missing, or four hours.
 bool Heartbeat::regular() const {
+  const Duration pause = std::max(
+      longest_pause_, interval_ms_ < kBusyIntervalMs ? late_by_ : std::min<Duration>(late_by_ / 4, 1h));
   return streak_ >= kEvidenceBeats &&
-         last_beat_ - regular_since_ >= std::clamp<Duration>(4 * longest_pause_, kEvidenceSpan, 26h);
+         last_beat_ - regular_since_ >= std::clamp<Duration>(4 * pause, kEvidenceSpan, 26h);
 }
 
 std::optional<Silence> Heartbeat::check(Time now, Time last_seen, Duration stream_gap) {

@@ -101,6 +101,7 @@ class Heartbeat {
     field(7, silent_);
     field(8, recurrence_);
     field(9, incident);
+    field(10, late_by_);
   }
 
  private:
@@ -109,6 +110,7 @@ class Heartbeat {
   std::uint32_t streak_ = 0;
   Time regular_since_;
   Duration longest_pause_{};
+  Duration late_by_{};  // From the stream's start to its first record.
   Time waiting_since_;
   bool silent_ = false;
   Recurrence recurrence_;

@@ -1,6 +1,7 @@
 #include "pipeline/rates/stream_clock.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace oddline {
 namespace {
@@ -8,6 +9,7 @@ namespace {
 using namespace std::chrono;
 
 constexpr Duration kEvenSpacing = 250ms;
+constexpr Duration kLongestGap = weeks(1);
 constexpr std::uint32_t kStragglers = 20;  // More late records than this in a row are another timeline.
 
 }  // namespace
@@ -42,12 +44,17 @@ bool StreamClock::on_odd_record(std::optional<Time> log_time, Time arrival) {
   } else if (live_ && *log_time > arrival + 5min && step > 14min && arrival - anchor_wall_ < step / 2 &&
              to_log_time(now_) < arrival + 5min) {
     adopt(*log_time);  // A sender whose clock or zone is ahead.
+  } else if (step > kLongestGap) {
+    // One line with a wrong date must not age the whole model, so the next has to confirm the jump.
+    if (std::exchange(ahead_, true)) now_ += step;
+    is_real_step = false;
   } else {
     // Live lines that follow straight on a backlog or a slow clock's do not prove a gap.
     is_real_step = !(live_ && abs(*log_time - arrival) < kInStep && arrival - anchor_wall_ < 30s);
     now_ += step;
     behind_ = 0;
   }
+  ahead_ = ahead_ && *log_time + offset_ - now_ > kLongestGap;
   anchor(arrival);
   return is_real_step;
 }

@@ -27,6 +27,7 @@ class StreamClock {
     if (!in_step) return on_odd_record(log_time, arrival);
     now_ = std::max(now_, *log_time + offset_);
     behind_ = 0;
+    ahead_ = false;
     anchor(arrival);
     return true;
   }
@@ -41,6 +42,7 @@ class StreamClock {
     field(3, other_offsets_);
     field(4, timed_);
     field(5, behind_);
+    field(6, ahead_);
   }
 
  private:
@@ -59,6 +61,7 @@ class StreamClock {
   std::array<Duration, 3> other_offsets_{};  // Of timelines that the log has left and may return to.
   bool timed_ = false;
   std::uint32_t behind_ = 0;
+  bool ahead_ = false;
   Time anchor_;
   Time anchor_wall_;  // Zero after a restart.
 };

@@ -9,6 +9,7 @@ constexpr std::int64_t kStageMinutes = 15;
 constexpr double kOverTypical = 3;  // Odds also rise when the others fall, so the count itself must rise too.
 constexpr int kSustainedMinutes = 3;
 constexpr float kFewestWindows = 8;        // Before that, it has no usual rate.
+constexpr double kFewestWithoutPast = 5;   // Times the fewest records.
 constexpr double kFlood = 500;             // Records in the window.
 constexpr std::int64_t kLullMinutes = 10;  // A surge that dips for no longer is still the same one.
 
@@ -60,7 +61,9 @@ void SurgeWatch::age_to(std::int64_t minute) {
 
 double SurgeWatch::excess(double count, double odds, const Limits& limits) const {
   if (usual_.windows < kFewestWindows)
-    return limits.flood_is_news ? count / std::max<double>(kFlood, limits.factor * usual_.peak_count) : 0;
+    return limits.flood_is_news ? count / std::max<double>(kFewestWithoutPast * limits.fewest,
+                                                           limits.factor * usual_.peak_count)
+                                : 0;
   return std::min(odds / (limits.factor * usual_.peak_odds + 1e-12),
                   count / (kOverTypical * usual_.typical()));
 }

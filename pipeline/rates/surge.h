@@ -43,7 +43,7 @@ class SurgeWatch {
   struct Limits {
     double factor = 0;           // Over the past peak.
     double fewest = 0;           // Records in the window.
-    bool flood_is_news = false;  // A flood is a surge even if it is brief, or the pattern has no past.
+    bool flood_is_news = false;  // A flood is a surge even if it is brief, and a storm needs no past.
     bool is_normal = false;      // Whatever happens now is to be learned.
   };
 

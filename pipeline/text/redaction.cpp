@@ -11,8 +11,11 @@
 namespace oddline {
 namespace {
 
-// A value in quotes, which may be escaped themselves or cut off, or else up to a separator.
-#define ODDLINE_VALUE R"((?:\[redacted\]|\\"[^"]*"?|"(?:[^"\\]|\\.)*"?|'[^']*'?|[^\s"'&]*[^\s"'&,;)}\]]))"
+// A value in brackets or quotes, which may be escaped themselves or cut off, or else up to a separator.
+// An ampersand separates only before another "name=".
+#define ODDLINE_VALUE                                                              \
+  R"((?:\[[^\]]*\]?|\{[^}]*\}?|\\"[^"]*"?|[bu]?"(?:[^"\\]|\\.)*"?|[bu]?'[^']*'?|)" \
+  R"([^\s"'&]*[^\s"'&,;)}\]](?:&[^\s"'&=]*(?:$|(\s)))?))"
 #define ODDLINE_SECRET_NAME                                                                         \
   R"((?:pass(?:word|wd|phrase|code)|(?:\b|_)pass|secret|token|credentials?|signature|session_?id|)" \
   R"((?:api|access|private|secret|account|license|routing|signing|encryption|auth)[_-]?key)\d*)"
@@ -22,7 +25,10 @@ constexpr std::array kSecrets = {
     R"((?s)(-----BEGIN [A-Z ]*PRIVATE KEY-----).*?(-----END [A-Z ]*-----|$))",
     R"((?i)((?:authorization|cookie)\\?["']?\s*(?:=>|[:=])\s*(?:\[?\\?["'])?)(?:\[redacted\]|\[?(?:[a-z]+ )?[^\s"'\\;]+(?:; ?[^\s"'\\;]+)*))",
     R"((?i)(\bbearer )[\w.~+/=-]{12,})",
-    R"((://[^\s:/@]*:)[^\s/]+(@))",
+    R"((://[^\s:/@]*:)(?:[^\s/]+|\d*[^\s\d/]\S*)(@))",
+    R"((\w:)[^\s/@]+(@(?:tcp|unix)\())",
+    "(?i)(<[\\w:-]*" ODDLINE_SECRET_NAME ">)[^<]+",
+    R"((?i)(\(['"][\w-]*)" ODDLINE_SECRET_NAME R"(['"], *))" ODDLINE_VALUE,
     R"((://)[\w-]{20,}(@))",
     "(?i)(" ODDLINE_SECRET_NAME R"(\\?["']?[ \t]*(?:=>|[:=])[ \t]*))" ODDLINE_VALUE,
     R"((?i)(\s--?[\w-]*)" ODDLINE_SECRET_NAME " +)" ODDLINE_VALUE,

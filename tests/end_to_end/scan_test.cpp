@@ -46,7 +46,9 @@ TEST_F(Scan, PipesAndCompressedFilesGiveTheSameIncident) {
 
 TEST_F(Scan, BaselineSaysWhatIsNormal) {
   folder.write("healthy.log", routine_lines(50));
-  EXPECT_EQ(only_alert(run_oddline({"scan", "--json", "--baseline", folder / "healthy.log"}, kFailure)).at("line"), 1);
+  EXPECT_EQ(
+      only_alert(run_oddline({"scan", "--json", "--baseline", folder / "healthy.log"}, kFailure)).at("line"),
+      1);
   EXPECT_EQ(run_oddline({"scan", "--json", "--baseline", log, "-"}, kFailure).out, "");
 }
 
@@ -66,7 +68,8 @@ TEST_F(Scan, SaysWhenItCouldNotJudgeOrDecode) {
 }
 
 TEST_F(Scan, LogTextCannotSteerTheTerminal) {
-  const Outcome outcome = run_oddline({"scan", "--baseline", log}, "FATAL title \x1b]0;x\x07 hijacked\r everything\n");
+  const Outcome outcome =
+      run_oddline({"scan", "--baseline", log}, "FATAL title \x1b]0;x\x07 hijacked\r everything\n");
   EXPECT_THAT(outcome.out, HasSubstr("hijacked"));
   EXPECT_THAT(outcome.out, Not(testing::ContainsRegex("[\x1b\x07\r]")));
 }

@@ -272,6 +272,22 @@ TEST_F(Detection, AnomalyMarkAlertsHoweverCommonTheLineIs) {
   EXPECT_TRUE(incidents()[0].resolved);
 }
 
+TEST_F(Detection, MarkNeedsNoHeader) {
+  mark(Verdict::anomaly, "connection 1 closing because: client request");
+  routine(100);
+  EXPECT_THAT(incidents(), SizeIs(1));
+}
+
+TEST(Keys, QuietStreamReportsTroubleOnceAnotherHasSettled) {
+  Harness app({.key = StreamKey::program});
+  for (int i = 0; i < 300; ++i) app.log("h1 web[1]: page served");
+  app.log("h1 backup[1]: snapshot started");
+  app.restart();
+  app.log("h1 kernel: Out of memory: Killed process 1");
+  ASSERT_THAT(app.incidents(), SizeIs(1));
+  EXPECT_EQ(app.incidents()[0].stream, "app/kernel");
+}
+
 TEST_F(Detection, MuteHoldsAlertsUntilItEnds) {
   stream().mute_until(now + 1min);
   log(kDeadlock);

@@ -62,6 +62,46 @@ TEST_F(Rates, FloodOfAWarningNeedsNoPast) {
   EXPECT_EQ(incidents()[0].kind, Kind::surge);
 }
 
+TEST_F(Rates, StormOfAFailureSeenOnceIsASurge) {
+  const std::string deadlock = "ERROR deadlock detected";
+  role = Role::history;
+  log(deadlock);
+  role = Role::live;
+  for (int i = 0; i < 4; ++i) {
+    log(kHeartbeat, 0s);
+    minute(*this, 40, 30, deadlock);
+  }
+  ASSERT_THAT(incidents(), SizeIs(1));
+  EXPECT_EQ(incidents()[0].kind, Kind::surge);
+}
+
+TEST_F(Rates, FloodThatIsOverAtOnceIsStillReported) {
+  for (int i = 0; i < 2000; ++i) log(kServerError, 1ms);
+  idle(90s);
+  ASSERT_THAT(incidents(), SizeIs(1));
+  EXPECT_EQ(incidents()[0].kind, Kind::surge);
+}
+
+TEST_F(Rates, OneLineFromNextYearChangesNothing) {
+  raw(format_time(now + 365 * 24h) + ' ' + routine_message());
+  beating(1);
+  EXPECT_THAT(incidents(), IsEmpty());
+  beating(5, 40, 8);
+  EXPECT_THAT(incidents(), SizeIs(1));
+}
+
+TEST(Replay, KeyedStreamThatStopsIsASilence) {
+  Harness app({.key = StreamKey::program});
+  app.pipeline = std::make_unique<Pipeline>("app", app.settings, UntimedRecords::evenly_spaced);
+  app.arrival = kStart + 24h;
+  for (int i = 0; i < 1200; ++i) {
+    app.log("h1 web[1]: page served", 5s);
+    if (i < 1000) app.log("h1 worker[2]: job done", 0s);
+  }
+  ASSERT_THAT(app.incidents(), SizeIs(1));
+  EXPECT_EQ(app.incidents()[0].stream, "app/worker");
+}
+
 TEST_F(Rates, SurgeDoesNotExcuseTheNext) {
   beating(20, 40, 8);
   beating(120);

@@ -54,14 +54,29 @@ TEST(Terms, AnyLanguageIsSegmentedAndFolded) {
 }
 
 TEST(Redaction, SecretsGoAndTheRestStays) {
-  for (const char* line :
-       {"password=hunter next", "DB_PASSWORD: hunter next", R"({"api_key":"hunter two","a":"next"})",
-        R"({\"token\":\"hunter\"} next)", "postgres://bob:hunter@db/x next",
-        "Authorization: Basic hunter next", "sent Bearer hunterhunterhunter next",
-        "run --password hunter next", "GET /a?sig=hunter&next", "ALTER USER a PASSWORD 'hunter' next",
-        "Cookie: a=hunter; b=hunter next", "key ghp_hunterhunterhunterhunter next",
-        "jwt eyJhunterhunter.hunter.hunter next",
-        "-----BEGIN RSA PRIVATE KEY-----\nhunter\n-----END RSA PRIVATE KEY----- next"}) {
+  for (const char* line : {"password=hunter next",
+                           "DB_PASSWORD: hunter next",
+                           R"({"api_key":"hunter two","a":"next"})",
+                           R"({\"token\":\"hunter\"} next)",
+                           "postgres://bob:hunter@db/x next",
+                           "Authorization: Basic hunter next",
+                           "sent Bearer hunterhunterhunter next",
+                           "run --password hunter next",
+                           "GET /a?sig=hunter&next",
+                           R"(password: ["hunter"] next)",
+                           "password=b'hunter' next",
+                           R"("token": {"value":"hunter"} next)",
+                           "password=ab&hunter next",
+                           "token=hunter&next=1",
+                           "mysql://u:ab/hunter@h/db next",
+                           "u:hunter@tcp(db:1)/x next",
+                           "<password>hunter</password> next",
+                           "('password', 'hunter') next",
+                           "ALTER USER a PASSWORD 'hunter' next",
+                           "Cookie: a=hunter; b=hunter next",
+                           "key ghp_hunterhunterhunterhunter next",
+                           "jwt eyJhunterhunter.hunter.hunter next",
+                           "-----BEGIN RSA PRIVATE KEY-----\nhunter\n-----END RSA PRIVATE KEY----- next"}) {
     std::string text = line;
     EXPECT_TRUE(redact(text)) << line;
     EXPECT_THAT(text, testing::AllOf(Not(HasSubstr("hunter")), HasSubstr("next")));

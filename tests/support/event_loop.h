@@ -94,7 +94,8 @@ class TestClient {
  private:
   template <typename Address>
   void connect_to(const Address& address) {
-    if (connect(fd(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) throw_errno("connect");
+    if (connect(fd(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0)
+      throw_errno("connect");
   }
 
   EventLoop& loop_;
