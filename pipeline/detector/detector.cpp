@@ -68,8 +68,8 @@ void Detector::update_learning(Role role) {
   has_baseline_ = has_baseline_ || role == Role::baseline;
   const std::uint64_t records = model_.totals.records;
   const std::uint64_t run = records - model_.totals.new_words.last_record();
-  learning_ = !(has_baseline_ && role == Role::live) && records < kLongestLearning &&
-              run < std::max(kSettledRun, records / 4);
+  const bool baseline_is_over = has_baseline_ && role == Role::live;
+  learning_ = !baseline_is_over && records < kLongestLearning && run < std::max(kSettledRun, records / 4);
 }
 
 const Draft& Detector::draft(Current& current) {
@@ -255,6 +255,7 @@ Finding Detector::describe(const Current& current, const Score& score, double th
 
 void Detector::save(StateWriter& writer) {
   StreamWriter stream(writer, name_);
+  model_.totals.terms = model_.vocabulary().terms().size();
   if (std::exchange(changed_, false)) stream.put(Table::summary, 0, encode(*this));
   model_.save(stream);
   marks_.save(stream);
@@ -266,7 +267,8 @@ void Detector::load(Table table, std::uint64_t id, std::string_view bytes) {
   interrupted_ = just_loaded_ = true;
   switch (table) {
     case Table::summary:
-      return decode(bytes, *this);
+      decode(bytes, *this);
+      return model_.reserve_terms(std::min(model_.totals.terms, policy_.settings.max_terms));
     case Table::mark:
       return marks_.load(id, bytes);
     case Table::open_incident:

@@ -38,11 +38,13 @@ class Model {
     std::uint64_t records = 0;
     double documents = 0;  // Folded records, faded with age.
     Churn new_words;
+    std::size_t terms = 0;  // When last saved, so that loading can make room at once.
 
     void fields(auto& field) {
       field(1, records);
       field(2, documents);
       field(3, new_words);
+      field(4, terms);
     }
   };
 
@@ -84,6 +86,7 @@ class Model {
   std::size_t memory_bytes() const;
 
   void save(StreamWriter& writer);
+  void reserve_terms(std::size_t count) { vocabulary_.reserve(count); }
   // Terms come before the patterns that hold them. Throws if one is missing.
   void load(Table table, std::uint64_t id, std::string_view bytes);
 

@@ -58,6 +58,7 @@ class Vocabulary {
   std::size_t memory_bytes() const;
 
   void save(StreamWriter& writer);
+  void reserve(std::size_t count) { terms_.reserve(count); }
   void load(std::uint64_t hash, std::string_view bytes);
 
  private:

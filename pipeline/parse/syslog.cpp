@@ -117,7 +117,7 @@ bool parse_syslog_origin(Record& record, bool certain) {
   const std::string_view host =
       cursor.take_while([](char c) { return c != ' ' && c != '[' && c != '=' && c != '"'; });
   const bool has_host = (cursor.done() || cursor.skip(' ')) && !host.empty() && !host.ends_with(':') &&
-                        !(ascii::is_upper(host.front()) && level_named(host) != Level::unknown);
+                        (!ascii::is_upper(host.front()) || level_named(host) == Level::unknown);
   if (!has_host) return certain && parse_tag(start, record, false);
   // "connection lost: " is prose; "web1 kernel: " and "web sshd[7]: " are not.
   const bool is_doubtful = !certain && std::all_of(host.begin(), host.end(), ascii::is_letter) &&

@@ -72,7 +72,9 @@ bool SurgeWatch::is_sustained(double count, const Limits& limits) const {
   if (limits.flood_is_news && count >= kFlood) return true;
   int high_minutes = 0;
   for (std::int64_t back = 0; back < MinuteCounts::kWindow; ++back) {
-    high_minutes += counts_.before_latest(back) * MinuteCounts::kWindow > 2 * usual_.typical() ? 1 : 0;
+    high_minutes +=
+        static_cast<float>(counts_.before_latest(back) * MinuteCounts::kWindow) > 2 * usual_.typical() ? 1
+                                                                                                       : 0;
   }
   return count >= limits.fewest && high_minutes >= kSustainedMinutes;
 }

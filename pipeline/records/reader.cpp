@@ -52,7 +52,7 @@ struct SavedReader {
 
 class Reader::Stages {
  public:
-  Stages(const ReaderSettings& settings, std::string origin)
+  Stages(const ReaderSettings& settings, std::string_view origin)
       : settings_(settings),
         splitter_(settings),
         containers_(settings.max_line_bytes),
@@ -211,8 +211,8 @@ class Reader::Stages {
   ReaderCounts counts_;
 };
 
-Reader::Reader(const ReaderSettings& settings, std::string origin)
-    : stages_(std::make_unique<Stages>(settings, std::move(origin))) {}
+Reader::Reader(const ReaderSettings& settings, std::string_view origin)
+    : stages_(std::make_unique<Stages>(settings, origin)) {}
 Reader::~Reader() = default;
 Reader::Reader(Reader&&) noexcept = default;
 Reader& Reader::operator=(Reader&&) noexcept = default;

@@ -23,7 +23,7 @@ struct ReaderCounts {
 class Reader {
  public:
   // The settings must have passed the checks in settings.h.
-  Reader(const ReaderSettings& settings, std::string origin);
+  Reader(const ReaderSettings& settings, std::string_view origin);
   ~Reader();
   Reader(Reader&&) noexcept;
   Reader& operator=(Reader&&) noexcept;

@@ -109,7 +109,7 @@ class TokenWriter {
     const bool after_request = previous_chunk_.starts_with("HTTP/");
     const bool after_name = !tokens_.empty() && !follows_variable() && names_a_code(tokens_.back().term);
     if ((!after_request && !after_name) || out_.code_ordinals.size() == kMaxCodes) return add_variable();
-    const auto ordinal = static_cast<std::uint16_t>(std::count(shape_.text().data(), chunk.data(), '0'));
+    const auto ordinal = static_cast<std::uint16_t>(std::count(shape_.text().begin(), chunk.begin(), '0'));
     out_.code_ordinals.push_back(ordinal);
     const std::optional<int> code = shape_.code(ordinal);
     if (!code) return add_variable();

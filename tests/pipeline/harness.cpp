@@ -17,7 +17,7 @@ std::vector<std::string> Records::texts() const {
   return texts;
 }
 
-Records read_all(std::string_view bytes, ReaderSettings settings, Time now) {
+Records read_all(std::string_view bytes, const ReaderSettings& settings, Time now) {
   Records records;
   Reader reader(settings, "test");
   reader.feed(bytes, now, records);

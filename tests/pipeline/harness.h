@@ -36,7 +36,8 @@ struct Records : RecordConsumer {
   std::vector<OwnedRecord> all;
 };
 
-Records read_all(std::string_view bytes, ReaderSettings settings = {.timezone = "UTC"}, Time now = kStart);
+Records read_all(std::string_view bytes, const ReaderSettings& settings = {.timezone = "UTC"},
+                 Time now = kStart);
 OwnedRecord parse_message(std::string_view message, Time now = kStart);
 
 struct MemoryState : StateWriter {
