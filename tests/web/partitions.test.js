@@ -4,7 +4,7 @@ import { Daemon, eventually, launchBrowser, signedInPage } from "./harness.js";
 
 test("the overview lists the assigned Kafka partitions with their state and lag", async (t) => {
   const mock = spawn("kcat", ["-P", "-t", "idle", "-b", "127.0.0.1", "-X", "test.mock.num.brokers=1"]);
-  t.after(() => mock.kill());
+  t.after(() => mock.kill("SIGKILL")); // While it waits for input, kcat ignores SIGTERM.
   let said = "";
   mock.stderr.on("data", (text) => (said += text));
   const [, brokers] = await eventually(() => /replaced with (\S+)\s/.exec(said));
