@@ -55,9 +55,8 @@ def for_vowpal_wabbit(line: str) -> str:
 def train_rivals(log: Path, lines: list[str], scratch: Path) -> dict[str, Command]:
     """Returns the command with which each one classifies the log."""
     subprocess.run([ROOT / "scripts/test-tools", "fasttext", "vowpalwabbit", "sklearn"], check=True)
-    fasttext, vw, python = (
-        TOOLS / path for path in ("fasttext/usr/bin/fasttext", "vowpalwabbit/bin/vw", "sklearn/bin/python")
-    )
+    fasttext, python = TOOLS / "fasttext/usr/bin/fasttext", TOOLS / "sklearn/bin/python"
+    vw: Command = [TOOLS / "vowpalwabbit/bin/python", "-m", "vowpalwabbit", "--quiet"]
     sample = lines[:: max(1, len(lines) // TRAINING_LINES)]
     labelled = [(1 if re.search(KEYWORDS, line, re.IGNORECASE) else -1, line) for line in sample]
     (scratch / "train.txt").write_text("".join(f"__label__{label} {line}\n" for label, line in labelled))
@@ -76,13 +75,13 @@ def train_rivals(log: Path, lines: list[str], scratch: Path) -> dict[str, Comman
             "-thread",
             "1",
         ],
-        [vw, "--quiet", "--loss_function=logistic", "-d", scratch / "train.vw", "-f", scratch / "vw.model"],
+        [*vw, "--loss_function=logistic", "-d", scratch / "train.vw", "-f", scratch / "vw.model"],
         [python, "-c", SKLEARN_TRAIN, scratch / "train.txt", scratch / "sklearn.model"],
     ]
     for training in trainings:
         cpu_seconds(training, scratch)
     return {
-        "Vowpal Wabbit": [vw, "--quiet", "-t", "-i", scratch / "vw.model", "-d", scratch / "log.vw"],
+        "Vowpal Wabbit": [*vw, "-t", "-i", scratch / "vw.model", "-d", scratch / "log.vw"],
         "fastText": [fasttext, "predict", scratch / "fasttext.bin", log],
         "scikit-learn": [python, "-c", SKLEARN_PREDICT, log, scratch / "sklearn.model"],
     }
