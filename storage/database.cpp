@@ -197,3 +197,9 @@ void Database::snapshot(const fs::path& destination) const {
 void Database::verify() const { check(db_->VerifyChecksum()); }
 
 }  // namespace oddline
+
+#ifdef __SANITIZE_THREAD__
+// Debian's RocksDB is not instrumented, so TSan sees its copies into the memtable but not the atomics that
+// publish them.
+extern "C" const char* __tsan_default_suppressions() { return "race:librocksdb.so\n"; }
+#endif

@@ -12,6 +12,7 @@ target_link_libraries(oddline PRIVATE oddline_service ${CCTZ_LIBRARY})
 target_link_libraries(oddline PRIVATE oddline_api oddline_web)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS ODDLINE_VERSION="${PROJECT_VERSION}")
 
-# Argument parsing runs once. Optimising it would only slow the build.
+# Argument parsing runs once. Optimising it would only slow the build. TSan must stay on: the linker shares
+# these files' copies of std::shared_ptr's counting with the whole program.
 file(GLOB argument_sources CONFIGURE_DEPENDS main.cpp *_arguments.cpp)
-set_source_files_properties(${argument_sources} PROPERTIES COMPILE_OPTIONS "-O0;-fno-sanitize=all")
+set_source_files_properties(${argument_sources} PROPERTIES COMPILE_OPTIONS "-O0;-fno-sanitize=address,undefined")

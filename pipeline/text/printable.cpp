@@ -19,8 +19,8 @@ std::string printable(std::string_view text) {
     if (at == text.size()) break;
     const std::size_t begin = at;
     UChar32 character = 0;
-    U8_NEXT(bytes, at, text.size(),
-            character);  // NOLINT(bugprone-inc-dec-in-conditions): inside ICU's macro.
+    // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): inside ICU's macro.
+    U8_NEXT(bytes, at, text.size(), character);
     if (character < 0) {
       shown += "\uFFFD";
     } else if (character == '\n' || character == '\t') {
