@@ -96,8 +96,9 @@ TEST(Config, ErrorsNameFileLinePlaceAndFix) {
 TEST(Config, NamesThatKeyPositionsNeverDependOnOrder) {
   const std::string a = "- {type: file, paths: [a], stream: app}\n";
   const std::string b = "- {type: file, paths: [b], stream: app";
-  for (const std::string& yaml :
-       {a + b + "}", a + b + ", name: 'file:app'}", b + ", name: 'file:app'}\n" + a}) {
+  const std::vector<std::string> clashes = {a + b + "}", a + b + ", name: 'file:app'}",
+                                            b + ", name: 'file:app'}\n" + a};
+  for (const std::string& yaml : clashes) {
     EXPECT_THAT(error_of("sources:\n" + yaml),
                 HasSubstr(R"(the one that stays "file:app" keeps the positions)"));
   }
