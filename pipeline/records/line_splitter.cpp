@@ -43,7 +43,11 @@ bool LineSplitter::read_byte_order_mark(std::string_view& input) {
     return false;
   }
   state_.started = true;
-  if (newline_.size() <= 2 && (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF"))) {
+  // Junk may start like the mark. A newline in UTF-16 has a NUL beside it, and junk's must still end its
+  // line.
+  const bool is_narrow =
+      input.find('\n') != std::string_view::npos && input.find('\0') == std::string_view::npos;
+  if (!is_narrow && newline_.size() <= 2 && (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF"))) {
     state_.marked = head.front() == '\xFF' ? "UTF-16LE" : "UTF-16BE";
     use_encoding(state_.marked);
   }

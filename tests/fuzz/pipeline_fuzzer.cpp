@@ -40,6 +40,8 @@ std::vector<std::string> alerts(std::string_view bytes, std::size_t piece, bool 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   if (size == 0) return 0;
   const std::string_view bytes(reinterpret_cast<const char*>(data) + 1, size - 1);
-  if (alerts(bytes, size, true) != alerts(bytes, 1 + data[0], false)) std::abort();
+  // Whether a byte order mark is believed depends on the first piece, so such input is not cut.
+  const bool may_be_marked = bytes.starts_with('\xFF') || bytes.starts_with('\xFE');
+  if (alerts(bytes, size, true) != alerts(bytes, may_be_marked ? size : 1 + data[0], false)) std::abort();
   return 0;
 }

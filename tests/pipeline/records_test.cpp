@@ -34,6 +34,10 @@ TEST(Lines, ByteOrderMarkDoesNotHideJson) {
   EXPECT_EQ(read_all("\xEF\xBB\xBF{\"msg\":\"a\"}\n").all.at(0).message, "a");
 }
 
+TEST(Lines, JunkThatStartsLikeAByteOrderMarkCostsNoNeighbour) {
+  EXPECT_THAT(read_all("\xFF\xFEjunk\none\ntwo\n").texts(), ElementsAre(HasSubstr("junk"), "one", "two"));
+}
+
 TEST(Lines, BlankLinesKeepTheirNumbers) { EXPECT_EQ(read_all("a\n\n  \nb\n").all.at(1).line, 4); }
 
 TEST(Lines, DeclaredEncodingIsDecoded) {
