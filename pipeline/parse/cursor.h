@@ -1,5 +1,9 @@
 #pragma once
 
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <cstring>
 #include <string_view>
 
 #include "pipeline/text/ascii.h"
@@ -31,7 +35,7 @@ class Cursor {
 
   void skip_blanks() { take_while(ascii::is_blank); }
 
-  std::string_view take_while(auto accepts) {
+  std::string_view take_while(auto&& accepts) {
     const char* const begin = at_;
     while (at_ != end_ && accepts(*at_)) ++at_;
     return {begin, static_cast<std::size_t>(at_ - begin)};
@@ -43,11 +47,32 @@ class Cursor {
     return taken;
   }
 
+  // Up to the first of these characters. It looks at sixteen at once, so a word's length is no branch.
+  template <char... Ends>
+  std::string_view take_until_any() {
+    using Sixteen [[gnu::vector_size(16)]] = char;
+    static_assert(std::endian::native == std::endian::little);
+    const char* const begin = at_;
+    for (Sixteen bytes; end_ - at_ >= 16; at_ += 16) {
+      std::memcpy(&bytes, at_, sizeof bytes);
+      const auto [low, high] = std::bit_cast<std::array<std::uint64_t, 2>>(((bytes == Ends) | ...));
+      if ((low | high) == 0) continue;
+      at_ += (low != 0 ? std::countr_zero(low) : 64 + std::countr_zero(high)) / 8;
+      return {begin, at_};
+    }
+    take_while([](char c) { return ((c != Ends) && ...); });
+    return {begin, at_};
+  }
+
   // From `fewest` to `most` digits.
   bool number(int fewest, int most, auto& value) {
     int count = 0;
     std::remove_reference_t<decltype(value)> read = 0;
-    for (; count < most && ascii::is_digit(peek(count)); ++count) read = read * 10 + (at_[count] - '0');
+#pragma GCC unroll 10
+    for (; count < most; ++count) {
+      if (!ascii::is_digit(peek(count))) break;
+      read = read * 10 + (at_[count] - '0');
+    }
     if (count < fewest) return false;
     at_ += count;
     value = read;
@@ -57,7 +82,7 @@ class Cursor {
   // After an opening quote: up to the closing one, which is skipped. A backslash escapes what follows it.
   std::string_view take_quoted() {
     const char* const begin = at_;
-    while (at_ != end_ && *at_ != '"') advance(*at_ == '\\' ? 2 : 1);
+    for (take_until_any<'"', '\\'>(); peek() == '\\'; take_until_any<'"', '\\'>()) advance(2);
     const std::string_view quoted(begin, at_ - begin);
     skip('"');
     return quoted;

@@ -250,7 +250,7 @@ bool FieldParser::parse_json(Record& record, TimestampParser& times, std::string
       record.message.empty() && object["MESSAGE"].get(bytes) == simdjson::SUCCESS) {
     std::string scratch;
     record.message = message_.assign(clean_text(bytes_of(bytes), scratch).text);
-  } else if (plain_prefix_length(record.message) < record.message.size()) {
+  } else if (kByteKernels.plain_prefix_length(record.message) < record.message.size()) {
     record.message = clean_text(record.message, message_).text;  // Escapes can hide colour codes.
   }
   return true;

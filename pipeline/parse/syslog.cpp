@@ -64,7 +64,7 @@ void parse_rfc5424(Cursor cursor, Record& record, TimestampParser& times, std::s
 // also stays in the message.
 bool parse_tag(Cursor cursor, Record& record, bool certain) {
   const Cursor start = cursor;
-  const std::string_view name = cursor.take_while([](char c) { return c != ':' && c != '[' && c != ' '; });
+  const std::string_view name = cursor.take_until_any<':', '[', ' '>();
   const bool has_pid = cursor.skip('[');
   if (has_pid) cursor.take_while(ascii::is_digit);
   const bool closed = !has_pid || cursor.skip(']');
@@ -114,8 +114,7 @@ bool parse_syslog_origin(Record& record, bool certain) {
   cursor.skip(':');
   cursor.skip_blanks();
   const Cursor start = cursor;
-  const std::string_view host =
-      cursor.take_while([](char c) { return c != ' ' && c != '[' && c != '=' && c != '"'; });
+  const std::string_view host = cursor.take_until_any<' ', '[', '=', '"'>();
   const bool has_host = (cursor.done() || cursor.skip(' ')) && !host.empty() && !host.ends_with(':') &&
                         (!ascii::is_upper(host.front()) || level_named(host) == Level::unknown);
   if (!has_host) return certain && parse_tag(start, record, false);

@@ -41,33 +41,34 @@ Duration fraction(Cursor& cursor) {
   const char mark = cursor.peek();
   if ((mark != '.' && mark != ',' && mark != ':') || !ascii::is_digit(cursor.peek(1))) return {};
   cursor.advance(1);
-  const std::string_view digits = cursor.take_while(ascii::is_digit);
   int millis = 0;
-  for (std::size_t i = 0; i < 3; ++i) {
-    // After a colon it is a count of milliseconds, which some loggers do not pad.
-    if (i < digits.size() || mark != ':') millis = millis * 10 + (i < digits.size() ? digits[i] - '0' : 0);
+  if (cursor.number(3, 3, millis)) {
+    cursor.take_while(ascii::is_digit);
+    return Duration(millis);
   }
-  return Duration(millis);
+  const int padding = ascii::is_digit(cursor.peek(1)) ? 10 : 100;
+  cursor.number(1, 2, millis);
+  // After a colon it is a count of milliseconds, which some loggers do not pad.
+  return Duration(mark == ':' ? millis : millis * padding);
 }
 
-void zone(Cursor& cursor, Parts& parts) {
+std::optional<Duration> zone(Cursor& cursor) {
   Cursor ahead = cursor;
   const bool spaced = ahead.skip(' ');
   const char sign = ahead.peek();
-  if (sign != '+' && sign != '-' && sign != 'Z' && sign != 'U' && sign != 'G') return;
   int hour = 0;
   int minute = 0;
   if (sign == '+' || sign == '-') {
     ahead.advance(1);
-    if (!ahead.number(2, 2, hour) || hour > 14) return;
+    if (!ahead.number(2, 2, hour) || hour > 14) return std::nullopt;
     ahead.skip(':');
-    if (!ahead.number(2, 2, minute) && spaced && sign == '-') return;
+    if (!ahead.number(2, 2, minute) && spaced && sign == '-') return std::nullopt;
   } else if (!(sign == 'Z' && !spaced ? ahead.skip('Z') : ahead.skip("UTC") || ahead.skip("GMT"))) {
-    return;
+    return std::nullopt;
   }
-  if (ascii::is_alnum(ahead.peek())) return;
-  parts.offset = (hours(hour) + minutes(minute)) * (sign == '-' ? -1 : 1);
+  if (ascii::is_alnum(ahead.peek())) return std::nullopt;
   cursor = ahead;
+  return (hours(hour) + minutes(minute)) * (sign == '-' ? -1 : 1);
 }
 
 bool hour_and_minute(Cursor& cursor, Parts& parts) {
@@ -90,14 +91,12 @@ bool time_after_date(Cursor& cursor, Parts& parts) {
   return hour_and_minute(cursor, parts);
 }
 
-bool spaced_year(Cursor& cursor, Parts& parts) {
+void spaced_year(Cursor& cursor, int& year) {
   Cursor ahead = cursor;
-  int year = 0;
-  if (!ahead.skip(' ') || !ahead.number(4, 4, year) || ascii::is_alnum(ahead.peek()) || year < 1970)
-    return false;
-  parts.year = year;
+  int read = 0;
+  if (!ahead.skip(' ') || !ahead.number(4, 4, read) || ascii::is_alnum(ahead.peek()) || read < 1970) return;
+  year = read;
   cursor = ahead;
-  return true;
 }
 
 // "17/May/2015:10:05:57", "01-Jan-2024 12:00:00", "01 Jan 2024 12:00:00"; the day has been read.
@@ -106,23 +105,28 @@ bool named_month_second(Cursor& cursor, char separator, Parts& parts) {
          time_after_date(cursor, parts);
 }
 
-bool epoch(Cursor& cursor, std::int64_t number, std::size_t digits, Parts& parts) {
-  const Duration since = digits == 10 ? seconds(number) + fraction(cursor) : Duration(number);
-  if (since < seconds(1'000'000'000) || since > seconds(2'500'000'000)) return false;
-  parts = {1970, 1, 1, since, Duration{}};
-  parts.complete = true;
-  return !ascii::is_alnum(cursor.peek());
+// Ten digits of seconds, or thirteen of milliseconds.
+std::optional<Time> epoch(Cursor& cursor) {
+  Cursor ahead = cursor;
+  std::int64_t whole = 0;
+  int millis = 0;
+  if (!ascii::is_digit(ahead.peek(9)) || !ahead.number(10, 10, whole)) return std::nullopt;
+  const Duration since = seconds(whole) + (ahead.number(3, 3, millis) ? Duration(millis) : fraction(ahead));
+  if (since < seconds(1'000'000'000) || since > seconds(2'500'000'000) || ascii::is_alnum(ahead.peek()))
+    return std::nullopt;
+  cursor = ahead;
+  return Time(since);
 }
 
 bool number_first(Cursor& cursor, Parts& parts) {
   const Cursor start = cursor;
-  std::int64_t number = 0;
-  cursor.number(1, 14, number);
+  int first = 0;
+  cursor.number(1, 9, first);
   const std::size_t digits = start.rest().size() - cursor.rest().size();
-  if (digits == 10 || digits == 13) return epoch(cursor, number, digits, parts);
-  const auto first = static_cast<int>(number);
   if (digits == 8) {
-    parts = {first / 10'000, first / 100 % 100, first % 100};
+    parts.year = first / 10'000;
+    parts.month = first / 100 % 100;
+    parts.day = first % 100;
     return time_after_date(cursor, parts);
   }
   const char separator = cursor.peek();
@@ -161,7 +165,7 @@ bool name_first(Cursor& cursor, Parts& parts) {
   cursor.skip(' ');
   if (!cursor.number(1, 2, parts.day)) return false;
   const bool is_prose = cursor.skip(',');
-  if (cursor.peek(3) != ':') spaced_year(cursor, parts);
+  if (cursor.peek(3) != ':') spaced_year(cursor, parts.year);
   if (!cursor.skip(' ') || !hour_and_minute(cursor, parts)) return false;
   parts.year_follows = has_weekday;
   if (!has_weekday && !is_prose) parts.style = Timestamp::Style::bsd_syslog;
@@ -185,18 +189,25 @@ bool up_to_seconds(Cursor& cursor, Parts& parts) {
   return ascii::is_letter(first) && name_first(cursor, parts);
 }
 
-bool from_seconds(Cursor& cursor, Parts& parts) {
-  if (parts.complete) return true;
+// What the seconds and the text after them add to the Parts.
+struct Ending {
+  Duration time_of_day{};
+  std::optional<Duration> offset;
+  int year = 0;
+};
+
+bool from_seconds(Cursor& cursor, const Parts& parts, Ending& ending) {
   int second = 0;
   if (!cursor.number(1, 2, second) || second > 60 || ascii::is_digit(cursor.peek())) return false;
-  parts.time_of_day += seconds(second) + fraction(cursor);
+  ending.time_of_day = parts.time_of_day + seconds(second) + fraction(cursor);
   if (cursor.peek(2) == 'M' && (cursor.peek(1) == 'A' || cursor.peek(1) == 'P') && cursor.peek() == ' ' &&
       !ascii::is_alnum(cursor.peek(3))) {
-    parts.time_of_day = parts.time_of_day % 12h + (cursor.peek(1) == 'P' ? 12h : 0h);
+    ending.time_of_day = ending.time_of_day % 12h + (cursor.peek(1) == 'P' ? 12h : 0h);
     cursor.advance(3);
   }
-  zone(cursor, parts);
-  if (parts.year_follows) spaced_year(cursor, parts);
+  ending.offset = zone(cursor);
+  ending.year = parts.year;
+  if (parts.year_follows) spaced_year(cursor, ending.year);
   return true;
 }
 
@@ -208,62 +219,77 @@ TimestampParser::TimestampParser(const std::string& timezone) {
   if (!timezone.empty()) cctz::load_time_zone(timezone, &zone_);
 }
 
-std::optional<Timestamp> TimestampParser::parse(std::string_view text, Time now) {
+// Every line comes here. The rare steps are not inlined, and all the rest is, which keeps it in registers.
+[[gnu::flatten]] std::optional<Timestamp> TimestampParser::parse(std::string_view text, Time now) {
   Cursor cursor(text);
-  Parts parts;
-  if (!minute_text_.empty() && cursor.skip(minute_text_)) {
-    parts = minute_parts_;
-  } else if (!up_to_seconds(cursor, parts)) {
-    return std::nullopt;
-  } else if (!parts.complete) {
-    minute_text_.assign(text.data(), text.size() - cursor.rest().size());
-    minute_parts_ = parts;
+  if (minute_text_.empty() || !text.starts_with(minute_text_)) {
+    if (const std::optional<Time> time = epoch(cursor)) {
+      last_local_ = *time;
+      return Timestamp{*time, text.size() - cursor.rest().size()};
+    }
+    if (!read_minute(text)) return std::nullopt;
   }
-  if (!from_seconds(cursor, parts)) return std::nullopt;
-  Time local;
-  if (parts.month != 0) {
-    const std::optional<sys_days> day = day_of(parts, now);
-    if (!day) return std::nullopt;
-    local = *day + parts.time_of_day;
+  cursor.advance(minute_text_.size());
+  Ending ending;
+  if (!from_seconds(cursor, minute_, ending)) return std::nullopt;
+  if (minute_.month == 0) {
+    last_local_ = on_nearest_day(ending.time_of_day, now);
+  } else if ((ending.year == day_.year && now == day_.now) || find_day(ending.year, now)) {
+    last_local_ = day_.start + ending.time_of_day;
   } else {
-    const Time near = last_local_ == Time{} ? now + zone_offset_at(now) : last_local_;
-    local = floor<days>(near) + parts.time_of_day;
-    // Time in a log moves forward, so a small step back is disorder and a large one is midnight.
-    if (last_local_ == Time{} ? local > near + 1h : local > near + 23h) local -= days(1);
-    if (last_local_ != Time{} && local < near - 1h) local += days(1);
+    return std::nullopt;
   }
-  last_local_ = local;
-  const Duration offset = parts.offset ? *parts.offset : zone_offset_at(local);
-  return Timestamp{local - offset, text.size() - cursor.rest().size(), parts.style};
+  const Duration offset = ending.offset ? *ending.offset : zone_offset_at(last_local_);
+  return Timestamp{last_local_ - offset, text.size() - cursor.rest().size(), minute_.style};
 }
 
-std::optional<sys_days> TimestampParser::day_of(const Parts& parts, Time now) {
-  const sys_days today = floor<days>(now);
-  const std::int64_t key =
-      ((std::int64_t{today.time_since_epoch().count()} * 10'000 + parts.year) * 100 + parts.month) * 100 +
-      parts.day;
-  if (key == day_key_) return day_;
-  day_key_ = key;
-  const month_day date = month(parts.month) / day(parts.day);
-  if (!date.ok()) return day_ = std::nullopt;
-  if (parts.year != 0) {
-    if (parts.year < 1970 || parts.year > 2099) return day_ = std::nullopt;
-    return day_ = sys_days(year(parts.year) / date);
+[[gnu::noinline]] bool TimestampParser::read_minute(std::string_view text) {
+  Cursor cursor(text);
+  Parts parts;
+  if (!up_to_seconds(cursor, parts)) return false;
+  if (parts.month != minute_.month || parts.day != minute_.day) day_.year = -1;
+  minute_text_.assign(text.data(), text.size() - cursor.rest().size());
+  minute_ = parts;
+  return true;
+}
+
+[[gnu::noinline]] bool TimestampParser::find_day(int given_year, Time now) {
+  const month_day date = month(minute_.month) / day(minute_.day);
+  if (!date.ok() || (given_year != 0 && (given_year < 1970 || given_year > 2099))) return false;
+  year found(given_year);
+  if (given_year == 0) {
+    // The latest such day that is not in the future, allowing for zones and wrong clocks.
+    const sys_days today = floor<days>(now);
+    found = year_month_day(today).year() + years(1);
+    while (!(found / date).ok() || sys_days(found / date) > today + days(2)) --found;
   }
-  // The latest such day that is not in the future, allowing for zones and wrong clocks.
-  year candidate = year_month_day(today).year() + years(1);
-  while (!(candidate / date).ok() || sys_days(candidate / date) > today + days(2)) --candidate;
-  return day_ = sys_days(candidate / date);
+  day_ = {given_year, now, sys_days(found / date)};
+  return true;
+}
+
+[[gnu::noinline]] Time TimestampParser::on_nearest_day(Duration time_of_day, Time now) {
+  const Time near = last_local_ == Time{} ? now + zone_offset_at(now) : last_local_;
+  Time local = floor<days>(near) + time_of_day;
+  // Time in a log moves forward, so a small step back is disorder and a large one is midnight.
+  if (last_local_ == Time{} ? local > near + 1h : local > near + 23h) local -= days(1);
+  if (last_local_ != Time{} && local < near - 1h) local += days(1);
+  return local;
 }
 
 Duration TimestampParser::zone_offset_at(Time local) {
-  if (local < offset_from_ || local >= offset_from_ + 30min) {
-    offset_from_ = floor<duration<std::int64_t, std::ratio<1800>>>(local);
-    const cctz::civil_second civil =
-        cctz::civil_second() + floor<seconds>(offset_from_).time_since_epoch().count();
-    offset_ = offset_from_ - zone_.lookup(civil).pre;
-  }
+  if (local < offset_from_ || local >= offset_from_ + 30min) look_up_zone(local);
   return offset_;
+}
+
+[[gnu::noinline]] void TimestampParser::look_up_zone(Time local) {
+  offset_from_ = floor<duration<std::int64_t, std::ratio<1800>>>(local);
+  // cctz is slow to count the years from 1970 itself.
+  const sys_days midnight = floor<days>(offset_from_);
+  const year_month_day date(midnight);
+  const cctz::civil_second civil(static_cast<int>(date.year()), static_cast<unsigned>(date.month()),
+                                 static_cast<unsigned>(date.day()), 0,
+                                 floor<minutes>(offset_from_ - midnight).count());
+  offset_ = offset_from_ - zone_.lookup(civil).pre;
 }
 
 std::optional<Time> TimestampParser::from_epoch(double number) {
@@ -277,8 +303,9 @@ std::optional<Time> TimestampParser::from_epoch(double number) {
 bool starts_with_timestamp(std::string_view text) {
   Cursor cursor(text);
   Parts parts;
+  Ending ending;
   cursor.skip('[');
-  return up_to_seconds(cursor, parts) && from_seconds(cursor, parts);
+  return epoch(cursor) || (up_to_seconds(cursor, parts) && from_seconds(cursor, parts, ending));
 }
 
 }  // namespace oddline

@@ -30,29 +30,34 @@ class TimestampParser {
   // Seconds, milliseconds, microseconds or nanoseconds since 1970, whichever gives a plausible year.
   static std::optional<Time> from_epoch(double number);
 
+  // What a text says before its seconds.
   struct Parts {
     int year = 0;  // Zero when the text has none; the same for month and day.
     int month = 0;
     int day = 0;
     Duration time_of_day{};
-    std::optional<Duration> offset;
     Timestamp::Style style = Timestamp::Style::other;
     bool year_follows = false;  // As in "Thu Jun 09 06:07:05 2005".
-    bool complete = false;      // Otherwise the seconds come next.
   };
 
  private:
-  std::optional<std::chrono::sys_days> day_of(const Parts& parts, Time now);
+  bool read_minute(std::string_view text);
+  bool find_day(int given_year, Time now);
+  Time on_nearest_day(Duration time_of_day, Time now);
   Duration zone_offset_at(Time local);
+  void look_up_zone(Time local);
 
   cctz::time_zone zone_;
   Time last_local_;
 
-  // Neighbouring lines mostly share their minute, and nearly always their day and their zone's offset.
+  // Neighbouring lines mostly share their minute, and nearly always their zone's offset.
   std::string minute_text_;
-  Parts minute_parts_;
-  std::int64_t day_key_ = -1;
-  std::optional<std::chrono::sys_days> day_;
+  Parts minute_;
+  struct {
+    int year = -1;  // As the text had it; -1 if the day is yet to be found.
+    Time now;
+    Time start;
+  } day_;
   Time offset_from_;
   Duration offset_{};
 };

@@ -31,7 +31,7 @@ class LineSplitter {
   // nothing and returns an empty view.
   std::string_view next_plain(std::string_view& input) const {
     if (!state_.started || state_.discarding || !partial_.empty() || !converter_.isNull()) return {};
-    const std::size_t size = plain_prefix_length(input);
+    const std::size_t size = kByteKernels.plain_prefix_length(input);
     const std::size_t end = size < input.size() && input[size] == '\r' ? size + 1 : size;
     if (size == 0 || end >= input.size() || input[end] != '\n' || end > limit_) return {};
     const char* const begin = input.data();

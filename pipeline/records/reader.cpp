@@ -142,7 +142,7 @@ class Reader::Stages {
   }
 
   std::string_view clean(std::string_view bytes) {
-    if (plain_prefix_length(bytes) == bytes.size()) return bytes;
+    if (kByteKernels.plain_prefix_length(bytes) == bytes.size()) return bytes;
     const CleanText clean = clean_text(bytes, cleaned_);
     counts_.undecodable += clean.repaired ? 1 : 0;
     return clean.text;
@@ -169,14 +169,23 @@ class Reader::Stages {
     take_text(clean(line.bytes), parser_.parse_time(line.time, last_fed_).value_or(Time{}), consumer);
   }
 
-  void take_text(std::string_view text, Time wrapper_time, RecordConsumer& consumer) {
-    if (ascii::trim_front(text).empty()) return;
-    if (holds_record() && continues(held_.text, text, held_.trace)) return append(text);
+  [[gnu::always_inline]] void take_text(std::string_view text, Time wrapper_time, RecordConsumer& consumer) {
+    if (text.empty()) return;
+    const bool is_alone = held_.trace == Trace::none && stands_alone(text);
+    if (!is_alone && join(text)) return;
     release(consumer);
     held_.text = text;
     held_.line = line_;
     held_.wrapper_time = wrapper_time;
-    held_.trace = trace_started_by(text);
+    if (!is_alone) held_.trace = trace_started_by(text);
+  }
+
+  // Returns false if the line starts a record of its own.
+  bool join(std::string_view text) {
+    if (ascii::trim_front(text).empty()) return true;
+    if (!holds_record() || !continues(held_.text, text, held_.trace)) return false;
+    append(text);
+    return true;
   }
 
   void append(std::string_view text) {
@@ -192,11 +201,21 @@ class Reader::Stages {
     if (holds_record()) emit(std::exchange(held_.text, {}), held_.line, held_.wrapper_time, consumer);
   }
 
+  // Member by member, because compilers clear a new Record with an instruction that is slow to start.
   void emit(std::string_view text, std::uint64_t line, Time wrapper_time, RecordConsumer& consumer) {
-    Record record{.text = text, .message = text, .arrival = last_fed_, .origin = origin_, .line = line};
-    if (wrapper_time != Time{}) record.time = wrapper_time;
-    parser_.parse(record);
-    consumer.consume(record);
+    record_.text = text;
+    record_.message = text;
+    record_.host = {};
+    record_.program = {};
+    record_.unit = {};
+    record_.container = {};
+    record_.level = Level::unknown;
+    record_.time.reset();
+    if (wrapper_time != Time{}) record_.time = wrapper_time;
+    record_.arrival = last_fed_;
+    record_.line = line;
+    parser_.parse(record_);
+    consumer.consume(record_);
   }
 
   ReaderSettings settings_;
@@ -206,6 +225,7 @@ class Reader::Stages {
   std::string cleaned_;
   std::string origin_;
   HeldRecord held_;
+  Record record_{.origin = origin_};
   std::uint64_t line_ = 0;
   Time last_fed_;
   ReaderCounts counts_;

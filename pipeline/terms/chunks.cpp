@@ -11,12 +11,11 @@ namespace {
 constexpr std::size_t kLongestWord = 60;
 constexpr auto npos = std::string_view::npos;
 
-bool is_word_byte(char c) { return ascii::is_alnum(c) || c == '_' || ascii::is_beyond(c); }
+constexpr bool is_word_byte(char c) { return ascii::is_alnum(c) || c == '_' || ascii::is_beyond(c); }
 
-bool in_chunk(char c) {
-  return is_word_byte(c) || c == '-' || c == '.' || c == '/' || c == '@' || c == '+' || c == '%' ||
-         c == '~' || c == '\\' || c == '$';
-}
+constexpr ascii::ByteSet in_chunk([](char c) {
+  return is_word_byte(c) || std::string_view("-./@+%~\\$").find(c) != npos;
+});
 
 bool in_location(char c) {
   return (c > ' ' || ascii::is_beyond(c)) && c != '"' && c != '\'' && c != '>' && c != ']' && c != ')' &&

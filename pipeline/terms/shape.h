@@ -20,10 +20,10 @@ class Shape {
   static constexpr std::size_t kMaxMessageBytes = 32 * 1024;  // The rest of a message is not scored.
 
   // `message` must outlive the calls to code().
-  void assign(std::string_view message) {
+  void assign(std::string_view message, const ByteKernels& kernels = kByteKernels) {
     message_ = message;
     if (buffer_.size() < message.size() + kMaskBlock) make_room();
-    size_ = mask_numbers(message_, buffer_.data(), runs_.data());
+    size_ = kernels.mask_numbers(message_, buffer_.data(), runs_.data());
     std::memset(&buffer_[size_], 0, kMaskBlock);
   }
 

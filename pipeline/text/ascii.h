@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <string_view>
 
 // Character classes that ignore the locale and inline to a comparison or two.
@@ -25,10 +26,26 @@ constexpr std::string_view trim_front(std::string_view text) {
   return text;
 }
 
+// A test of one byte, worked out at compile time for all of them.
+class ByteSet {
+ public:
+  consteval explicit ByteSet(auto holds) {
+    for (std::size_t byte = 0; byte < members_.size(); ++byte)
+      members_[byte] = holds(static_cast<char>(byte));
+  }
+  constexpr bool operator()(char c) const { return members_[static_cast<unsigned char>(c)]; }
+
+ private:
+  std::array<bool, 256> members_{};
+};
+
 // Faster than find_first_of for a short text and a constant set.
 template <char... Set>
-constexpr bool has_any(std::string_view text) {
-  return std::any_of(text.begin(), text.end(), [](char c) { return ((c == Set) || ...); });
+bool has_any(std::string_view text) {
+  static constexpr ByteSet kSet([](char c) { return ((c == Set) || ...); });
+  bool any = false;
+  for (const char c : text) any |= kSet(c);
+  return any;
 }
 
 // The text up to the first `end`, or all of it.

@@ -1,5 +1,6 @@
 #include "pipeline/text/byte_kernels.h"
 
+#include <array>
 #include <bit>
 #include <cstring>
 
@@ -41,6 +42,7 @@ struct Block {
       std::memset(padded, 0, kMaskBlock);
       bytes = static_cast<const char*>(std::memcpy(padded, bytes, size));
     }
+    HWY_UNROLL(4)
     for (std::size_t i = 0; i < kParts; ++i) parts[i] = load(bytes + i * kLanes);
   }
 
@@ -59,10 +61,12 @@ HWY_INLINE hn::Mask<Tag> within(Bytes bytes, char first, char last) {
                  hn::Lt(bytes, all(static_cast<char>(last + 1))));
 }
 
-std::size_t PlainPrefixLength(const char* bytes, std::size_t size) {
+std::size_t plain_prefix_length(std::string_view bytes) {
+  const std::size_t size = bytes.size();
   for (std::size_t at = 0; at < size; at += kMaskBlock) {
-    const Block block(bytes + at, HWY_MIN(size - at, kMaskBlock));
+    const Block block(bytes.data() + at, HWY_MIN(size - at, kMaskBlock));
     std::uint64_t special = 0;
+    HWY_UNROLL(4)
     for (std::size_t i = 0; i < Block::kParts; ++i) {
       // As signed bytes, everything beyond ASCII is below the space too. So is the padding.
       const Bytes part = block.parts[i];
@@ -90,36 +94,74 @@ HWY_INLINE std::uint64_t spread_down(std::uint64_t seeds, std::uint64_t runs) {
 #endif
 }
 
-HWY_INLINE char* store_kept(const Block& block, std::uint64_t keep, char* out) {
-  const hn::RebindToUnsigned<Tag> unsigned_tag;
-  for (std::size_t i = 0; i < Block::kParts; ++i) {
-    const Bytes part = hn::IfThenElse(within(block.parts[i], '0', '9'), all('0'), block.parts[i]);
-    const std::uint64_t bits = (keep >> (i * kLanes)) & (~std::uint64_t{0} >> (64 - kLanes));
-    const auto* bit_bytes = reinterpret_cast<const std::uint8_t*>(&bits);
-    auto* to = reinterpret_cast<std::uint8_t*>(out);
+HWY_INLINE Bytes zero_digits(Bytes bytes) { return hn::IfThenElse(within(bytes, '0', '9'), all('0'), bytes); }
+
+// store_kept() writes the bytes whose bit is set in `keep`, with every digit as '0', and returns their end.
 #if HWY_TARGET == HWY_AVX3_DL
-    // Compressing straight to memory is very slow on some processors.
-    hn::StoreU(hn::CompressBits(hn::BitCast(unsigned_tag, part), bit_bytes), unsigned_tag, to);
+
+HWY_INLINE char* store_kept(const Block& block, std::uint64_t keep, char* out) {
+  // Compressing straight to memory is very slow on some processors.
+  const hn::RebindToUnsigned<Tag> tag;
+  const auto kept = hn::CompressBits(hn::BitCast(tag, zero_digits(block.parts[0])),
+                                     reinterpret_cast<const std::uint8_t*>(&keep));
+  hn::StoreU(kept, tag, reinterpret_cast<std::uint8_t*>(out));
+  return out + std::popcount(keep);
+}
+
 #else
-    hn::CompressBitsStore(hn::BitCast(unsigned_tag, part), bit_bytes, unsigned_tag, to);
+
+// For each byte, the places of its set bits.
+constexpr auto kPlacesOfBits = [] {
+  std::array<std::array<std::int8_t, 8>, 256> places{};
+  for (unsigned byte = 0; byte < places.size(); ++byte) {
+    for (unsigned bits = byte, i = 0; bits != 0; bits &= bits - 1)
+      places[byte][i++] = static_cast<std::int8_t>(std::countr_zero(bits));
+  }
+  return places;
+}();
+
+// Without an instruction for it, Highway compresses bytes some twenty times slower than these shuffles do.
+HWY_INLINE char* store_kept(const Block& block, std::uint64_t keep, char* out) {
+  std::int8_t bytes[kMaskBlock];
+  HWY_UNROLL(4)
+  for (std::size_t i = 0; i < Block::kParts; ++i)
+    hn::StoreU(zero_digits(block.parts[i]), Tag(), bytes + i * kLanes);
+  HWY_UNROLL(8)
+  for (std::size_t at = 0; at < kMaskBlock; at += 8) {
+    const auto bits = static_cast<std::uint8_t>(keep >> at);
+#if HWY_TARGET == HWY_SCALAR
+    for (std::size_t i = 0; i < 8; ++i) out[i] = static_cast<char>(bytes[at + kPlacesOfBits[bits][i]]);
+#else
+    const hn::Full64<std::int8_t> eight;
+    const auto kept =
+        hn::TableLookupBytes(hn::LoadU(eight, bytes + at), hn::LoadU(eight, kPlacesOfBits[bits].data()));
+    hn::StoreU(kept, eight, reinterpret_cast<std::int8_t*>(out));
 #endif
     out += std::popcount(bits);
   }
   return out;
 }
 
-std::size_t MaskNumbers(const char* text, std::size_t size, char* out, MaskedRuns* runs) {
+#endif
+
+std::size_t mask_numbers(std::string_view text, char* out, MaskedRuns* runs) {
+  const std::size_t size = text.size();
   char* const begin = out;
+  const std::size_t width = HWY_MIN(size, kMaskBlock);
   for (std::size_t at = 0; at < size;) {
-    std::size_t taken = HWY_MIN(size - at, kMaskBlock);
-    const Block block(text + at, taken);
+    // The last block reaches back over bytes that are done, which is quicker than padding it.
+    const std::size_t start = HWY_MIN(at, size - width);
+    const std::uint64_t fresh = ~std::uint64_t{0} << (at - start);
+    const Block block(text.data() + start, width);
     std::uint64_t digits = 0;
     std::uint64_t alnums = 0;
+    HWY_UNROLL(4)
     for (std::size_t i = 0; i < Block::kParts; ++i) {
       digits |= bits_of(within(block.parts[i], '0', '9')) << (i * kLanes);
       alnums |= bits_of(within(hn::Or(block.parts[i], all(0x20)), 'a', 'z')) << (i * kLanes);
     }
-    alnums |= digits;
+    digits &= fresh;
+    alnums = (alnums & fresh) | digits;
     if (HWY_UNLIKELY(alnums == ~std::uint64_t{0})) {
       *runs++ = {at, 1};
       *out++ = '0';
@@ -127,18 +169,20 @@ std::size_t MaskNumbers(const char* text, std::size_t size, char* out, MaskedRun
       continue;
     }
     // A run that may go on in the next block is left for that block.
-    if (at + taken < size) taken -= std::countl_one(alnums);
-    const std::uint64_t inside = ~std::uint64_t{0} >> (64 - taken);
+    const std::size_t taken = start + width < size ? width - std::countl_one(alnums) : width;
+    const std::uint64_t inside = fresh & (~std::uint64_t{0} >> (64 - taken));
     // Adding a digit's bit carries through the rest of its run.
     const std::uint64_t from_digit = (((alnums + digits) ^ alnums) | digits) & alnums;
     const std::uint64_t first_digits = from_digit & ~(from_digit << 1) & inside;
     const std::uint64_t masked = spread_down(from_digit, alnums);
     out = store_kept(block, (~masked & inside) | first_digits, out);
-    *runs++ = {at, first_digits};
-    at += taken;
+    *runs++ = {start, first_digits};
+    at = start + taken;
   }
   return out - begin;
 }
+
+ByteKernels kernels() { return {plain_prefix_length, mask_numbers}; }
 
 }  // namespace oddline::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -146,16 +190,9 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace oddline {
 
-HWY_EXPORT(PlainPrefixLength);
-HWY_EXPORT(MaskNumbers);
+HWY_EXPORT(kernels);
 
-std::size_t plain_prefix_length(std::string_view bytes) {
-  return HWY_DYNAMIC_DISPATCH(PlainPrefixLength)(bytes.data(), bytes.size());
-}
-
-std::size_t mask_numbers(std::string_view text, char* out, MaskedRuns* runs) {
-  return HWY_DYNAMIC_DISPATCH(MaskNumbers)(text.data(), text.size(), out, runs);
-}
+ByteKernels choose_byte_kernels() { return HWY_DYNAMIC_DISPATCH(kernels)(); }
 
 }  // namespace oddline
 #endif

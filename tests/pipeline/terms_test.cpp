@@ -138,6 +138,7 @@ TEST(Kernels, EveryInstructionSetAgreesWithThePlainDefinition) {
   const std::int64_t supported = hwy::SupportedTargets();
   for (std::int64_t left = supported; left != 0; left &= left - 1) {
     hwy::SetSupportedTargetsForTest(left);
+    const ByteKernels kernels = choose_byte_kernels();
     EXPECT_TRUE(rc::check([&] {
       std::string text;
       for (const std::string& piece :
@@ -146,13 +147,13 @@ TEST(Kernels, EveryInstructionSetAgreesWithThePlainDefinition) {
       const std::vector<char> exact(text.begin(), text.end());  // A sanitizer sees any read past its end.
       const auto [expected, codes] = plain_shape(text);
       Shape shape;
-      shape.assign({exact.data(), exact.size()});
+      shape.assign({exact.data(), exact.size()}, kernels);
       RC_ASSERT(std::string(shape.text()) == expected);
       for (std::size_t i = 0; i < codes.size(); ++i)
         RC_ASSERT(shape.code(i).value_or(-1) == codes[i].value_or(-1));
       const auto special = std::find_if(
           text.begin(), text.end(), [](char c) { return c != '\t' && static_cast<signed char>(c) < ' '; });
-      RC_ASSERT(plain_prefix_length({exact.data(), exact.size()}) ==
+      RC_ASSERT(kernels.plain_prefix_length({exact.data(), exact.size()}) ==
                 static_cast<std::size_t>(special - text.begin()));
     })) << hwy::TargetName(left & -left);
   }
