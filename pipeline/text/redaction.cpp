@@ -1,12 +1,11 @@
 #include "pipeline/text/redaction.h"
 
-#include <fmt/format.h>
 #include <re2/re2.h>
 
 #include <array>
-#include <deque>
 
 #include "pipeline/text/cleaning.h"
+#include "pipeline/text/pattern_set.h"
 
 namespace oddline {
 namespace {
@@ -39,29 +38,20 @@ constexpr std::array kSecrets = {
     R"((?:glpat|xox[abeprs])-[\w-]{10,}|sk-[\w-]{20,}|[sr]k_(?:live|test)_\w{10,}))",
 };
 
-// One pass settles the usual line, which has no secret.
-const RE2& any_secret() {
-  static const RE2 any(fmt::format("(?:{})", fmt::join(kSecrets, ")|(?:")), RE2::Latin1);
-  return any;
-}
-
-const std::deque<RE2>& each_secret() {
-  static const std::deque<RE2> each = [] {
-    std::deque<RE2> rules;
-    for (const char* secret : kSecrets) rules.emplace_back(secret, RE2::Latin1);
-    return rules;
-  }();
-  return each;
-}
-
 }  // namespace
 
+const PatternSet& secret_patterns() {
+  static const PatternSet patterns(kSecrets);
+  return patterns;
+}
+
 bool redact(std::string& text) {
-  if (!RE2::PartialMatch(text, any_secret())) return false;
+  const PatternSet& rules = secret_patterns();
+  if (!rules.any_matches(text)) return false;
   const std::string original = text;
-  for (const RE2& rule : each_secret()) {
-    RE2::GlobalReplace(&text, rule,
-                       rule.NumberOfCapturingGroups() == 2 ? R"(\1[redacted]\2)" : R"(\1[redacted])");
+  for (int i = 0; i < rules.size(); ++i) {
+    RE2::GlobalReplace(&text, rules[i],
+                       rules[i].NumberOfCapturingGroups() == 2 ? R"(\1[redacted]\2)" : R"(\1[redacted])");
   }
   return text != original;
 }

@@ -14,4 +14,8 @@ bool redact(std::string& text);
 // Log text that may be stored and shown: redacted, and cut to about `limit` bytes.
 std::string excerpt(std::string_view text, std::size_t limit);
 
+class PatternSet;
+// What redact() looks for.
+const PatternSet& secret_patterns();
+
 }  // namespace oddline
