@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "pipeline/detector/detector.h"
+#include "pipeline/rates/replay_clock.h"
 #include "pipeline/text/ascii.h"
 #include "pipeline/text/cleaning.h"
 
@@ -60,32 +61,29 @@ class Pipeline::Router {
   };
 
   void observe(const Record& record, Role role) {
-    Detector& detector = detector_for(record);
-    if (policy.settings.key == StreamKey::none) return detector.observe(record, role);
+    if (policy.settings.key != StreamKey::none) return observe_keyed(record, role);
+    (of_message_key != nullptr ? *of_message_key : *detectors.front()).observe(record, role);
+  }
+
+  [[gnu::noinline]] void observe_keyed(const Record& record, Role role) {
+    Detector& detector = detector_of(key_of(record, policy.settings.key));
     if (policy.live || !record.time) {
       detector.observe(record, role);
     } else {
-      replay(detector, record, role);
+      replay(detector, record, role, replay_clock.on_record(*record.time, record.arrival));
     }
     policy.established = policy.established || !detector.is_learning();
   }
 
-  // Without a wall clock, the time of all the records together tells that one stream has stopped.
-  void replay(Detector& detector, Record record, Role role) {
-    if (!replay_clock_.on_record(record.time, record.arrival) || std::exchange(interrupted, false)) {
+  void replay(Detector& detector, Record record, Role role, ReplayClock::Step step) {
+    if (step.after_gap) {
       for (const auto& each : detectors) each->interrupt();
-      skipped_ = replay_clock_.now() - replayed_;
     }
-    record.arrival = replayed_ = replay_clock_.now() - skipped_;
+    record.arrival = step.arrival;
     detector.observe(record, role);
-    if (replayed_ < next_tick_) return;
-    next_tick_ = replayed_ + std::chrono::minutes(1);
-    for (const auto& each : detectors) each->tick(replayed_);
-  }
-
-  Detector& detector_for(const Record& record) {
-    if (policy.settings.key != StreamKey::none) return detector_of(key_of(record, policy.settings.key));
-    return of_message_key != nullptr ? *of_message_key : *detectors.front();
+    if (step.ticks) {
+      for (const auto& each : detectors) each->tick(step.arrival);
+    }
   }
 
   Detector& detector_of(std::string_view value) {
@@ -104,7 +102,7 @@ class Pipeline::Router {
   }
 
   Policy policy;
-  bool interrupted = false;
+  ReplayClock replay_clock;
   Detector* of_message_key = nullptr;
   std::vector<std::unique_ptr<Detector>> detectors;
   std::array<Input, 3> inputs = {Input(*this, Role::live), Input(*this, Role::history),
@@ -120,10 +118,6 @@ class Pipeline::Router {
   std::string name_;
   std::map<std::string, Detector*, std::less<>> keyed_;
   std::string key_;
-  StreamClock replay_clock_{false};
-  Duration skipped_{};  // Gaps between files, which are no silence.
-  Time replayed_{std::chrono::days(1)};
-  Time next_tick_;
 };
 
 Pipeline::Pipeline(std::string name, const StreamSettings& settings, UntimedRecords untimed)
@@ -144,7 +138,7 @@ void Pipeline::tick(Time now) {
 }
 
 void Pipeline::interrupt() {
-  router_->interrupted = true;
+  router_->replay_clock.interrupt();
   for (const auto& detector : router_->detectors) detector->interrupt();
 }
 
