@@ -19,6 +19,7 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t kMebibyte = 1 << 20;
 constexpr std::size_t kWriteBufferBytes = 8 * kMebibyte;
+constexpr std::size_t kWriteOverhead = 16;  // In a batch, at most.
 
 void check(const rocksdb::Status& status) {
   if (status.ok()) return;
@@ -164,7 +165,12 @@ Write Database::set_counter(std::string_view name, std::uint64_t value) {
 }
 
 void Database::commit(const std::vector<const Writes*>& parts) {
-  rocksdb::WriteBatch batch;
+  std::size_t bytes = 0;
+  for (const Writes* part : parts) {
+    for (const Write& write : *part)
+      bytes += write.key.size() + (write.value ? write.value->size() : 0) + kWriteOverhead;
+  }
+  rocksdb::WriteBatch batch(bytes + 4 * kWriteOverhead);
   const auto add = [&batch](const Write& write) {
     check(write.value ? batch.Put(write.key, *write.value) : batch.Delete(write.key));
   };

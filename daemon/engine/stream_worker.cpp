@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "daemon/engine/clock.h"
+#include "daemon/sources/bulk_read.h"
 #include "storage/format.h"
 
 namespace oddline {
@@ -150,6 +151,7 @@ void StreamWorker::feed(ChannelId id, Batch batch) {
   // The sender will repeat a refused batch, so it must not be counted now.
   if (batch.on_stored && !batch.position && !accepts_input()) return batch.on_stored(false);
   origins_.feed(id, batch, wall_time());
+  recycle(std::move(batch.bytes));
   if (batch.tick) pipeline_.tick(*batch.tick);
   if (batch.on_stored) replies_.push_back(std::move(batch.on_stored));
 }

@@ -50,10 +50,14 @@ std::optional<Cursor> Cursor::decode(const std::string& text) {
   return cursor;
 }
 
+std::size_t read_at(int fd, std::uint64_t offset, std::span<char> buffer) {
+  errno = 0;
+  return std::max<ssize_t>(pread(fd, buffer.data(), buffer.size(), static_cast<off_t>(offset)), 0);
+}
+
 std::string read_at(int fd, std::uint64_t offset, std::uint64_t size) {
   std::string bytes(size, '\0');
-  errno = 0;
-  bytes.resize(std::max<ssize_t>(pread(fd, bytes.data(), size, static_cast<off_t>(offset)), 0));
+  bytes.resize(read_at(fd, offset, bytes));
   return bytes;
 }
 

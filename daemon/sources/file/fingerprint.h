@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -48,6 +49,7 @@ struct Cursor {
 
 // Up to `size` bytes; fewer at the end of the file, or on an error, which then is in errno.
 std::string read_at(int fd, std::uint64_t offset, std::uint64_t size);
+std::size_t read_at(int fd, std::uint64_t offset, std::span<char> buffer);
 
 // The first offset from `offset` on that is not in a run of NULs. A writer without O_APPEND leaves such a
 // run when its file is truncated.

@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "daemon/sources/bulk_read.h"
+
 namespace oddline::tail {
 namespace {
 
-constexpr std::uint64_t kChunkBytes = 256 * 1024;
 constexpr std::uint64_t kWriterBlockBytes = 4096;
 constexpr Duration kBufferedWriterTimeout = std::chrono::hours{1};
 
@@ -88,10 +89,11 @@ FollowedFile::Outcome FollowedFile::read_regardless_of_room(Instant now) {
 FollowedFile::Outcome FollowedFile::read_chunk(Instant now) {
   const bool history = offset_ < cursor_.history_end;
   const std::uint64_t end =
-      std::min({offset_ + kChunkBytes, status_.size, history ? cursor_.history_end : UINT64_MAX});
+      std::min({offset_ + kBulkBytes, status_.size, history ? cursor_.history_end : UINT64_MAX});
   const Fingerprint& known = cursor_.fingerprint;
   const auto next = Fingerprint::take(fd(), known.empty() ? offset_ : known.head.start, end);
-  std::string bytes = read_at(fd(), offset_, end - offset_);
+  std::string bytes =
+      read_bulk([&](std::span<char> buffer) { return read_at(fd(), offset_, buffer.first(end - offset_)); });
   // Checked after the read: if the content is still there, no truncation came before the read either.
   if (!next || bytes.size() != end - offset_ || !(known.empty() ? *next : known).is_in(fd()))
     return fail_or_gone();

@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "daemon/sources/bulk_read.h"
 #include "daemon/sources/socket/syslog_framer.h"
 
 namespace oddline {
@@ -51,8 +52,12 @@ class StreamListener::Sender {
   void read() {
     if (paused_) return;
     if (channel_ && !channel_->has_room()) return pause();
-    const auto [size, status] = connection_->read(read_buffer());
-    if (size > 0) take({read_buffer().data(), size});
+    Connection::Transfer transfer;
+    take(read_bulk([&](std::span<char> buffer) {
+      transfer = connection_->read(buffer);
+      return transfer.bytes;
+    }));
+    const auto [size, status] = transfer;
     const bool stopping = !owner_.acceptor_;
     switch (status) {
       case Status::ready:
@@ -80,10 +85,12 @@ class StreamListener::Sender {
     });
   }
 
-  void take(std::string_view bytes) {
+  void take(std::string bytes) {
+    if (bytes.empty()) return;
     if (!channel_) channel_ = owner_.intake_.open(connection_->peer());
-    if (framer_) return push(framer_->feed(bytes));
-    channel_->push({.bytes = std::string(bytes)});
+    if (!framer_) return channel_->push({.bytes = std::move(bytes)});
+    push(framer_->feed(bytes));
+    recycle(std::move(bytes));
   }
 
   void push(std::vector<Batch> batches) {
