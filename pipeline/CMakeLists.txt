@@ -3,7 +3,7 @@ find_package(fmt REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc)
 find_package(simdjson REQUIRED)
 find_library(CCTZ_LIBRARY cctz REQUIRED)
-pkg_check_modules(PIPELINE_DEPS REQUIRED IMPORTED_TARGET re2 libhwy libxxhash)
+pkg_check_modules(PIPELINE_DEPS REQUIRED IMPORTED_TARGET re2 libhwy libxxhash RapidJSON)
 
 oddline_library(oddline_pipeline)
 target_link_libraries(oddline_pipeline

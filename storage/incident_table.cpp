@@ -3,9 +3,6 @@
 #include <unicode/unistr.h>
 
 #include <algorithm>
-#include <boost/json/monotonic_resource.hpp>
-#include <boost/json/parse.hpp>
-#include <boost/json/serialize.hpp>
 #include <map>
 
 #include "pipeline/incidents/incident_json.h"
@@ -71,12 +68,9 @@ bool matches(const Summary& summary, const IncidentQuery& query) {
 
 }  // namespace
 
-std::string encode_incident(const Incident& incident) { return boost::json::serialize(to_json(incident)); }
-
 Incident decode_incident(std::string_view stored) {
   try {
-    boost::json::monotonic_resource arena(4 * stored.size());
-    return incident_from_json(boost::json::parse(stored, &arena).as_object());
+    return incident_from_json(stored);
   } catch (const std::exception& error) {
     throw DamagedState(std::string("an incident cannot be read: ") + error.what());
   }
@@ -108,7 +102,7 @@ void IncidentTable::update(const std::vector<const IncidentEvent*>& events,
         known != sequences.end() && known->second >= first_ ? known->second : next_++;
     writes.push_back(
         {incident_key(id),
-         Encoder().number(sequence).byte(event.muted ? 1 : 0).rest(encode_incident(event.incident)).take()});
+         Encoder().number(sequence).byte(event.muted ? 1 : 0).rest(to_json(event.incident)).take()});
     writes.push_back({summary_key(sequence), encode_summary(event.incident, now)});
   }
   if (before == std::pair(first_, next_)) return;

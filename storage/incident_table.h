@@ -64,8 +64,7 @@ class IncidentTable {
   std::uint64_t next_;
 };
 
-// An incident as it is stored, here and in the outbox.
-std::string encode_incident(const Incident& incident);
+// An incident is stored as its JSON, here and in the outbox. Throws DamagedState.
 Incident decode_incident(std::string_view stored);
 
 }  // namespace oddline

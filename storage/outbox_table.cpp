@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "pipeline/incidents/incident_json.h"
 #include "storage/format.h"
 #include "storage/incident_table.h"
 
@@ -13,11 +14,7 @@ std::string entry_key(std::string_view queue, std::uint64_t sequence) {
 }
 
 std::string encode_entry(const IncidentEvent& event, Time now) {
-  return Encoder()
-      .time(now)
-      .byte(static_cast<std::uint8_t>(event.type))
-      .rest(encode_incident(event.incident))
-      .take();
+  return Encoder().time(now).byte(static_cast<std::uint8_t>(event.type)).rest(to_json(event.incident)).take();
 }
 
 }  // namespace

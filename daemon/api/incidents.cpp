@@ -4,7 +4,6 @@
 #include "daemon/api/handlers.h"
 #include "daemon/api/lookup.h"
 #include "daemon/api/report_json.h"
-#include "pipeline/incidents/incident_json.h"
 
 namespace oddline::api {
 namespace {
@@ -19,7 +18,7 @@ std::vector<Mark> all_marks(const Engine& engine) {
 }
 
 json::object incident_json(const StoredIncident& stored, const std::vector<Mark>& marks) {
-  json::object out = oddline::to_json(stored.incident);
+  json::object out = api::to_json(stored.incident);
   out["muted"] = stored.muted;
   if (const Mark* mark = mark_on(stored.incident, marks)) {
     out["verdict"] = name_of(mark->verdict);

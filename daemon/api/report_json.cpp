@@ -1,5 +1,9 @@
 #include "daemon/api/report_json.h"
 
+#include <boost/json/parse.hpp>
+
+#include "pipeline/incidents/incident_json.h"
+
 namespace oddline::api {
 namespace {
 
@@ -51,6 +55,8 @@ std::string text_at(const json::value& object, std::string_view key) {
   const json::value* text = object.as_object().if_contains(key);
   return text != nullptr ? std::string(text->as_string()) : "";
 }
+
+json::object to_json(const Incident& incident) { return json::parse(oddline::to_json(incident)).as_object(); }
 
 json::object to_json(const Activity& activity) {
   return {{"start", format_time(activity.start)},

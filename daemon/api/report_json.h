@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "pipeline/incidents/incident.h"
 #include "pipeline/reports.h"
 
 // A stream's reports in the shapes of docs/api.md.
@@ -12,6 +13,7 @@ namespace oddline::api {
 
 std::string_view name_of(Verdict verdict);
 
+boost::json::object to_json(const Incident& incident);
 boost::json::object to_json(const Activity& activity);
 boost::json::object to_json(const TermReport& term);
 boost::json::object to_json(const Explanation& explanation);

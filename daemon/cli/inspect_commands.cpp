@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <boost/json/serialize.hpp>
 #include <charconv>
 
 #include "daemon/api/report_json.h"
@@ -37,7 +38,7 @@ std::size_t limit_of(const Question& question, std::size_t fallback) {
 void show_incident(const Question& question) {
   const auto answer = DaemonClient(question.daemon).call("GET", "/incidents/" + question.subject);
   if (print_if_json(question, answer)) return;
-  fmt::print("{}", render(incident_from_json(answer.as_object())));
+  fmt::print("{}", render(incident_from_json(serialize(answer))));
   fmt::print("It is {}; its last record came at {}.\n", cell(answer, "state"),
              cell(answer, "last_seen", time));
   if (answer.at("muted").as_bool()) fmt::print("It opened during a mute, and has not been sent.\n");

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <boost/json/serialize.hpp>
 #include <cstdio>
 #include <optional>
 #include <system_error>
@@ -117,8 +116,7 @@ class Scan {
       ++incidents_;
       if (report_) report_->add(event.incident);
       progress_.clear();
-      const std::string text =
-          options_.json ? printable(boost::json::serialize(to_json(event.incident))) : render(event.incident);
+      const std::string text = options_.json ? printable(to_json(event.incident)) : render(event.incident);
       std::puts(text.c_str());
     }
     std::fflush(stdout);

@@ -12,7 +12,6 @@
 #include "daemon/net/descriptor.h"
 #include "daemon/web/page.h"
 #include "learning/files.h"
-#include "pipeline/incidents/incident_json.h"
 
 namespace oddline {
 namespace {
@@ -93,7 +92,7 @@ void ScanReport::write(Pipeline& pipeline, const std::vector<std::string>& files
 
   json::array& incidents = data["incidents"].emplace_array();
   for (std::size_t i = 0; i < incidents_.size(); ++i) {
-    json::object& incident = incidents.emplace_back(to_json(incidents_[i])).as_object();
+    json::object& incident = incidents.emplace_back(api::to_json(incidents_[i])).as_object();
     Stream* stream = pipeline.find(incidents_[i].stream);
     incident["similar"] = stream != nullptr ? similar_to(incidents_, i, *stream) : json::array();
   }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <boost/json/object.hpp>
 #include <boost/json/serialize.hpp>
 #include <ranges>
 
@@ -30,13 +31,14 @@ std::string incident_link(const std::string& external_url, const std::string& id
 }
 
 std::string alert_json(const Notice& notice) {
-  boost::json::object alert = to_json(notice.incident);
-  alert["event"] = event_name(notice);
-  if (!notice.link.empty()) alert["url"] = notice.link;
+  boost::json::object more{{"event", event_name(notice)}};
+  if (!notice.link.empty()) more["url"] = notice.link;
   if (!notice.condensed.empty()) {
-    alert["condensed"] = boost::json::array(notice.condensed.begin(), notice.condensed.end());
+    more["condensed"] = boost::json::array(notice.condensed.begin(), notice.condensed.end());
   }
-  return printable(serialize(alert));
+  std::string alert = to_json(notice.incident);
+  alert.back() = ',';  // The two objects become one.
+  return printable(alert.append(serialize(more), 1));
 }
 
 std::string headline(const Notice& notice) {

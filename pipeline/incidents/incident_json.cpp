@@ -1,36 +1,137 @@
 #include "pipeline/incidents/incident_json.h"
 
+#include <rapidjson/stringbuffer.h>
+#include <rapidjson/writer.h>
+#include <simdjson.h>
+
 #include <array>
-#include <boost/json/monotonic_resource.hpp>
-#include <boost/json/value.hpp>
+#include <cmath>
+#include <ranges>
 #include <stdexcept>
 
 #include "pipeline/parse/cursor.h"
 
+// An alert has hundreds of values and a storm has hundreds of alerts, so it is written without building a
+// tree.
 namespace oddline {
 namespace {
 
-namespace json = boost::json;
+class AlertWriter {
+ public:
+  std::string write(const Incident& incident) {
+    json_.StartObject();
+    member("id", incident.id);
+    member("kind", name_of(incident.kind));
+    member("stream", incident.stream);
+    member("state", incident.resolved ? "resolved" : "open");
+    member("severity", name_of(incident.severity));
+    member("opened", incident.opened);
+    member("last_seen", incident.last_seen);
+    member("count", incident.count);
+    members_of(incident.lead());
+    const auto others = incident.findings | std::views::drop(1);
+    list("related", others | std::views::transform(&Finding::line));
+    list("others", others);
+    json_.EndObject();
+    return {buffer_.GetString(), buffer_.GetSize()};
+  }
 
-constexpr std::size_t kMostMembers = 36;
+ private:
+  // The leading finding shares its object with the incident, so its kind and count have keys of their own.
+  void members_of(const Finding& finding) {
+    member("text", finding.text);
+    member("reason", finding.reason);
+    member("line", finding.line);
+    member("origin", finding.origin);
+    member("time", finding.time);
+    for (const auto& [key, text] :
+         {std::pair{"level", &finding.level}, std::pair{"host", &finding.host},
+          std::pair{"program", &finding.program}, std::pair{"label", &finding.label},
+          std::pair{"nearest_routine", &finding.nearest_routine}}) {
+      if (!text->empty()) member(key, *text);
+    }
+    member("score", finding.score);
+    member("threshold", finding.threshold);
+    member("bias", finding.bias);
+    list("terms", finding.terms);
+    member("rest", finding.rest);
+    member("pattern", finding.pattern);
+    member("pattern_kind", name_of(finding.kind));
+    member("pattern_count", finding.count);
+    list("before", finding.before);
+    list("after", finding.after);
+    if (finding.rate) member("rate", *finding.rate);
+  }
 
-std::string text_of(const json::value& value) { return std::string(value.as_string()); }
+  void value(const Finding& finding) {
+    json_.StartObject();
+    members_of(finding);
+    json_.EndObject();
+  }
 
-std::string optional_text(const json::object& object, std::string_view key) {
-  const json::value* value = object.if_contains(key);
-  return value != nullptr ? text_of(*value) : "";
+  void value(const TermContribution& term) {
+    json_.StartObject();
+    member("term", term.term);
+    member("contribution", term.contribution);
+    member("frequency", term.frequency);
+    if (term.first_seen) member("first_seen", *term.first_seen);
+    if (term.end > term.begin) list("span", std::array<std::uint64_t, 2>{term.begin, term.end});
+    json_.EndObject();
+  }
+
+  void value(const RateEvidence& rate) {
+    json_.StartObject();
+    member("observed", rate.observed);
+    member("usual_low", rate.usual_low);
+    member("usual_high", rate.usual_high);
+    list("recent", rate.recent);
+    json_.EndObject();
+  }
+
+  void value(std::string_view text) { json_.String(text.data(), text.size()); }
+  void value(Time time) { value(format_time(time)); }
+  void value(std::uint64_t number) { json_.Uint64(number); }
+  // JSON has no infinity, and an alert that cannot be read back would block its queue.
+  void value(double number) { json_.Double(std::isfinite(number) ? number : 0); }
+
+  void member(std::string_view key, const auto& content) {
+    value(key);
+    value(content);
+  }
+
+  void list(std::string_view key, const auto& elements) {
+    value(key);
+    json_.StartArray();
+    for (const auto& element : elements) value(element);
+    json_.EndArray();
+  }
+
+  rapidjson::StringBuffer buffer_{nullptr, 16 * 1024};
+  rapidjson::Writer<rapidjson::StringBuffer> json_{buffer_};
+};
+
+using Element = simdjson::dom::element;
+
+std::string text_of(Element value) { return std::string(value.get_string().value()); }
+
+std::string optional_text(Element object, std::string_view key) {
+  Element value;
+  return object[key].get(value) == simdjson::SUCCESS ? text_of(value) : "";
 }
 
-std::vector<std::string> texts_of(const json::value& value) {
-  std::vector<std::string> texts;
-  for (const json::value& text : value.as_array()) texts.push_back(text_of(text));
-  return texts;
+double number_of(Element value) { return value; }
+
+auto list_of(simdjson::dom::array elements, auto read) {
+  std::vector<decltype(read(Element()))> list;
+  list.reserve(elements.size());
+  for (const Element element : elements) list.push_back(read(element));
+  return list;
 }
 
 // The inverse of format_time(). An alert holds dozens of times, and a general parser took most of reading it.
-Time time_of(const json::value& value) {
+Time time_of(Element value) {
   using namespace std::chrono;
-  Cursor cursor(value.as_string());
+  Cursor cursor(value.get_string());
   std::array<int, 7> parts{};
   for (std::size_t i = 0; i < parts.size(); ++i) {
     if (!cursor.number(2, 5, parts[i]) || !cursor.skip("--T::.Z"[i]))
@@ -40,139 +141,72 @@ Time time_of(const json::value& value) {
          seconds(parts[5]) + Duration(parts[6]);
 }
 
-Kind kind_of(const json::value& value) {
+Kind kind_of(Element value) {
   for (const Kind kind : {Kind::unusual, Kind::surge, Kind::silence}) {
     if (text_of(value) == name_of(kind)) return kind;
   }
   throw std::invalid_argument("not a kind of anomaly: " + text_of(value));
 }
 
-void add_term(json::object& out, const TermContribution& term) {
-  out.reserve(5);
-  out.emplace("term", term.term);
-  out.emplace("contribution", term.contribution);
-  out.emplace("frequency", term.frequency);
-  if (term.first_seen) out.emplace("first_seen", format_time(*term.first_seen));
-  if (term.end > term.begin) out["span"] = {term.begin, term.end};
-}
-
-TermContribution term_from_json(const json::object& in) {
-  TermContribution term{.term = text_of(in.at("term")),
-                        .contribution = in.at("contribution").to_number<double>(),
-                        .frequency = in.at("frequency").to_number<double>()};
-  if (const json::value* time = in.if_contains("first_seen")) term.first_seen = time_of(*time);
-  if (const json::value* span = in.if_contains("span")) {
-    term.begin = span->at(0).to_number<std::size_t>();
-    term.end = span->at(1).to_number<std::size_t>();
+TermContribution term_of(Element in) {
+  TermContribution term{
+      .term = text_of(in["term"]), .contribution = in["contribution"], .frequency = in["frequency"]};
+  if (Element time; in["first_seen"].get(time) == simdjson::SUCCESS) term.first_seen = time_of(time);
+  if (Element span; in["span"].get(span) == simdjson::SUCCESS) {
+    term.begin = span.at(0).get_uint64();
+    term.end = span.at(1).get_uint64();
   }
   return term;
 }
 
-// The leading finding shares its object with the incident, so its kind and count have keys of their own.
-void add_finding(json::object& out, const Finding& finding) {
-  out.reserve(kMostMembers);
-  out["text"] = finding.text;
-  out["reason"] = finding.reason;
-  out["line"] = finding.line;
-  out["origin"] = finding.origin;
-  out["time"] = format_time(finding.time);
-  for (const auto& [key, value] : {std::pair{"level", &finding.level}, std::pair{"host", &finding.host},
-                                   std::pair{"program", &finding.program}, std::pair{"label", &finding.label},
-                                   std::pair{"nearest_routine", &finding.nearest_routine}}) {
-    if (!value->empty()) out[key] = *value;
-  }
-  out["score"] = finding.score;
-  out["threshold"] = finding.threshold;
-  out["bias"] = finding.bias;
-  json::array& terms = out["terms"].emplace_array();
-  for (const TermContribution& term : finding.terms)
-    add_term(terms.emplace_back(nullptr).emplace_object(), term);
-  out["rest"] = finding.rest;
-  out["pattern"] = finding.pattern;
-  out["pattern_kind"] = name_of(finding.kind);
-  out["pattern_count"] = finding.count;
-  out["before"] = json::array(finding.before.begin(), finding.before.end(), out.storage());
-  out["after"] = json::array(finding.after.begin(), finding.after.end(), out.storage());
-  if (const auto& rate = finding.rate) {
-    out["rate"] = json::object{{"observed", rate->observed},
-                               {"usual_low", rate->usual_low},
-                               {"usual_high", rate->usual_high},
-                               {"recent", json::array(rate->recent.begin(), rate->recent.end())}};
-  }
-}
-
-Finding finding_from_json(const json::object& in) {
-  Finding finding{.kind = kind_of(in.at("pattern_kind")),
-                  .pattern = text_of(in.at("pattern")),
-                  .text = text_of(in.at("text")),
-                  .reason = text_of(in.at("reason")),
-                  .origin = text_of(in.at("origin")),
-                  .line = in.at("line").to_number<std::uint64_t>(),
-                  .time = time_of(in.at("time")),
+Finding finding_of(Element in) {
+  Finding finding{.kind = kind_of(in["pattern_kind"]),
+                  .pattern = text_of(in["pattern"]),
+                  .text = text_of(in["text"]),
+                  .reason = text_of(in["reason"]),
+                  .origin = text_of(in["origin"]),
+                  .line = in["line"],
+                  .time = time_of(in["time"]),
                   .level = optional_text(in, "level"),
                   .host = optional_text(in, "host"),
                   .program = optional_text(in, "program"),
                   .label = optional_text(in, "label"),
-                  .count = in.at("pattern_count").to_number<std::uint64_t>(),
-                  .score = in.at("score").to_number<double>(),
-                  .threshold = in.at("threshold").to_number<double>(),
-                  .bias = in.at("bias").to_number<double>(),
-                  .rest = in.at("rest").to_number<double>(),
+                  .count = in["pattern_count"],
+                  .score = in["score"],
+                  .threshold = in["threshold"],
+                  .bias = in["bias"],
+                  .terms = list_of(in["terms"], term_of),
+                  .rest = in["rest"],
                   .nearest_routine = optional_text(in, "nearest_routine"),
-                  .before = texts_of(in.at("before")),
-                  .after = texts_of(in.at("after"))};
-  for (const json::value& term : in.at("terms").as_array()) {
-    finding.terms.push_back(term_from_json(term.as_object()));
-  }
-  if (const json::value* rate = in.if_contains("rate")) {
-    finding.rate = RateEvidence{.observed = rate->at("observed").to_number<double>(),
-                                .usual_low = rate->at("usual_low").to_number<double>(),
-                                .usual_high = rate->at("usual_high").to_number<double>()};
-    for (const json::value& count : rate->at("recent").as_array()) {
-      finding.rate->recent.push_back(count.to_number<double>());
-    }
+                  .before = list_of(in["before"], text_of),
+                  .after = list_of(in["after"], text_of)};
+  if (Element rate; in["rate"].get(rate) == simdjson::SUCCESS) {
+    finding.rate = RateEvidence{.observed = rate["observed"],
+                                .usual_low = rate["usual_low"],
+                                .usual_high = rate["usual_high"],
+                                .recent = list_of(rate["recent"], number_of)};
   }
   return finding;
 }
 
 }  // namespace
 
-json::object to_json(const Incident& incident) {
-  // One arena for its hundreds of small values.
-  json::object out({{"id", incident.id},
-                    {"kind", name_of(incident.kind)},
-                    {"stream", incident.stream},
-                    {"state", incident.resolved ? "resolved" : "open"},
-                    {"severity", name_of(incident.severity)},
-                    {"opened", format_time(incident.opened)},
-                    {"last_seen", format_time(incident.last_seen)},
-                    {"count", incident.count}},
-                   json::make_shared_resource<json::monotonic_resource>(16 * 1024));
-  add_finding(out, incident.lead());
-  json::array related(out.storage());
-  json::array others(out.storage());
-  for (std::size_t i = 1; i < incident.findings.size(); ++i) {
-    related.emplace_back(incident.findings[i].line);
-    add_finding(others.emplace_back(json::object{}).as_object(), incident.findings[i]);
-  }
-  out["related"] = std::move(related);
-  out["others"] = std::move(others);
-  return out;
-}
+std::string to_json(const Incident& incident) { return AlertWriter().write(incident); }
 
-Incident incident_from_json(const json::object& alert) {
-  Incident incident{.id = text_of(alert.at("id")),
-                    .stream = text_of(alert.at("stream")),
-                    .severity = alert.at("severity") == "critical" ? Severity::critical : Severity::warning,
-                    .kind = kind_of(alert.at("kind")),
-                    .opened = time_of(alert.at("opened")),
-                    .last_seen = time_of(alert.at("last_seen")),
-                    .resolved = alert.at("state") == "resolved",
-                    .count = alert.at("count").to_number<std::uint64_t>(),
-                    .findings = {finding_from_json(alert)}};
-  for (const json::value& other : alert.at("others").as_array()) {
-    incident.findings.push_back(finding_from_json(other.as_object()));
-  }
+Incident incident_from_json(std::string_view alert) {
+  thread_local simdjson::dom::parser parser;
+  const Element in = parser.parse(alert.data(), alert.size());
+  Incident incident{
+      .id = text_of(in["id"]),
+      .stream = text_of(in["stream"]),
+      .severity = text_of(in["severity"]) == "critical" ? Severity::critical : Severity::warning,
+      .kind = kind_of(in["kind"]),
+      .opened = time_of(in["opened"]),
+      .last_seen = time_of(in["last_seen"]),
+      .resolved = text_of(in["state"]) == "resolved",
+      .count = in["count"],
+      .findings = list_of(in["others"], finding_of)};
+  incident.findings.insert(incident.findings.begin(), finding_of(in));
   return incident;
 }
 

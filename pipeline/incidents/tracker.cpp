@@ -1,8 +1,6 @@
 #include "pipeline/incidents/tracker.h"
 
 #include <algorithm>
-#include <boost/json/parse.hpp>
-#include <boost/json/serialize.hpp>
 
 #include "pipeline/incidents/context.h"
 #include "pipeline/incidents/incident_json.h"
@@ -209,8 +207,8 @@ void IncidentTracker::save(StreamWriter& writer) {
   for (Open& open : open_) {
     if (open.saved.stored && !open.saved.changed) continue;
     writer.put(Table::open_incident, open.id,
-               encode(StoredIncident{boost::json::serialize(to_json(open.incident)), open.began,
-                                     open.last_join, open.active, open.announced, open.joined}));
+               encode(StoredIncident{to_json(open.incident), open.began, open.last_join, open.active,
+                                     open.announced, open.joined}));
     open.saved = {.stored = true};
   }
 }
@@ -219,7 +217,7 @@ void IncidentTracker::load(std::uint64_t id, std::string_view bytes) {
   StoredIncident stored;
   decode(bytes, stored);
   Open open{.id = id,
-            .incident = incident_from_json(boost::json::parse(stored.json).as_object()),
+            .incident = incident_from_json(stored.json),
             .began = stored.began,
             .last_join = stored.last_join,
             .active = stored.active,

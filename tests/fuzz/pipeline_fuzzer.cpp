@@ -1,6 +1,5 @@
 #include <simdjson.h>
 
-#include <boost/json/serialize.hpp>
 #include <cmath>
 #include <cstdlib>
 
@@ -26,8 +25,7 @@ std::vector<std::string> alerts(std::string_view bytes, std::size_t piece, bool 
   std::vector<std::string> found;
   for (const IncidentEvent& event : pipeline.take_events()) {
     if (!std::isfinite(event.incident.lead().score)) std::abort();
-    if (!simdjson::validate_utf8(found.emplace_back(boost::json::serialize(to_json(event.incident)))))
-      std::abort();
+    if (!simdjson::validate_utf8(found.emplace_back(to_json(event.incident)))) std::abort();
   }
   pipeline.streams().front()->activity();
   return found;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
+#include <boost/json/serialize.hpp>
 #include <algorithm>
 #include <boost/json/parse.hpp>
 
@@ -47,7 +48,7 @@ TEST(Webhook, SendsTheAlertWithItsLinkAndCredentials) {
   EXPECT_EQ(request.header("content-type"), "application/json");
   EXPECT_EQ(request.header("authorization"), "Bearer s3cret");
   EXPECT_EQ(request.header("x-team"), "db");
-  EXPECT_EQ(incident_from_json(receiver.bodies()[0].as_object()), opened("a").incident);
+  EXPECT_EQ(incident_from_json(serialize(receiver.bodies()[0])), opened("a").incident);
   EXPECT_EQ(text_at(receiver.bodies()[0], "/url"), kPage + "/#/incidents/a");
 }
 

@@ -2,6 +2,7 @@
 
 #include <future>
 
+#include "pipeline/incidents/incident_json.h"
 #include "pipeline/partition_name.h"
 #include "storage/format.h"
 
@@ -89,7 +90,7 @@ void LocalCopy::add_alerts(const std::string& stream, AlertSlots& carried, Delta
     for (const OutboxEntry& alert : host_.store.read_queue(slot.first, slot.second - 1, 1)) {
       if (alert.sequence != slot.second) continue;  // It has just been delivered.
       delta[alert_key(slot)] =
-          Encoder().byte(static_cast<std::uint8_t>(alert.type)).rest(encode_incident(alert.incident)).take();
+          Encoder().byte(static_cast<std::uint8_t>(alert.type)).rest(to_json(alert.incident)).take();
     }
   }
   carried = waiting;
