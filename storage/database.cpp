@@ -49,7 +49,8 @@ rocksdb::Options options_for(rocksdb::Env* env) {
   options.max_bytes_for_level_base = 4 * kWriteBufferBytes;
   options.target_file_size_base = 2 * kWriteBufferBytes;
   options.max_manifest_file_size = 4 * kMebibyte;
-  options.compression = rocksdb::kLZ4Compression;
+  // Most of what is flushed is overwritten or delivered before its first compaction.
+  options.compression_per_level = {rocksdb::kNoCompression, rocksdb::kLZ4Compression};
   options.allow_fallocate = false;
   options.max_open_files = 128;
   options.max_file_opening_threads = 1;

@@ -41,9 +41,9 @@ class SourceIntake::QueueChannel : public Channel {
     if (batch.on_stored) batch.on_stored = on_io_thread(std::move(batch.on_stored));
     intake_->worker_->push(id_, std::move(batch), [intake = intake_, load = load_, cost] {
       intake->queued_bytes_ -= cost;
-      // Waiting until half is free saves wake-ups.
+      // Waiting until most is free saves wake-ups.
       const std::size_t left = load->queued_bytes -= cost;
-      if (left <= kChannelBytes / 2 && intake->wants_progress_.exchange(false)) intake->resume_soon();
+      if (left <= kChannelBytes / 4 && intake->wants_progress_.exchange(false)) intake->resume_soon();
     });
   }
 

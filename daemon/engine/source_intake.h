@@ -22,8 +22,8 @@ void log_change_of_problem(const SourceStatus& source, const std::string& proble
 // Use it on the I/O thread, except for status(). Hold it in a shared_ptr.
 class SourceIntake : public Intake, public std::enable_shared_from_this<SourceIntake> {
  public:
-  static constexpr std::size_t kChannelBytes = 1 << 20;
-  static constexpr std::size_t kSourceBytes = 4 << 20;
+  static constexpr std::size_t kChannelBytes = 2 << 20;
+  static constexpr std::size_t kSourceBytes = 8 << 20;
 
   // `post_to_io` is called from any thread.
   SourceIntake(const SourceConfig& config, std::shared_ptr<StreamWorker> worker,
