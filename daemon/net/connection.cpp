@@ -10,8 +10,8 @@
 namespace oddline {
 
 Connection::Connection(IoContext& io, Descriptor socket, std::string peer, const TlsContext& tls)
-    : socket_(std::move(socket)),
-      readiness_(io, socket_.get()),
+    : io_(io),
+      socket_(std::move(socket)),
       peer_(std::move(peer)),
       tls_(tls ? SSL_new(tls.get()) : nullptr, SSL_free) {
   if (!tls) return;
@@ -47,10 +47,11 @@ Connection::Transfer Connection::write(std::string_view bytes) {
 }
 
 void Connection::when_ready(Callback callback) {
+  if (!readiness_) readiness_.emplace(io_, socket_.get());
   if (wants_to_write_) {
-    readiness_.when_writable(std::move(callback));
+    readiness_->when_writable(std::move(callback));
   } else {
-    readiness_.when_readable(std::move(callback));
+    readiness_->when_readable(std::move(callback));
   }
 }
 

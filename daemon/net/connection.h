@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -37,6 +38,8 @@ class Connection {
   Transfer write(std::string_view bytes);
   // Calls back when the transfer that was blocked can go on. Destroying the connection cancels it.
   void when_ready(Callback callback);
+  // Call it before a pause in reading, or each packet that arrives still wakes the thread.
+  void stop_watching() { readiness_.reset(); }
   // Tells the peer that nothing more will be written.
   void finish_writing();
 
@@ -48,8 +51,9 @@ class Connection {
   Transfer plain_result(ssize_t result, bool writing);
   Status tls_status();
 
+  IoContext& io_;
   Descriptor socket_;
-  Readiness readiness_;
+  std::optional<Readiness> readiness_;
   std::string peer_;
   std::unique_ptr<ssl_st, void (*)(ssl_st*)> tls_;
   std::string tls_error_;

@@ -80,10 +80,10 @@ const Draft& Detector::draft(Current& current) {
   return draft_;
 }
 
-Pattern& Detector::find_or_learn(Current& current) {
+[[gnu::always_inline]] inline Pattern& Detector::find_or_learn(Current& current) {
   const bool shortcuts = policy_.settings.shortcuts;
   Pattern* pattern = shortcuts ? model_.shapes.find(current.record) : nullptr;
-  if (pattern == nullptr) {
+  if (pattern == nullptr) [[unlikely]] {
     pattern = model_.find(draft(current).pattern_id);
     if (pattern == nullptr) return learn(current);
     if (shortcuts) model_.shapes.remember(draft_, draft_.slots, *pattern);

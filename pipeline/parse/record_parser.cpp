@@ -22,14 +22,17 @@ Level glog_level(char letter) {
 
 }  // namespace
 
-void RecordParser::parse(Record& record) {
+[[gnu::flatten]] void RecordParser::parse(Record& record) {
   errors_.clear();
   fields_.clear();
   for (std::size_t layer = 0; layer < kMaxLayers && !record.message.empty(); ++layer) {
     if (!parse_layer(record, layer)) break;
   }
-  if (errors_.empty() && fields_.empty()) return;
-  // The members join the message's first line, ahead of any stack trace in it.
+  if (!errors_.empty() || !fields_.empty()) add_members(record);
+}
+
+// They join the message's first line, ahead of any stack trace in it.
+[[gnu::noinline]] void RecordParser::add_members(Record& record) {
   const std::string_view first_line = ascii::before(record.message, '\n');
   const std::string_view later_lines = record.message.substr(first_line.size());
   message_.assign(first_line).append(errors_);

@@ -31,6 +31,7 @@ class RecordParser {
   std::optional<bool> parse_leading_time(Record& record);
   bool parse_compose_prefix(Record& record);
   void find_inner_time(Record& record);
+  void add_members(Record& record);
 
   TimestampParser times_;
   std::array<FieldParser, kMaxLayers> field_parsers_;

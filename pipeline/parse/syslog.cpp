@@ -109,7 +109,7 @@ bool parse_syslog(Record& record, TimestampParser& times, std::string& fields) {
   return true;
 }
 
-bool parse_syslog_origin(Record& record, bool certain) {
+[[gnu::flatten]] bool parse_syslog_origin(Record& record, bool certain) {
   Cursor cursor(record.message);
   cursor.skip(':');
   cursor.skip_blanks();

@@ -22,7 +22,7 @@ void StreamClock::adopt(Time log_time) {
   behind_ = 0;
 }
 
-bool StreamClock::on_odd_record(std::optional<Time> log_time, Time arrival) {
+bool StreamClock::on_odd_record(const std::optional<Time>& log_time, Time arrival) {
   if (!log_time) {
     if (live_ && timed_) on_tick(arrival, 30s);
     if (!timed_) now_ = live_ ? std::max(now_, arrival) : now_ + kEvenSpacing;

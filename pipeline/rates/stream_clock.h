@@ -22,7 +22,7 @@ class StreamClock {
   bool is_real() const { return live_ || timed_; }
 
   // Returns false if the step was no real passing of time, so that a gap before this record means nothing.
-  bool on_record(std::optional<Time> log_time, Time arrival) {
+  bool on_record(const std::optional<Time>& log_time, Time arrival) {
     const bool in_step = log_time && timed_ && abs(*log_time + offset_ - now_) <= kInStep;
     if (!in_step) return on_odd_record(log_time, arrival);
     now_ = std::max(now_, *log_time + offset_);
@@ -48,7 +48,7 @@ class StreamClock {
  private:
   static constexpr Duration kInStep = std::chrono::minutes(2);
 
-  bool on_odd_record(std::optional<Time> log_time, Time arrival);
+  bool on_odd_record(const std::optional<Time>& log_time, Time arrival);
   void adopt(Time log_time);
   void anchor(Time wall) {
     anchor_ = now_;

@@ -23,16 +23,17 @@ void MinuteCounts::add(std::int64_t minute, std::uint32_t count) {
   if (minute - latest_ >= kKept) {
     counts_.fill(0);
   } else {
-    while (latest_ < minute) counts_[++latest_ % kKept] = 0;
+    while (latest_ < minute) counts_[place_of(++latest_)] = 0;
   }
   latest_ = minute;
-  counts_[minute % kKept] += count;
+  counts_[place_of(minute)] += count;
 }
 
 double MinuteCounts::window() const {
-  double sum = 0;
+  std::int64_t sum = 0;
+#pragma GCC unroll 4
   for (std::int64_t back = 0; back < kWindow; ++back) sum += before_latest(back);
-  return sum;
+  return static_cast<double>(sum);
 }
 
 std::vector<double> MinuteCounts::oldest_first() const {

@@ -17,9 +17,7 @@ class MinuteCounts {
 
   // `minute` never goes back.
   void add(std::int64_t minute, std::uint32_t count);
-  std::uint32_t before_latest(std::int64_t minutes) const {
-    return counts_[(latest_ + kKept - minutes) % kKept];
-  }
+  std::uint32_t before_latest(std::int64_t minutes) const { return counts_[place_of(latest_ - minutes)]; }
   double window() const;
   std::vector<double> oldest_first() const;
   std::int64_t latest() const { return latest_; }
@@ -30,6 +28,8 @@ class MinuteCounts {
   }
 
  private:
+  static std::size_t place_of(std::int64_t minute) { return static_cast<std::uint64_t>(minute) % kKept; }
+
   std::int64_t latest_ = 0;
   std::array<std::uint32_t, kKept> counts_{};
 };

@@ -61,20 +61,25 @@ HWY_INLINE hn::Mask<Tag> within(Bytes bytes, char first, char last) {
                  hn::Lt(bytes, all(static_cast<char>(last + 1))));
 }
 
+// As signed bytes, everything beyond ASCII is below the space too. So is the padding.
+HWY_INLINE std::uint64_t special_bytes(const Block& block) {
+  std::uint64_t special = 0;
+  HWY_UNROLL(4)
+  for (std::size_t i = 0; i < Block::kParts; ++i) {
+    const Bytes part = block.parts[i];
+    special |= bits_of(hn::AndNot(hn::Eq(part, all('\t')), hn::Lt(part, all(' ')))) << (i * kLanes);
+  }
+  return special;
+}
+
 std::size_t plain_prefix_length(std::string_view bytes) {
-  const std::size_t size = bytes.size();
-  for (std::size_t at = 0; at < size; at += kMaskBlock) {
-    const Block block(bytes.data() + at, HWY_MIN(size - at, kMaskBlock));
-    std::uint64_t special = 0;
-    HWY_UNROLL(4)
-    for (std::size_t i = 0; i < Block::kParts; ++i) {
-      // As signed bytes, everything beyond ASCII is below the space too. So is the padding.
-      const Bytes part = block.parts[i];
-      special |= bits_of(hn::AndNot(hn::Eq(part, all('\t')), hn::Lt(part, all(' ')))) << (i * kLanes);
-    }
+  std::size_t at = 0;
+  for (; bytes.size() - at >= kMaskBlock; at += kMaskBlock) {
+    const std::uint64_t special = special_bytes(Block(bytes.data() + at, kMaskBlock));
     if (special != 0) return at + std::countr_zero(special);
   }
-  return size;
+  if (at == bytes.size()) return at;
+  return at + std::countr_zero(special_bytes(Block(bytes.data() + at, bytes.size() - at)));
 }
 
 // The whole of each run of set bits in `runs` whose top bit is in `seeds`.

@@ -79,6 +79,7 @@ class StreamListener::Sender {
   void pause() {
     owner_.intake_.count("paused");
     paused_ = true;
+    connection_->stop_watching();
     channel_->when_room([this] {
       paused_ = false;
       read_after({});
