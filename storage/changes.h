@@ -40,6 +40,12 @@ struct RoutedEvent {
   std::vector<std::string> queues;  // The outbox queues that get it; none if it is only stored.
 };
 
+// An event on its way into a commit, with its incident encoded once for every table that keeps it.
+struct EncodedEvent {
+  const RoutedEvent& routed;
+  std::string json;
+};
+
 // What one configured stream adds to a commit.
 class Changes : public StateWriter {
  public:

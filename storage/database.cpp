@@ -51,6 +51,7 @@ rocksdb::Options options_for(rocksdb::Env* env) {
   options.max_manifest_file_size = 4 * kMebibyte;
   // Most of what is flushed is overwritten or delivered before its first compaction.
   options.compression_per_level = {rocksdb::kNoCompression, rocksdb::kLZ4Compression};
+  options.allow_concurrent_memtable_write = false;
   options.allow_fallocate = false;
   options.max_open_files = 128;
   options.max_file_opening_threads = 1;

@@ -81,13 +81,14 @@ IncidentTable::IncidentTable(const Database& database)
       first_(database.counter("first_incident")),
       next_(database.counter("next_incident")) {}
 
-void IncidentTable::update(const std::vector<const IncidentEvent*>& events,
-                           const IncidentRetention& retention, Time now, Writes& writes) {
+void IncidentTable::update(const std::vector<EncodedEvent>& events, const IncidentRetention& retention,
+                           Time now, Writes& writes) {
   const auto before = std::pair(first_, next_);
-  std::map<std::string_view, const IncidentEvent*> latest;
+  std::map<std::string_view, const EncodedEvent*> latest;
   std::vector<std::string_view> order;
-  for (const IncidentEvent* event : events) {
-    if (latest.insert_or_assign(event->incident.id, event).second) order.emplace_back(event->incident.id);
+  for (const EncodedEvent& event : events) {
+    const std::string_view id = event.routed.event.incident.id;
+    if (latest.insert_or_assign(id, &event).second) order.push_back(id);
   }
   std::map<std::string_view, std::uint64_t> sequences;
   for (const std::string_view id : order) {
@@ -96,13 +97,12 @@ void IncidentTable::update(const std::vector<const IncidentEvent*>& events,
   drop_expired(order.size() - sequences.size(), retention, now, writes);
 
   for (const std::string_view id : order) {
-    const IncidentEvent& event = *latest[id];
+    const IncidentEvent& event = latest[id]->routed.event;
     const auto known = sequences.find(id);
     const std::uint64_t sequence =
         known != sequences.end() && known->second >= first_ ? known->second : next_++;
-    writes.push_back(
-        {incident_key(id),
-         Encoder().number(sequence).byte(event.muted ? 1 : 0).rest(to_json(event.incident)).take()});
+    writes.push_back({incident_key(id),
+                      Encoder().number(sequence).byte(event.muted ? 1 : 0).rest(latest[id]->json).take()});
     writes.push_back({summary_key(sequence), encode_summary(event.incident, now)});
   }
   if (before == std::pair(first_, next_)) return;

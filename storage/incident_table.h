@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "pipeline/incidents/incident.h"
+#include "storage/changes.h"
 #include "storage/database.h"
 
 namespace oddline {
@@ -43,7 +44,7 @@ class IncidentTable {
   explicit IncidentTable(const Database& database);
 
   // Adds the writes that store these events and drop what is past retention.
-  void update(const std::vector<const IncidentEvent*>& events, const IncidentRetention& retention, Time now,
+  void update(const std::vector<EncodedEvent>& events, const IncidentRetention& retention, Time now,
               Writes& writes);
 
   // Adds the writes that forget an incident. A blank summary keeps its place in the sequence.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "pipeline/incidents/incident_json.h"
 #include "storage/format.h"
 #include "storage/incident_table.h"
 
@@ -13,8 +12,8 @@ std::string entry_key(std::string_view queue, std::uint64_t sequence) {
   return Encoder(KeySpace::outbox).text(queue).number(sequence).take();
 }
 
-std::string encode_entry(const IncidentEvent& event, Time now) {
-  return Encoder().time(now).byte(static_cast<std::uint8_t>(event.type)).rest(to_json(event.incident)).take();
+std::string encode_entry(IncidentEvent::Type type, std::string_view json, Time now) {
+  return Encoder().time(now).byte(static_cast<std::uint8_t>(type)).rest(json).take();
 }
 
 }  // namespace
@@ -32,19 +31,18 @@ void OutboxTable::load(const Database& database) {
   for (const auto& [name, sequence] : removals_) queues_[name].sequences.erase(sequence);
 }
 
-OutboxTable::Update OutboxTable::prepare(const std::vector<const RoutedEvent*>& events,
-                                         std::size_t max_length, Time now, Writes& writes) {
+OutboxTable::Update OutboxTable::prepare(const std::vector<EncodedEvent>& events, std::size_t max_length,
+                                         Time now, Writes& writes) {
   const std::lock_guard lock(mutex_);
   Update update{.removals = removals_.size()};
   for (const auto& [name, sequence] : removals_) writes.push_back({entry_key(name, sequence)});
 
   std::map<std::string, std::vector<std::uint64_t>> arrivals;
-  for (const RoutedEvent* routed : events) {
-    if (routed->queues.empty()) continue;
-    const std::string entry = encode_entry(routed->event, now);
+  for (const auto& [routed, json] : events) {
+    if (routed.queues.empty()) continue;
     ++last_sequence_;
-    for (const std::string& name : routed->queues) {
-      writes.push_back({entry_key(name, last_sequence_), entry});
+    for (const std::string& name : routed.queues) {
+      writes.push_back({entry_key(name, last_sequence_), encode_entry(routed.event.type, json, now)});
       arrivals[name].push_back(last_sequence_);
       update.added.emplace_back(name, last_sequence_);
     }

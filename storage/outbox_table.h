@@ -41,8 +41,7 @@ class OutboxTable {
 
   // Adds the writes that queue these events, drop the oldest past `max_length`, and record the removals.
   // Readers see none of it until apply(), which must follow a successful commit.
-  Update prepare(const std::vector<const RoutedEvent*>& events, std::size_t max_length, Time now,
-                 Writes& writes);
+  Update prepare(const std::vector<EncodedEvent>& events, std::size_t max_length, Time now, Writes& writes);
   void apply(const Update& update);
 
   std::vector<OutboxEntry> read(const Database& database, const std::string& queue, std::uint64_t after,

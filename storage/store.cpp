@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "pipeline/incidents/incident_json.h"
 #include "storage/backup.h"
 
 namespace oddline {
@@ -34,18 +35,14 @@ void Store::commit(const std::vector<const Changes*>& changes, const StoreLimits
 
   Writes writes;
   std::vector<const Writes*> parts;
-  std::vector<const RoutedEvent*> routed;
-  std::vector<const IncidentEvent*> events;
+  std::vector<EncodedEvent> events;
   for (const Changes* part : changes) {
     if (!part->writes().empty()) parts.push_back(&part->writes());
     for (const std::string& id : part->withdrawn) IncidentTable(*database_).withdraw(id, now, writes);
-    for (const RoutedEvent& event : part->events) {
-      routed.push_back(&event);
-      events.push_back(&event.event);
-    }
+    for (const RoutedEvent& routed : part->events) events.push_back({routed, to_json(routed.event.incident)});
   }
   IncidentTable(*database_).update(events, limits.incidents, now, writes);
-  const OutboxTable::Update update = outbox_.prepare(routed, limits.max_queue_length, now, writes);
+  const OutboxTable::Update update = outbox_.prepare(events, limits.max_queue_length, now, writes);
   if (!writes.empty()) parts.push_back(&writes);
   if (!parts.empty()) database_->commit(parts);
   outbox_.apply(update);

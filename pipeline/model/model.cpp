@@ -195,6 +195,8 @@ std::size_t Model::memory_bytes() const {
 void Model::save(StreamWriter& writer) {
   vocabulary_.save(writer);
   slots_.save(writer);
+  // One table after the other, since a store inserts keys much faster in order.
+  std::vector<const Pattern*> new_patterns;
   changes_.drain(
       patterns_,
       [&](std::uint64_t id) {
@@ -202,9 +204,10 @@ void Model::save(StreamWriter& writer) {
         writer.erase(Table::pattern_counts, id);
       },
       [&](std::uint64_t id, const Pattern& pattern) {
-        if (!pattern.saved.stored) writer.put(Table::pattern, id, encode(pattern.text));
+        if (!pattern.saved.stored) new_patterns.push_back(&pattern);
         writer.put(Table::pattern_counts, id, encode(pattern));
       });
+  for (const Pattern* pattern : new_patterns) writer.put(Table::pattern, pattern->id, encode(pattern->text));
 }
 
 void Model::load(Table table, std::uint64_t id, std::string_view bytes) {
