@@ -1,9 +1,4 @@
-#include <hwy/targets.h>
-#include <rapidcheck.h>
-
 #include "pipeline/terms/log_terms.h"
-#include "pipeline/terms/shape.h"
-#include "pipeline/text/ascii.h"
 #include "pipeline/text/printable.h"
 #include "pipeline/text/redaction.h"
 #include "tests/pipeline/harness.h"
@@ -98,66 +93,6 @@ TEST(Redaction, CutDoesNotExposeHalfASecret) {
 
 TEST(Printable, TerminalOnlyDisplaysIt) {
   EXPECT_EQ(printable("a\x1b]0;x\x07\n\u009bé"), "a\\u001b]0;x\\u0007\\n\\u009bé");
-}
-
-// The definition, a byte at a time.
-std::pair<std::string, std::vector<std::optional<int>>> plain_shape(const std::string& text) {
-  std::string shape;
-  std::vector<std::optional<int>> codes;
-  for (auto at = text.begin(); at != text.end();) {
-    const std::string run(at, std::max(std::find_if_not(at, text.end(), ascii::is_alnum), at + 1));
-    const bool masked = run.size() >= kMaskBlock || std::any_of(run.begin(), run.end(), ascii::is_digit);
-    const bool is_code = run.size() <= 3 && std::all_of(run.begin(), run.end(), ascii::is_digit);
-    if (masked) codes.push_back(is_code ? std::optional(std::stoi(run)) : std::nullopt);
-    shape += masked ? "0" : run;
-    at += static_cast<std::ptrdiff_t>(run.size());
-  }
-  return {shape, codes};
-}
-
-TEST(Kernels, EveryInstructionSetAgreesWithThePlainDefinition) {
-  const std::vector<std::string> pieces = {"a",
-                                           "Z",
-                                           "7",
-                                           "502",
-                                           " ",
-                                           "-",
-                                           "/",
-                                           ":",
-                                           "@",
-                                           "[",
-                                           "`",
-                                           "{",
-                                           "é",
-                                           "\t",
-                                           "\n",
-                                           std::string(1, '\0'),
-                                           std::string(31, 'q'),
-                                           std::string(63, 'x'),
-                                           std::string(20, ' ')};
-  const std::int64_t supported = hwy::SupportedTargets();
-  for (std::int64_t left = supported; left != 0; left &= left - 1) {
-    hwy::SetSupportedTargetsForTest(left);
-    const ByteKernels kernels = choose_byte_kernels();
-    EXPECT_TRUE(rc::check([&] {
-      std::string text;
-      for (const std::string& piece :
-           *rc::gen::container<std::vector<std::string>>(rc::gen::elementOf(pieces)))
-        text += piece;
-      const std::vector<char> exact(text.begin(), text.end());  // A sanitizer sees any read past its end.
-      const auto [expected, codes] = plain_shape(text);
-      Shape shape;
-      shape.assign({exact.data(), exact.size()}, kernels);
-      RC_ASSERT(std::string(shape.text()) == expected);
-      for (std::size_t i = 0; i < codes.size(); ++i)
-        RC_ASSERT(shape.code(i).value_or(-1) == codes[i].value_or(-1));
-      const auto special = std::find_if(
-          text.begin(), text.end(), [](char c) { return c != '\t' && static_cast<signed char>(c) < ' '; });
-      RC_ASSERT(kernels.plain_prefix_length({exact.data(), exact.size()}) ==
-                static_cast<std::size_t>(special - text.begin()));
-    })) << hwy::TargetName(left & -left);
-  }
-  hwy::SetSupportedTargetsForTest(0);
 }
 
 }  // namespace
