@@ -20,7 +20,7 @@ from compare import ROOT, cpu_seconds
 from measured_daemon import MeasuredDaemon
 from soak_senders import Ports, joined, routine_lines
 
-RUNS = 3
+RUNS = 5
 
 
 def new_words(seed: int) -> Iterator[str]:
@@ -43,18 +43,21 @@ class Costs:
         (self.scratch / name).write_bytes(joined(lines))
         return self.scratch / name
 
-    def over_tcp(self, log: Path, lines: int, times: int = 1) -> tuple[float, float]:
-        """Nanoseconds of CPU for a line, and peak MiB."""
+    def over_tcp(self, log: Path, lines: int, times: int = 1, after: int = 0) -> tuple[float, float]:
+        """Nanoseconds of CPU for a line, and peak MiB. The log is first sent `after` times, unmeasured."""
         with self.daemon(sources=self.tcp) as daemon:
-            before = daemon.cpu_seconds()
-            for _ in range(times):
-                daemon.send(self.port, log)
-            daemon.await_lines(lines * times)
+            for sends, total in ((after, after), (times, after + times)):
+                before = daemon.cpu_seconds()
+                for _ in range(sends):
+                    daemon.send(self.port, log)
+                daemon.await_lines(lines * total)
+                daemon.await_rest()
             return (daemon.cpu_seconds() - before) / (lines * times) * 1e9, daemon.mebibytes("VmHWM")
 
     def tailed(self, lines: list[bytes], files: int) -> float:
         daemon = self.daemon(sources=[{"type": "file", "paths": ["*.log"], "stream": "app"}])
         share = len(lines) // files
+        parts = [joined(lines[n * share : (n + 1) * share]) for n in range(files)]
         for n in range(files):
             (daemon.folder / f"{n}.log").touch()
         with daemon:
@@ -62,15 +65,19 @@ class Costs:
             before = daemon.cpu_seconds()
             for n in range(files):
                 with open(daemon.folder / f"{n}.log", "ab") as log:
-                    log.write(joined(lines[n * share : (n + 1) * share]))
+                    log.write(parts[n])
             daemon.await_lines(share * files)
+            daemon.await_rest()
             return (daemon.cpu_seconds() - before) / (share * files) * 1e9
 
-    def over_streams(self, log: Path, lines: int, streams: int, workers: int) -> tuple[float, float]:
+    def over_streams(
+        self, log: Path, lines: int, streams: int, workers: int = 2, cores: int = 2
+    ) -> tuple[float, float]:
         """Each stream gets the log. Returns lines a second, and nanoseconds of CPU for a line."""
         names = [f"s{n}" for n in range(streams)]
         sources = [{"type": "unix", "path": name, "stream": name} for name in names]
         with self.daemon(sources=sources, workers=workers) as daemon, ThreadPoolExecutor(streams) as senders:
+            daemon.confine(cores)
             began, before = time.monotonic(), daemon.cpu_seconds()
             list(senders.map(lambda name: daemon.send(name, log), names))
             daemon.await_lines(lines * streams)
@@ -97,19 +104,21 @@ class Costs:
             print(f"{name}: {per_byte(log) / plain:.2f}x plain text for each byte")
 
     def inputs(self) -> None:
-        tcp = [self.over_tcp(self.log, len(self.lines)) for _ in range(RUNS)]
-        tail = statistics.median(self.tailed(self.lines, 1) for _ in range(RUNS))
-        cost, peak = sorted(tcp)[RUNS // 2]
-        print(f"TCP: {cost:.0f} ns a line, peak {peak:.0f} MiB; tailing: {tail:.0f} ns a line")
+        runs = [(*self.over_tcp(self.log, len(self.lines)), self.tailed(self.lines, 1)) for _ in range(RUNS)]
+        tcp, peak, tail = map(statistics.median, zip(*runs, strict=True))
+        print(f"TCP: {tcp:.0f} ns a line, peak {peak:.0f} MiB; tailing: {tail:.0f} ns a line")
 
     def cores(self) -> None:
-        one, two = (
-            statistics.median(
-                self.over_streams(self.log, len(self.lines), 4, workers)[0] for _ in range(RUNS)
-            )
-            for workers in (1, 2)
-        )
-        print(f"4 streams: {one / 1e6:.2f}M lines/s on 1 worker, {two / 1e6:.2f}M on 2, {two / one:.2f}x")
+        """One worker on two cores is more than one thread: reading, commits and sinks take the other core."""
+        settings = [(1, 1), (1, 2), (2, 2)]
+        runs = [
+            [self.over_streams(self.log, len(self.lines), 4, *setting)[0] for setting in settings]
+            for _ in range(RUNS)
+        ]
+        rates = [statistics.median(column) for column in zip(*runs, strict=True)]
+        for (workers, cores), rate in zip(settings, rates, strict=True):
+            gain = rate / rates[0]
+            print(f"4 streams, workers {workers}, cores {cores}: {rate / 1e6:.2f}M lines/s, {gain:.2f}x")
 
     def latency(self, anomalies: int = 200) -> None:
         """Each anomaly has a keyed stream to itself, so that it opens an incident."""
@@ -196,10 +205,8 @@ class Costs:
         whole, tenth = self.written("whole", routine), self.written("tenth", routine[:200_000])
 
         def with_vocabulary(patterns: int) -> float:
-            chance, known = random.Random(1), self.wordy(patterns)
-            return self.over_tcp(
-                self.written("known", chance.choices(known, k=2_000_000)), 2_000_000, times=3
-            )[0]
+            known = self.written("known", random.Random(1).choices(self.wordy(patterns), k=2_000_000))
+            return self.over_tcp(known, 2_000_000, times=5, after=1)[0]
 
         pairs: dict[str, Callable[[], tuple[float, float]]] = {
             "lines": lambda: (
@@ -207,11 +214,12 @@ class Costs:
                 self.over_tcp(whole, 2_000_000, times=10)[0],
             ),
             "streams": lambda: (
-                self.over_streams(whole, 2_000_000, 2, 0)[1],
-                self.over_streams(tenth, 200_000, 20, 0)[1],
+                self.over_streams(whole, 2_000_000, 2)[1],
+                self.over_streams(tenth, 200_000, 20)[1],
             ),
             "files": lambda: (self.tailed(routine, 100), self.tailed(routine, 1000)),
-            "vocabulary": lambda: (with_vocabulary(100), with_vocabulary(1000)),
+            "vocabulary, from 1,900 terms": lambda: (with_vocabulary(100), with_vocabulary(1000)),
+            "vocabulary, from 19,000 terms": lambda: (with_vocabulary(1000), with_vocabulary(10_000)),
         }
         for name, measure in pairs.items():
             ratio = statistics.median(large / small for small, large in (measure() for _ in range(RUNS)))

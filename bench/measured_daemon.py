@@ -2,26 +2,16 @@
 
 import contextlib
 import json
+import os
 import re
 import socket
 import subprocess
 import time
 import urllib.request
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from soak_senders import Ports, http_status
-
-PATIENCE_SECONDS = 180
-
-
-def wait_for(condition: Callable[[], bool], pause: float = 0.02) -> None:
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while not condition():
-        if time.monotonic() > deadline:
-            raise SystemExit("the daemon did not get there in time")
-        time.sleep(pause)
+from soak_senders import Ports, http_status, wait_for
 
 
 class MeasuredDaemon(contextlib.AbstractContextManager["MeasuredDaemon"]):
@@ -38,7 +28,9 @@ class MeasuredDaemon(contextlib.AbstractContextManager["MeasuredDaemon"]):
         began = time.monotonic()
         command: list[str | Path] = [self.program, "run", "--config", self.folder / "oddline.yaml"]
         self.process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
-        wait_for(lambda: http_status(self.port, "GET", "/readyz") == 200, pause=0.005)
+        if not wait_for(lambda: http_status(self.port, "GET", "/readyz") == 200, pause=0.005):
+            self.process.kill()
+            raise SystemExit("the daemon did not start")
         self.start_seconds = time.monotonic() - began
         return self
 
@@ -51,7 +43,17 @@ class MeasuredDaemon(contextlib.AbstractContextManager["MeasuredDaemon"]):
             return sum(map(float, re.findall(rf"(?m)^{name}(?:\{{.*\}})? (\S+)", page.read().decode())))
 
     def await_lines(self, count: int) -> None:
-        wait_for(lambda: self.metric("oddline_lines_total") >= count)
+        if not wait_for(lambda: self.metric("oddline_lines_total") >= count):
+            raise SystemExit(f"the daemon did not take {count} lines")
+
+    def await_rest(self) -> None:
+        """Until the last lines are committed and their alerts are sent."""
+        time.sleep(2)
+
+    def confine(self, cores: int) -> None:
+        allowed = sorted(os.sched_getaffinity(0))[:cores]
+        for thread in Path(f"/proc/{self.process.pid}/task").iterdir():
+            os.sched_setaffinity(int(thread.name), allowed)
 
     def cpu_seconds(self) -> float:
         # The kernel's encoding of a process's CPU clock, as clock_getcpuclockid(3) returns it.

@@ -19,7 +19,18 @@ from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
-from soak_senders import INPUTS, ROOT, Files, HttpSender, Journal, Ports, Sockets, http_status, routine_lines
+from soak_senders import (
+    INPUTS,
+    ROOT,
+    Files,
+    HttpSender,
+    Journal,
+    Ports,
+    Sockets,
+    http_status,
+    routine_lines,
+    wait_for,
+)
 
 CONFIG = """\
 state_dir: state
@@ -39,15 +50,6 @@ sources:
 """
 STEADY_ROUNDS = 20
 MEMORY_SLACK = 1.1
-
-
-def wait_for(condition: Callable[[], bool], seconds: float = 180) -> bool:
-    deadline = time.monotonic() + seconds
-    while not condition():
-        if time.monotonic() > deadline:
-            return False
-        time.sleep(0.05)
-    return True
 
 
 class Receiver(HTTPServer):

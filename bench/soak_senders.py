@@ -9,6 +9,7 @@ import shutil
 import socket
 import subprocess
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,6 +34,15 @@ def routine_lines(chance: random.Random, count: int) -> list[bytes]:
 
 def joined(lines: list[bytes]) -> bytes:
     return b"\n".join([*lines, b""])
+
+
+def wait_for(condition: Callable[[], bool], seconds: float = 180, pause: float = 0.02) -> bool:
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(pause)
+    return True
 
 
 def http_status(
