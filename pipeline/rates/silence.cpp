@@ -47,12 +47,9 @@ void StreamSilence::learn_gap(Time now) {
 // Until it has been heard at that hour on every day of a week, the longest gap at any hour has to do.
 Duration StreamSilence::longest_near(Time start) const {
   const std::size_t hour = hour_of_day(start);
-  const std::size_t reach = hours_[hour].days_heard > 7 ? 1 : 12;
-  Duration longest{};
-  for (std::size_t near = hour + 24 - reach; near <= hour + 24 + reach; ++near) {
-    longest = std::max(longest, hours_[near % 24].longest_gap);
-  }
-  return longest;
+  if (hours_[hour].days_heard <= 7) return std::ranges::max(hours_, {}, &Hour::longest_gap).longest_gap;
+  return std::max(
+      {hours_[(hour + 23) % 24].longest_gap, hours_[hour].longest_gap, hours_[(hour + 1) % 24].longest_gap});
 }
 
 std::optional<Silence> StreamSilence::check(Time now) {
