@@ -2,6 +2,7 @@
 
 #include "learning/failure.h"
 #include "learning/model/model_file.h"
+#include "pipeline/text/redaction.h"
 
 namespace oddline {
 namespace {
@@ -13,7 +14,7 @@ class StreamClassifier : public Classifier {
   explicit StreamClassifier(Model model) : model_(std::move(model)) {}
 
   Classification classify(std::string_view record_text) const override {
-    const Terms terms = model_.vectorizer().analyze(record_text);
+    const Terms terms = terms_of(record_text);
     const std::vector<double> scores = model_.scores(terms);
     const std::size_t normal = *model_.normal_class;
     Margin margin = model_.explain(terms, best_class(scores, normal), normal);
@@ -21,10 +22,24 @@ class StreamClassifier : public Classifier {
   }
 
   void count(std::string_view record_text) override {
-    model_.representation.vectorizer.count(model_.vectorizer().analyze(record_text));
+    model_.representation.vectorizer.count(terms_of(record_text));
+  }
+
+  std::optional<std::uint64_t> revision() const override {
+    if (!reads_logs() || model_.vectorizer().options().count_repeats) return std::nullopt;
+    return model_.vectorizer().vocabulary().documents;
   }
 
  private:
+  bool reads_logs() const { return model_.vectorizer().options().analyzer.kind == Analyzer::log; }
+
+  // The log analyzer redacts by itself, after parsing, as it did in training.
+  Terms terms_of(std::string_view record_text) const {
+    if (reads_logs()) return model_.vectorizer().analyze(record_text);
+    std::string redacted(record_text);
+    redact(redacted);
+    return model_.vectorizer().analyze(redacted);
+  }
   Model model_;
 };
 

@@ -183,6 +183,7 @@ void Pipeline::reconfigure(const StreamSettings& settings) {
 
 void Pipeline::set_classifier(std::unique_ptr<Classifier> classifier) {
   router_->policy.classifier = std::move(classifier);
+  for (const auto& detector : router_->detectors) detector->apply_policy();
 }
 
 std::vector<Stream*> Pipeline::streams() {

@@ -34,6 +34,11 @@ Detector::Detector(std::string name, const Policy& policy)
   apply_policy();
 }
 
+void Detector::apply_policy() {
+  incidents_.quiet_period = policy_.settings.quiet_period;
+  model_.shapes.forget_passes();
+}
+
 void Detector::observe(const Record& record, Role role) {
   model_.shapes.take_shape(record);
   const bool observed = clock_.on_record(record.time, record.arrival);
@@ -55,7 +60,7 @@ void Detector::observe(const Record& record, Role role) {
     Pattern& pattern = find_or_learn(current);
     model_.count(pattern, now);
     rates_.count(pattern, record);
-    if (policy_.classifier) policy_.classifier->count(excerpt(record.text, Shape::kMaxMessageBytes));
+    if (policy_.classifier && !current.passed) policy_.classifier->count(record.text);
   }
   recent_.add(record.text);
   last_time_ = shown;
@@ -88,9 +93,11 @@ const Draft& Detector::draft(Current& current) {
     if (pattern == nullptr) return learn(current);
     if (shortcuts) model_.shapes.remember(draft_, draft_.slots, *pattern);
   }
-  if (!pattern->routine || pattern->answer != Answer::none || policy_.classifier ||
+  if (!pattern->routine || pattern->answer != Answer::none ||
       policy_.always.match(current.record.text) != nullptr) {
     attend(current, *pattern);
+  } else if (policy_.classifier) {
+    classify_routine(current, *pattern);
   }
   return *pattern;
 }
@@ -145,6 +152,17 @@ std::uint64_t Detector::attach_variant(Current& current) {
   return incident;
 }
 
+// A trained model may pick out single records of a routine pattern, but judges those of one shape alike.
+void Detector::classify_routine(Current& current, Pattern& pattern) {
+  const bool shape_is_cached = !current.drafted;
+  const std::optional<std::uint64_t> revision =
+      shape_is_cached ? policy_.classifier->revision() : std::nullopt;
+  current.passed = revision && model_.shapes.has_passed(*revision);
+  if (current.passed || current.role != Role::live) return;
+  const bool anomalous = rescore(current, pattern, Newness::none);
+  if (revision && !anomalous) model_.shapes.note_passed(*revision);
+}
+
 // A further record of a pattern that is not simply routine.
 void Detector::attend(Current& current, Pattern& pattern) {
   if (current.role == Role::baseline && !pattern.routine) model_.make_routine(pattern);
@@ -153,7 +171,8 @@ void Detector::attend(Current& current, Pattern& pattern) {
   if (current.role != Role::live) return;
   if (pattern.answer == Answer::ask_again) {
     pattern.answer = Answer::none;
-    return rescore(current, pattern, newness_of(&pattern));
+    rescore(current, pattern, newness_of(&pattern));
+    return;
   }
   // A rule or a trained model may pick out single records of a routine pattern, so those are judged one by
   // one.
@@ -189,7 +208,8 @@ std::optional<Newness> Detector::follow_rare(Pattern& pattern, Time now) {
   return std::nullopt;
 }
 
-void Detector::rescore(Current& current, Pattern& pattern, Newness newness) {
+// Returns whether the record is anomalous.
+bool Detector::rescore(Current& current, Pattern& pattern, Newness newness) {
   model_.fold();
   const Judgement judgement =
       judge(model_, marks_, policy_, draft(current), current.record.text, newness, current.now.stream);
@@ -199,6 +219,7 @@ void Detector::rescore(Current& current, Pattern& pattern, Newness newness) {
   } else if (!incidents_.repeat(pattern.incident, pattern.id, Kind::unusual, 1, current.now)) {
     pattern.incident = raise(current, judgement, &pattern);
   }
+  return judgement.anomalous();
 }
 
 Newness Detector::newness_of(const Pattern* pattern) const {

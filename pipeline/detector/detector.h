@@ -25,7 +25,7 @@ class Detector final : public Stream {
   void finish();
   bool is_learning() const { return learning_; }
   void interrupt() { interrupted_ = true; }
-  void apply_policy() { incidents_.quiet_period = policy_.settings.quiet_period; }
+  void apply_policy();
   IncidentTracker& incidents() { return incidents_; }
 
   void save(StateWriter& writer);
@@ -67,14 +67,16 @@ class Detector final : public Stream {
     Role role;
     Moment now;
     bool drafted = false;
+    bool passed = false;  // The trained model has seen its like, and needs neither to judge nor to count it.
   };
 
   Pattern& find_or_learn(Current& current);
   Pattern& learn(Current& current);
   std::uint64_t attach_variant(Current& current);
+  void classify_routine(Current& current, Pattern& pattern);
   void attend(Current& current, Pattern& pattern);
   std::optional<Newness> follow_rare(Pattern& pattern, Time now);
-  void rescore(Current& current, Pattern& pattern, Newness newness);
+  bool rescore(Current& current, Pattern& pattern, Newness newness);
   const Draft& draft(Current& current);
   bool may_report(const Judgement& judgement, const Draft& draft) const;
   bool watches_rates() const { return last_role_ == Role::live && !learning_; }

@@ -183,6 +183,7 @@ bool Detector::remove_mark(std::string_view id) {
 
 // The next record of each pattern that a mark has decided, or now names, is scored afresh.
 void Detector::ask_marks_again() {
+  model_.shapes.forget_passes();
   std::set<std::uint64_t> named;
   for (const MarkRule& rule : marks_.rules(model_)) named.insert(rule.message_id());
   for (auto& [id, pattern] : model_.patterns()) {

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "pipeline/text/redaction.h"
-
 namespace oddline {
 namespace {
 
@@ -23,9 +21,7 @@ void add_learned(Score& score, const std::string& name, double contribution) {
 // The model's margin is measured from the threshold, so its "anomaly" always alerts. Its "normal" only
 // weighs the terms that it knows against the record's novelty: it has no say about what it never saw.
 void apply_classifier(const Classifier& classifier, std::string_view text, Judgement& judgement) {
-  std::string redacted(text);
-  redact(redacted);
-  const Classification result = classifier.classify(redacted);
+  const Classification result = classifier.classify(text);
   double margin = result.bias;
   for (const auto& [term, contribution] : result.contributions) margin += contribution;
   judgement.label = result.label;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -14,13 +16,18 @@ struct Classification {
   std::vector<std::pair<std::string, double>> contributions;
 };
 
-// A trained model, as a stream sees it. It is called on the stream's thread only.
+// A trained model, as a stream sees it. It is called on the stream's thread only, with secrets still in the
+// text, and must keep them out of its terms.
 class Classifier {
  public:
   virtual ~Classifier() = default;
   virtual Classification classify(std::string_view record_text) const = 0;
   // Adds the record to the model's document frequencies.
   virtual void count(std::string_view record_text) = 0;
+
+  // While this stays the same, a record is classified like the last one of its shape and codes, and counting
+  // it changes nothing. Empty if the model makes no such promise.
+  virtual std::optional<std::uint64_t> revision() const = 0;
 };
 
 }  // namespace oddline

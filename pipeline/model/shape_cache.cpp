@@ -13,7 +13,19 @@ Pattern* ShapeCache::find(const Record& record) {
   auto found = entries_.find(key_);
   if (found != entries_.end() && found->second.pattern == nullptr)
     found = entries_.find(key_with_codes(found->second));
-  return found == entries_.end() ? nullptr : found->second.pattern;
+  if (found == entries_.end()) return nullptr;
+  found_key_ = found->first;
+  return found->second.pattern;
+}
+
+bool ShapeCache::has_passed(std::uint64_t revision) const {
+  const auto found = passed_at_.find(found_key_);
+  return found != passed_at_.end() && found->second == revision;
+}
+
+void ShapeCache::note_passed(std::uint64_t revision) {
+  if (passed_at_.size() >= kMostShapes) forget_passes();
+  passed_at_[found_key_] = revision;
 }
 
 std::uint64_t ShapeCache::key_with_codes(const Entry& entry) const {
@@ -50,6 +62,7 @@ void ShapeCache::forget_slot(std::uint64_t slot) {
 void ShapeCache::clear() {
   entries_.clear();
   filters_.clear();
+  forget_passes();
 }
 
 }  // namespace oddline

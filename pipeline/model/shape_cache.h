@@ -25,6 +25,12 @@ class ShapeCache {
   // The record last passed to find() had these tokens and slots, and so this pattern.
   void remember(const TokenizedRecord& tokenized, const std::vector<std::uint64_t>& slots, Pattern& pattern);
 
+  // Whether a trained model, at this revision, has let pass the like of the record that find() has just
+  // found.
+  bool has_passed(std::uint64_t revision) const;
+  void note_passed(std::uint64_t revision);
+  void forget_passes() { passed_at_.clear(); }
+
   // Words in this slot are masked from now on.
   void forget_slot(std::uint64_t slot);
   void forget_patterns(auto picks) {
@@ -33,7 +39,8 @@ class ShapeCache {
   void clear();
 
   std::size_t memory_bytes() const {
-    return entries_.bucket_count() * (sizeof(Entry) + 9) + filters_.capacity() * sizeof(SlotFilter);
+    return entries_.bucket_count() * (sizeof(Entry) + 9) + filters_.capacity() * sizeof(SlotFilter) +
+           passed_at_.bucket_count() * 17;
   }
 
  private:
@@ -63,8 +70,10 @@ class ShapeCache {
 
   Shape shape_;
   std::uint64_t key_ = 0;
+  std::uint64_t found_key_ = 0;  // With its codes, if it has any.
   boost::unordered_flat_map<std::uint64_t, Entry, AlreadyHashed> entries_;
   std::vector<SlotFilter> filters_;
+  boost::unordered_flat_map<std::uint64_t, std::uint64_t, AlreadyHashed> passed_at_;
 };
 
 }  // namespace oddline

@@ -1,5 +1,4 @@
 #include "learning/model/model_file.h"
-#include "learning/stream_classifier.h"
 #include "tests/learning/samples.h"
 #include "tests/support/temp_folder.h"
 
@@ -146,29 +145,6 @@ TEST(Model, ListsItsStrongestTermsAndNearestPatterns) {
   EXPECT_EQ(similar[0].pattern, "network link down");
   EXPECT_NEAR(similar[0].similarity, 1, 1e-12);
   EXPECT_EQ(similar[1].label, "network");
-}
-
-TEST(StreamClassifier, IsPositiveForAnomaliesAndKeepsCounting) {
-  const TempFolder folder;
-  save_model(train_on(three_classes()).model, folder / "model");
-  const auto classifier = load_classifier(folder / "model");
-  const auto lead = [&](const char* text) {
-    const Classification found = classifier->classify(text);
-    return total_of(found.bias, found.contributions);
-  };
-  EXPECT_EQ(classifier->classify("network link down").label, "network");
-  EXPECT_GT(lead("network link down"), 0);
-  EXPECT_LT(lead("request served"), 0);
-
-  const double before = lead("disk request");
-  for (int i = 0; i < 20; ++i) classifier->count("request served");
-  EXPECT_GT(lead("disk request"), before);
-}
-
-TEST(StreamClassifier, NeedsANormalClass) {
-  const TempFolder folder;
-  save_model(train_on({{"cat", "dog"}, {{"miaow", 0}, {"woof", 1}}}).model, folder / "model");
-  EXPECT_THAT([&] { load_classifier(folder / "model"); }, FailsWith("--normal-label"));
 }
 
 }  // namespace

@@ -1,0 +1,117 @@
+#include "learning/stream_classifier.h"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <random>
+
+#include "learning/model/model_file.h"
+#include "pipeline/pipeline.h"
+#include "pipeline/records/reader.h"
+#include "tests/learning/samples.h"
+#include "tests/support/temp_folder.h"
+
+namespace oddline::learning {
+namespace {
+
+TEST(StreamClassifier, IsPositiveForAnomaliesAndKeepsCounting) {
+  const TempFolder folder;
+  save_model(train_on(three_classes()).model, folder / "model");
+  const auto classifier = load_classifier(folder / "model");
+  const auto lead = [&](const char* text) {
+    const Classification found = classifier->classify(text);
+    return total_of(found.bias, found.contributions);
+  };
+  EXPECT_EQ(classifier->classify("network link down").label, "network");
+  EXPECT_GT(lead("network link down"), 0);
+  EXPECT_LT(lead("request served"), 0);
+
+  const double before = lead("disk request");
+  for (int i = 0; i < 20; ++i) classifier->count("request served");
+  EXPECT_GT(lead("disk request"), before);
+}
+
+TEST(StreamClassifier, NeedsANormalClass) {
+  const TempFolder folder;
+  save_model(train_on({{"cat", "dog"}, {{"miaow", 0}, {"woof", 1}}}).model, folder / "model");
+  EXPECT_THAT([&] { load_classifier(folder / "model"); }, FailsWith("--normal-label"));
+}
+
+TEST(StreamClassifier, SecretsAreNoTermsAndDoNotHideTheMessage) {
+  const TempFolder folder;
+  const Dataset data{{"disk", "normal"}, {{"disk write failed", 0}, {"hunter request served", 1}}};
+  for (const Analyzer analyzer : {Analyzer::log, Analyzer::words}) {
+    save_model(train_on(data, {.vectorizer = VectorizerOptions::defaults_for(analyzer)}).model,
+               folder / "model");
+    const Classification found =
+        load_classifier(folder / "model")->classify(R"({"msg":"disk write failed","token":"hunter"})");
+    EXPECT_EQ(found.label, "disk");
+    for (const auto& [term, contribution] : found.contributions)
+      EXPECT_THAT(term, testing::Not(testing::HasSubstr("hunter")));
+  }
+}
+
+// Passes everything on, and counts the records that it is asked to classify.
+struct Watched : Classifier {
+  Watched(std::unique_ptr<Classifier> inner, int& asked) : inner(std::move(inner)), asked(asked) {}
+  Classification classify(std::string_view text) const override {
+    ++asked;
+    return inner->classify(text);
+  }
+  void count(std::string_view text) override { inner->count(text); }
+  std::optional<std::uint64_t> revision() const override { return inner->revision(); }
+
+  std::unique_ptr<Classifier> inner;
+  int& asked;
+};
+
+// "ghost" stands in a place that has become a variable, so only the trained model can tell it from other
+// names.
+std::vector<std::string> findings_of(const std::filesystem::path& model, unsigned seed, bool shortcuts,
+                                     int& asked) {
+  Pipeline pipeline("app", {.shortcuts = shortcuts});
+  Reader reader({.timezone = "UTC"}, "test");
+  std::mt19937 random(seed);
+  for (int i = 0; i < 3000; ++i) {
+    if (i % 1000 == 0) pipeline.set_classifier(std::make_unique<Watched>(load_classifier(model), asked));
+    std::string name = i > 500 && random() % 50 == 0 ? "ghost" : "alice";
+    if (random() % (i < 300 ? 3 : 100) == 0)
+      name = fmt::format("user{}{}", static_cast<char>('g' + random() % 20),
+                         static_cast<char>('g' + random() % 20));
+    const std::array messages = {
+        fmt::format("session opened for {} on desk {}", name, i),
+        fmt::format("request {} served with status={}", i, random() % 90 == 0 ? 404 : 200)};
+    reader.feed_message(messages.at(random() % 2), Time(std::chrono::seconds(1'800'000'000 + 20 * i)),
+                        pipeline.input(i < 400 ? Role::baseline : Role::live));
+  }
+  pipeline.finish();
+  std::vector<std::string> findings;
+  for (const IncidentEvent& event : pipeline.take_events()) {
+    for (const Finding& finding : event.incident.findings)
+      findings.push_back(
+          fmt::format("{} {} {:.9f} {}", finding.text, finding.count, finding.score, finding.label));
+  }
+  return findings;
+}
+
+TEST(StreamClassifier, ShortcutsChangeNoAnswerAndSpareMostRecords) {
+  const TempFolder folder;
+  const Dataset data{{"bad", "normal"},
+                     {{"session opened for ghost on desk 1", 0},
+                      {"request 1 served with status=404", 0},
+                      {"session opened for alice on desk 1", 1},
+                      {"session opened for bob on desk 1", 1},
+                      {"request 1 served with status=200", 1}}};
+  save_model(train_on(data, {}).model, folder / "model");
+  for (unsigned seed = 1; seed <= 3; ++seed) {
+    int asked_plainly = 0;
+    int asked = 0;
+    const std::vector<std::string> plain = findings_of(folder / "model", seed, false, asked_plainly);
+    EXPECT_THAT(plain, testing::IsSupersetOf({testing::HasSubstr("ghost"), testing::HasSubstr("404")}));
+    EXPECT_THAT(findings_of(folder / "model", seed, true, asked), testing::ContainerEq(plain)) << seed;
+    EXPECT_LT(asked, asked_plainly / 2);
+  }
+}
+
+}  // namespace
+}  // namespace oddline::learning
