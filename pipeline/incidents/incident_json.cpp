@@ -1,8 +1,6 @@
 #include "pipeline/incidents/incident_json.h"
 
-#ifdef __SSE2__
-#define RAPIDJSON_SSE2
-#endif
+// Do not define RAPIDJSON_SSE2: in version 1.1 it leaves the bytes 0x1A to 0x1F unescaped.
 #include <rapidjson/stringbuffer.h>
 #include <rapidjson/writer.h>
 #include <simdjson.h>
