@@ -2,6 +2,7 @@
 
 #include "learning/failure.h"
 #include "learning/model/model_file.h"
+#include "pipeline/terms/shape.h"
 #include "pipeline/text/redaction.h"
 
 namespace oddline {
@@ -22,7 +23,8 @@ class StreamClassifier : public Classifier {
   }
 
   void count(std::string_view record_text) override {
-    model_.representation.vectorizer.count(terms_of(record_text));
+    model_.representation.vectorizer.count(
+        reads_logs() ? terms_of(record_text) : terms_of(excerpt(record_text, Shape::kMaxMessageBytes)));
   }
 
   std::optional<std::uint64_t> revision() const override {

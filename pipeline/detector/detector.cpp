@@ -160,7 +160,8 @@ void Detector::classify_routine(Current& current, Pattern& pattern) {
   current.passed = revision && model_.shapes.has_passed(*revision);
   if (current.passed || current.role != Role::live) return;
   const bool anomalous = rescore(current, pattern, Newness::none);
-  if (revision && !anomalous) model_.shapes.note_passed(*revision);
+  // What was redacted does not speak for a record of its shape that is not: "token1: x" and "user1: x".
+  if (revision && !anomalous && !draft_.redacted) model_.shapes.note_passed(*revision);
 }
 
 // A further record of a pattern that is not simply routine.
@@ -174,8 +175,6 @@ void Detector::attend(Current& current, Pattern& pattern) {
     rescore(current, pattern, newness_of(&pattern));
     return;
   }
-  // A rule or a trained model may pick out single records of a routine pattern, so those are judged one by
-  // one.
   if (!pattern.routine || pattern.answer == Answer::anomaly) {
     if (pattern.incident != 0 &&
         incidents_.repeat(pattern.incident, pattern.id, Kind::unusual, 1, current.now))
@@ -183,6 +182,7 @@ void Detector::attend(Current& current, Pattern& pattern) {
     pattern.incident = 0;
   }
   if (pattern.answer == Answer::anomaly) newness = newness_of(&pattern);
+  // A rule or a trained model may pick out a single record that is otherwise no news.
   if (!newness && (policy_.classifier || policy_.always.match(current.record.text) != nullptr))
     newness = Newness::none;
   if (newness) rescore(current, pattern, *newness);

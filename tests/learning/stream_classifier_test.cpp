@@ -94,6 +94,21 @@ std::vector<std::string> findings_of(const std::filesystem::path& model, unsigne
   return findings;
 }
 
+TEST(StreamClassifier, ARedactedRecordDoesNotExcuseOthersOfItsShape) {
+  const TempFolder folder;
+  const Dataset data{{"bad", "normal"},
+                     {{"login user1: ghost", 0}, {"login token1: x", 1}, {"login user1: bob", 1}}};
+  save_model(train_on(data, {}).model, folder / "model");
+  Pipeline pipeline("app", {});
+  pipeline.set_classifier(load_classifier(folder / "model"));
+  Reader reader({}, "test");
+  const Time now(std::chrono::seconds(1'800'000'000));
+  for (int i = 0; i < 5; ++i) reader.feed_message("login token1: ghost", now, pipeline.input(Role::live));
+  EXPECT_FALSE(pipeline.has_alerts());
+  reader.feed_message("login user1: ghost", now, pipeline.input(Role::live));
+  EXPECT_TRUE(pipeline.has_alerts());
+}
+
 TEST(StreamClassifier, ShortcutsChangeNoAnswerAndSpareMostRecords) {
   const TempFolder folder;
   const Dataset data{{"bad", "normal"},
