@@ -8,6 +8,7 @@ set(ODDLINE_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,und
 
 include(GNUInstallDirs)
 include(cmake/Compiler.cmake)
+find_package(Boost 1.81 REQUIRED COMPONENTS json)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 

@@ -6,5 +6,5 @@ pkg_check_modules(LEARNING_DEPS REQUIRED IMPORTED_TARGET libxxhash)
 
 oddline_library(oddline_learning)
 target_link_libraries(oddline_learning
-  PUBLIC oddline_pipeline
+  PUBLIC Boost::json oddline_pipeline
   PRIVATE Eigen3::Eigen ICU::uc ${CSV_LIBRARY} ${LINEAR_LIBRARY} PkgConfig::LEARNING_DEPS)

@@ -1,4 +1,3 @@
-find_package(Boost 1.81 REQUIRED COMPONENTS json)
 find_package(fmt REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc)
 find_package(simdjson REQUIRED)
@@ -7,5 +6,10 @@ pkg_check_modules(PIPELINE_DEPS REQUIRED IMPORTED_TARGET re2 libhwy libxxhash Ra
 
 oddline_library(oddline_pipeline)
 target_link_libraries(oddline_pipeline
-  PUBLIC Boost::json fmt::fmt
+  PUBLIC Boost::headers fmt::fmt
   PRIVATE ICU::uc simdjson::simdjson ${CCTZ_LIBRARY} PkgConfig::PIPELINE_DEPS)
+
+# RapidJSON 1.1 adds to a null pointer to find that its buffer is not there yet, which clang's UBSan reports.
+if(ODDLINE_FUZZ)
+  set_source_files_properties(incidents/incident_json.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=pointer-overflow)
+endif()

@@ -2,6 +2,7 @@
 
 #include "daemon/cli/commands.h"
 #include "daemon/cli/scan.h"
+#include "pipeline/text/cleaning.h"
 
 namespace oddline {
 namespace {
@@ -67,7 +68,11 @@ void add_scan_command(CLI::App& app, Action& action) {
                   "For times that name no zone; the default is this machine's")
       ->type_name("ZONE")
       ->check(timezone_problem);
-  command.callback([options, &action] { action = [options] { return scan(*options); }; });
+  command.callback([options, &action] {
+    std::string scratch;
+    options->stream = std::string(clean_text(options->stream, scratch).text);  // It goes into JSON.
+    action = [options] { return scan(*options); };
+  });
 }
 
 }  // namespace oddline

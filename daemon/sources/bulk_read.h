@@ -6,7 +6,7 @@
 #include <string>
 
 // Large reads go into buffers that travel in a Batch to the worker and then come back, so their bytes are
-// neither copied nor cleared. Thread-safe.
+// not copied, and only what the last read left unfilled is cleared. Thread-safe.
 namespace oddline {
 
 inline constexpr std::size_t kBulkBytes = 256 * 1024;

@@ -9,4 +9,4 @@ add_custom_command(OUTPUT assets.cpp
 
 oddline_library(oddline_web)
 target_sources(oddline_web PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/assets.cpp)
-target_link_libraries(oddline_web PUBLIC oddline_http oddline_pipeline PRIVATE OpenSSL::Crypto)
+target_link_libraries(oddline_web PUBLIC Boost::json oddline_http oddline_pipeline PRIVATE OpenSSL::Crypto)

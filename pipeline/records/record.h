@@ -13,7 +13,7 @@ enum class Level : std::uint8_t { unknown, debug, info, warning, error, fatal };
 std::string_view name_of(Level level);
 
 // One log event: a line, or a line with its continuations. Its views are valid UTF-8 and live only for
-// the call that it is passed to.
+// the call that it is passed to. Reader reuses one, so a new member must be reset in its emit().
 struct Record {
   std::string_view text;     // As a person would read it: without a container wrapper or colour codes.
   std::string_view message;  // What is scored: the text after its header, or its flattened fields.
