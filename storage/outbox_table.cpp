@@ -87,10 +87,12 @@ std::vector<OutboxEntry> OutboxTable::read(const Database& database, const std::
     const auto value = database.get(entry_key(queue, after));
     if (!value) continue;  // A commit has just dropped it.
     Decoder in(*value);
-    entries.push_back({.sequence = after,
-                       .queued = in.time(),
-                       .type = static_cast<IncidentEvent::Type>(in.byte()),
-                       .incident = decode_incident(in.rest())});
+    OutboxEntry entry{.sequence = after,
+                      .queued = in.time(),
+                      .type = static_cast<IncidentEvent::Type>(in.byte()),
+                      .json = std::string(in.rest())};
+    entry.incident = decode_incident(entry.json);
+    entries.push_back(std::move(entry));
   }
   return entries;
 }

@@ -17,6 +17,7 @@ struct OutboxEntry {
   Time queued;
   IncidentEvent::Type type = IncidentEvent::Type::opened;
   Incident incident;
+  std::string json;  // The incident as it was stored.
 };
 
 struct QueueStatus {

@@ -102,8 +102,11 @@ void MessageSender::condense(const QueuedAlert& alert) {
 
 bool MessageSender::send_singly(const QueuedAlert& alert, const std::stop_token& cancel) {
   const std::string& id = alert.incident.id;
-  Outcome outcome = transport_->send(
-      {alert.type, alert.incident, incident_link(parts_.destination.external_url, id)}, cancel);
+  Outcome outcome = transport_->send({.type = alert.type,
+                                      .incident = alert.incident,
+                                      .link = incident_link(parts_.destination.external_url, id),
+                                      .json = alert.json},
+                                     cancel);
   if (outcome.result == Outcome::Result::rejected) {
     outcome.problem = fmt::format("the alert for incident {} was rejected: {}", id, outcome.problem);
   }
