@@ -83,6 +83,13 @@ void OriginTable::feed(ChannelId id, const Batch& batch, Time now) {
   note_progress(id, origin);
 }
 
+void OriginTable::feed_lines(ChannelId id, std::string_view bytes, Time now) {
+  Origin& origin = open_.at(id);
+  origin.reader.feed(bytes, now, input_for(origin));
+  origin.last_fed = now;
+  note_progress(id, origin);
+}
+
 void OriginTable::close(ChannelId id, Time now) {
   Origin& origin = open_.at(id);
   if (origin.spec.key.empty()) origin.reader.finish(now, input_for(origin));

@@ -41,6 +41,9 @@ class OriginTable {
 
   void open(ChannelId id, OriginSpec spec, Time now);
   void feed(ChannelId id, const Batch& batch, Time now);
+  // More of the newline-separated stream of a channel that is not resumable.
+  void feed_lines(ChannelId id, std::string_view bytes, Time now);
+  bool is_open(ChannelId id) const { return open_.contains(id); }
   void close(ChannelId id, Time now);
   void forget(const OriginSpec& spec, Time now);
 

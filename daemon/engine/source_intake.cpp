@@ -61,6 +61,25 @@ class SourceIntake::QueueChannel : public Channel {
     if (has_room()) intake_->resume_soon();  // The worker may have caught up before it saw the wish.
   }
 
+  // The backlog stands for a full queue until it runs dry. A source has one at most, or many connections
+  // together could keep the worker from everything else.
+  void after_backlog(BacklogReader backlog, std::function<void()> resume) override {
+    if (load_->queued_bytes < kChannelBytes || intake_->has_backlog_.exchange(true))
+      return when_room(std::move(resume));
+    load_->queued_bytes += kChannelBytes;
+    when_room(std::move(resume));
+    const auto counted = [intake = intake_, backlog = std::move(backlog)](std::span<char> buffer) {
+      const std::size_t size = backlog(buffer);
+      intake->total_bytes_ += size;
+      return size;
+    };
+    intake_->worker_->fetch(id_, counted, [intake = intake_, load = load_] {
+      intake->has_backlog_ = false;
+      load->queued_bytes -= kChannelBytes;
+      intake->resume_soon();
+    });
+  }
+
   // The result may own this channel.
   std::function<void()> stop_waiting() {
     if (place_) intake_->waiting_.erase(*std::exchange(place_, std::nullopt));

@@ -53,6 +53,7 @@ class SourceIntake : public Intake, public std::enable_shared_from_this<SourceIn
 
   std::list<QueueChannel*> waiting_;
   std::atomic<bool> wants_progress_ = false;  // Whether the worker should call resume_soon().
+  std::atomic<bool> has_backlog_ = false;     // Whether the worker is fetching a channel's.
   std::atomic<std::size_t> queued_bytes_ = 0;
   std::atomic<std::uint64_t> total_bytes_ = 0;
 

@@ -18,6 +18,8 @@ using namespace std::chrono_literals;
 constexpr Duration kAlertCommitGap = 100ms;  // So that a storm of alerts is not a storm of syncs.
 constexpr Duration kBacklogPeriod = 10ms;
 constexpr Duration kReleasePeriod = 100ms;
+// TCP spends much less on a window that opens in large steps.
+constexpr std::size_t kBacklogReadBytes = 4 << 20;
 
 void log_phase(const StreamStatus& stream) {
   if (stream.learning) {
@@ -80,6 +82,14 @@ void StreamWorker::push(ChannelId id, Batch batch, Task taken) {
   post([this, id, batch = std::move(batch), taken = std::move(taken)]() mutable {
     feed(id, std::move(batch));
     taken();
+  });
+}
+
+void StreamWorker::fetch(ChannelId id, BacklogReader backlog, Task done) {
+  post([this, id, backlog = std::move(backlog), done = std::move(done)] {
+    if (origins_.is_open(id) && accepts_input() && feed_backlog(id, backlog)) return fetch(id, backlog, done);
+    backlog_buffer_.reset();
+    done();
   });
 }
 
@@ -154,6 +164,15 @@ void StreamWorker::feed(ChannelId id, Batch batch) {
   recycle(std::move(batch.bytes));
   if (batch.tick) pipeline_.tick(*batch.tick);
   if (batch.on_stored) replies_.push_back(std::move(batch.on_stored));
+}
+
+bool StreamWorker::feed_backlog(ChannelId id, const BacklogReader& backlog) {
+  if (!backlog_buffer_) backlog_buffer_ = std::make_unique_for_overwrite<char[]>(kBacklogReadBytes);
+  const std::size_t size = backlog({backlog_buffer_.get(), kBacklogReadBytes});
+  if (size == 0) return false;
+  origins_.feed_lines(id, {backlog_buffer_.get(), size}, wall_time());
+  note_held_back();
+  return true;
 }
 
 void StreamWorker::pass_time() {

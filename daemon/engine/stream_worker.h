@@ -39,6 +39,9 @@ class StreamWorker : public std::enable_shared_from_this<StreamWorker> {
   ChannelId open(OriginSpec spec);
   // `taken` is called when the batch's memory is free. It and Batch::on_stored are called on other threads.
   void push(ChannelId id, Batch batch, Task taken);
+  // Takes turns with its other work at feeding the backlog, until that runs dry, input is paused or the
+  // channel is closed. Then calls `done`, on another thread.
+  void fetch(ChannelId id, BacklogReader backlog, Task done);
   void close(ChannelId id);
   void forget(OriginSpec spec);
 
@@ -73,6 +76,7 @@ class StreamWorker : public std::enable_shared_from_this<StreamWorker> {
   void wait_for(const Task& task);
 
   void feed(ChannelId id, Batch batch);
+  bool feed_backlog(ChannelId id, const BacklogReader& backlog);
   bool held_back_within(Duration period) const { return Clock::now() < last_held_back_.load() + period; }
   void pass_time();
   void attend();
@@ -92,6 +96,7 @@ class StreamWorker : public std::enable_shared_from_this<StreamWorker> {
   Pipeline pipeline_;
   OriginTable origins_;
   std::shared_ptr<ModelFile> model_ = std::make_shared<ModelFile>("");
+  std::unique_ptr<char[]> backlog_buffer_;
   std::vector<StoredReply> replies_;
   std::map<Kind, std::uint64_t> incidents_opened_;
   std::map<std::string, bool> was_learning_;

@@ -2,27 +2,33 @@
 
 #include <openssl/err.h>
 #include <openssl/ssl.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 
 #include <cerrno>
 #include <vector>
 
 namespace oddline {
+namespace {
+
+constexpr int kSmallestBacklog = 16 * 1024;
+
+}  // namespace
 
 Connection::Connection(IoContext& io, Descriptor socket, std::string peer, const TlsContext& tls)
     : io_(io),
-      socket_(std::move(socket)),
+      socket_(std::make_shared<Descriptor>(std::move(socket))),
       peer_(std::move(peer)),
       tls_(tls ? SSL_new(tls.get()) : nullptr, SSL_free) {
   if (!tls) return;
-  if (!tls_ || SSL_set_fd(tls_.get(), socket_.get()) != 1) throw std::bad_alloc();
+  if (!tls_ || SSL_set_fd(tls_.get(), socket_->get()) != 1) throw std::bad_alloc();
   SSL_set_accept_state(tls_.get());
 }
 
 Connection::~Connection() = default;
 
 Connection::Transfer Connection::read(std::span<char> buffer) {
-  if (!tls_) return plain_result(recv(socket_.get(), buffer.data(), buffer.size(), 0), false);
+  if (!tls_) return plain_result(recv(socket_->get(), buffer.data(), buffer.size(), 0), false);
 
   // OpenSSL gives one record, of at most 16 KiB, a call.
   Transfer transfer;
@@ -37,7 +43,7 @@ Connection::Transfer Connection::read(std::span<char> buffer) {
 }
 
 Connection::Transfer Connection::write(std::string_view bytes) {
-  if (!tls_) return plain_result(send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL), true);
+  if (!tls_) return plain_result(send(socket_->get(), bytes.data(), bytes.size(), MSG_NOSIGNAL), true);
 
   Transfer transfer;
   ERR_clear_error();
@@ -46,8 +52,18 @@ Connection::Transfer Connection::write(std::string_view bytes) {
   return transfer;
 }
 
+std::function<std::size_t(std::span<char>)> Connection::lend_backlog() {
+  if (tls_) return nullptr;
+  return [socket = socket_](std::span<char> buffer) -> std::size_t {
+    // Asking first also leaves the end of the stream, and any error, for read() to find.
+    int waiting = 0;
+    if (ioctl(socket->get(), FIONREAD, &waiting) != 0 || waiting < kSmallestBacklog) return 0;
+    return std::max<ssize_t>(recv(socket->get(), buffer.data(), buffer.size(), 0), 0);
+  };
+}
+
 void Connection::when_ready(Callback callback) {
-  if (!readiness_) readiness_.emplace(io_, socket_.get());
+  if (!readiness_) readiness_.emplace(io_, socket_->get());
   if (wants_to_write_) {
     readiness_->when_writable(std::move(callback));
   } else {
@@ -57,7 +73,7 @@ void Connection::when_ready(Callback callback) {
 
 void Connection::finish_writing() {
   if (tls_) SSL_shutdown(tls_.get());
-  shutdown(socket_.get(), SHUT_WR);
+  shutdown(socket_->get(), SHUT_WR);
 }
 
 bool Connection::in_handshake() const { return tls_ && SSL_is_init_finished(tls_.get()) == 0; }

@@ -43,6 +43,10 @@ class Connection {
   // Tells the peer that nothing more will be written.
   void finish_writing();
 
+  // A way for another thread to read while much is waiting, and otherwise get zero. Make no other call until
+  // that thread has finished. Null with TLS.
+  std::function<std::size_t(std::span<char>)> lend_backlog();
+
   bool in_handshake() const;
   const std::string& peer() const { return peer_; }  // An IP address, or the path of a Unix listener.
   const std::string& tls_error() const { return tls_error_; }
@@ -52,7 +56,7 @@ class Connection {
   Status tls_status();
 
   IoContext& io_;
-  Descriptor socket_;
+  std::shared_ptr<Descriptor> socket_;
   std::optional<Readiness> readiness_;
   std::string peer_;
   std::unique_ptr<ssl_st, void (*)(ssl_st*)> tls_;

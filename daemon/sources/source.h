@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -39,6 +40,10 @@ struct Batch {
   std::function<void(bool)> on_stored;
 };
 
+// Fills the start of a buffer with more of a newline-separated stream and returns how much, or zero if too
+// little is waiting. The one thing here that is called, and destroyed, on another thread.
+using BacklogReader = std::function<std::size_t(std::span<char>)>;
+
 // One origin (a file, a connection) feeding one stream, in order. Destroying it releases what is held,
 // unless it is resumable: then that stays with its stored position.
 class Channel {
@@ -50,6 +55,9 @@ class Channel {
   virtual bool has_room() const = 0;
   // Calls back once, later, when there is room. Destroying the channel cancels it.
   virtual void when_room(std::function<void()> resume) = 0;
+  // The same, but first the worker may fetch the backlog for itself, so that a flood's bytes do not have to
+  // cross from one core to another.
+  virtual void after_backlog(BacklogReader backlog, std::function<void()> resume) = 0;
 };
 
 struct StoredPosition {

@@ -137,6 +137,23 @@ class IntakeTest : public StoreTest {
 
   static Batch large_batch() { return {.bytes = std::string(SourceIntake::kChannelBytes / 4, 'x') + "\n"}; }
 
+  // One line that takes up all of the channel's room.
+  static void fill(Channel& channel) {
+    Batch batch{.bytes = "INFO line\n"};
+    batch.bytes.reserve(SourceIntake::kChannelBytes);
+    channel.push(std::move(batch));
+  }
+
+  // Gives a line at each read, for as long as `left` is above zero.
+  static BacklogReader backlog_of(std::atomic<int>& left) {
+    return [&left](std::span<char> buffer) -> std::size_t {
+      if (left == 0) return 0;
+      --left;
+      return std::string_view("INFO line\n").copy(buffer.data(), buffer.size());
+    };
+  }
+
+  std::atomic<int> backlog_lines = std::numeric_limits<int>::max();
   WorkerPool pool{1};
   std::shared_ptr<TaskQueue> tasks = pool.make_queue();
   Committer committer{*store, {}, [] {}};
@@ -173,14 +190,62 @@ TEST_F(IntakeTest, AFloodFillsOnlyItsOwnChannelAndSource) {
 TEST_F(IntakeTest, APausedChannelAlwaysResumesUnaided) {
   const auto channel = make_intake("source")->open("peer", "");
   for (int round = 0; round < 200; ++round) {
-    Batch batch{.bytes = "INFO line\n"};
-    batch.bytes.reserve(SourceIntake::kChannelBytes);
-    channel->push(std::move(batch));
+    fill(*channel);
     bool resumed = false;
     channel->when_room([&] { resumed = true; });
     run_io_until([&] { return resumed; });
     ASSERT_TRUE(channel->has_room());
   }
+}
+
+TEST_F(IntakeTest, ABacklogIsReadToItsEndBeforeTheChannelResumes) {
+  const auto intake = make_intake("source");
+  const auto channel = intake->open("peer", "");
+  std::promise<void> go = stall();
+  backlog_lines = 500;
+  fill(*channel);
+  bool resumed = false;
+  channel->after_backlog(backlog_of(backlog_lines), [&] { resumed = true; });
+  go.set_value();
+  run_io_until([&] { return resumed; });
+  EXPECT_EQ(backlog_lines, 0);
+  EXPECT_TRUE(store_line(*channel));
+  EXPECT_EQ(Loaded(*store).records(), 502);
+  EXPECT_EQ(intake->status().bytes, 5020);
+}
+
+TEST_F(IntakeTest, AnEndlessBacklogHoldsUpNoOtherChannelAndEndsWithItsOwn) {
+  const auto intake = make_intake("source");
+  auto flood = intake->open("flood", "");
+  const auto other = intake->open("other", "");
+  std::promise<void> go = stall();
+  fill(*flood);
+  flood->after_backlog(backlog_of(backlog_lines), [] { ADD_FAILURE(); });
+  fill(*other);
+  bool resumed = false;
+  other->after_backlog(backlog_of(backlog_lines), [&] { resumed = true; });
+  go.set_value();
+  run_io_until([&] { return resumed; });
+  EXPECT_TRUE(store_line(*other));
+
+  flood.reset();
+  EXPECT_TRUE(worker->sync());
+  const int left = backlog_lines;
+  EXPECT_TRUE(store_line(*other));
+  EXPECT_EQ(backlog_lines, left);
+}
+
+TEST_F(IntakeTest, ABacklogIsLeftUnreadWhileTheDiskIsFull) {
+  const auto channel = make_intake("source")->open("peer", "");
+  disk->full = true;
+  EXPECT_FALSE(store_line(*channel));
+  std::promise<void> go = stall();
+  backlog_lines = 5;
+  fill(*channel);
+  channel->after_backlog(backlog_of(backlog_lines), [] {});
+  go.set_value();
+  worker->refresh_status();
+  EXPECT_EQ(backlog_lines, 5);
 }
 
 TEST_F(IntakeTest, NothingIsAcknowledgedOrTakenInWhileTheDiskIsFull) {

@@ -34,6 +34,15 @@ class RecordingIntake::Recorder : public Channel {
 
   bool has_room() const override { return intake_.room_ > 0; }
   void when_room(std::function<void()> resume) override { intake_.waiting_[this] = std::move(resume); }
+  void after_backlog(BacklogReader backlog, std::function<void()> resume) override {
+    std::string buffer(1000, '\0');
+    for (std::size_t size = 0; (size = backlog(buffer)) != 0;) {
+      intake_.backlog_bytes += size;
+      ++intake_.room_;
+      push({.bytes = buffer.substr(0, size)});
+    }
+    when_room(std::move(resume));
+  }
 
  private:
   Lines& lines() { return history_ ? intake_.state.history : intake_.state.live; }

@@ -34,6 +34,7 @@ class RecordingIntake : public Intake {
   std::string problem;
   std::map<std::string, std::uint64_t> events;
   Lines origins;
+  std::size_t backlog_bytes = 0;  // That it has fetched for itself.
   std::vector<std::function<void(bool)>> unanswered;
   std::function<void()> after_change = [] {};
 

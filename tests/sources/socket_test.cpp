@@ -150,6 +150,25 @@ TEST_F(SocketSource, PausesWithoutRoomAndResumesUnaided) {
   }
 }
 
+TEST_F(SocketSource, LendsABacklogAndReadsTheRestInOrder) {
+  start("{type: tcp, listen: 0}");
+  TestClient client(loop, source->port());
+  intake.set_room(1);
+  client.send("0\n");
+  ASSERT_TRUE(counted("paused"));
+  Lines sent = {"0"};
+  std::string bytes;
+  while (sent.size() < 10'000) bytes += sent.emplace_back(std::to_string(sent.size())) + '\n';
+  client.send(bytes);
+  intake.set_room(1);
+  intake.set_room(0);
+  ASSERT_TRUE(counted("paused", 2));
+  EXPECT_GT(intake.backlog_bytes, 0);
+  intake.set_room(100);
+  stop();
+  EXPECT_EQ(intake.state.live, sent);
+}
+
 TEST_F(SocketSource, StopTakesWhatHasArrived) {
   start("{type: syslog, listen: 0}");
   TestClient client(loop, source->port());

@@ -80,10 +80,12 @@ class StreamListener::Sender {
     owner_.intake_.count("paused");
     paused_ = true;
     connection_->stop_watching();
-    channel_->when_room([this] {
+    const auto resume = [this] {
       paused_ = false;
       read_after({});
-    });
+    };
+    BacklogReader backlog = framer_ ? nullptr : connection_->lend_backlog();
+    backlog ? channel_->after_backlog(std::move(backlog), resume) : channel_->when_room(resume);
   }
 
   void take(std::string bytes) {
