@@ -11,6 +11,7 @@
 #define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_AVX3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "pipeline/text/byte_kernels.cpp"
+#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -21,6 +22,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Tag = hn::CappedTag<std::int8_t, kMaskBlock>;
 using Bytes = hn::Vec<Tag>;
 constexpr std::size_t kLanes = hn::MaxLanes(Tag());
+constexpr std::size_t kPrefetchBytes = 2048;
 
 HWY_INLINE Bytes all(char c) { return hn::Set(Tag(), static_cast<std::int8_t>(c)); }
 
@@ -75,6 +77,8 @@ HWY_INLINE std::uint64_t special_bytes(const Block& block) {
 std::size_t plain_prefix_length(std::string_view bytes) {
   std::size_t at = 0;
   for (; bytes.size() - at >= kMaskBlock; at += kMaskBlock) {
+    // The lines to come were often written by another core, and are slow to get from its cache.
+    hwy::Prefetch(bytes.data() + HWY_MIN(at + kPrefetchBytes, bytes.size()));
     const std::uint64_t special = special_bytes(Block(bytes.data() + at, kMaskBlock));
     if (special != 0) return at + std::countr_zero(special);
   }
