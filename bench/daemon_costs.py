@@ -6,6 +6,7 @@ import itertools
 import json
 import os
 import random
+import shutil
 import statistics
 import string
 import tempfile
@@ -37,7 +38,11 @@ class Costs:
         self.tcp = [{"type": "tcp", "listen": self.port, "stream": "app"}]
 
     def daemon(self, **config: Any) -> MeasuredDaemon:
-        return MeasuredDaemon(self.program, Path(tempfile.mkdtemp(dir=self.scratch)), **config)
+        """It replaces the last one, whose files would otherwise pile up in the page cache."""
+        folder = self.scratch / "daemon"
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        return MeasuredDaemon(self.program, folder, **config)
 
     def written(self, name: str, lines: list[bytes]) -> Path:
         (self.scratch / name).write_bytes(joined(lines))
