@@ -53,34 +53,41 @@ class Pipeline::Router {
   class Input final : public RecordConsumer {
    public:
     Input(Router& router, Role role) : router_(router), role_(role) {}
-    void consume(const Record& record) override { router_.observe(record, role_); }
+    void consume(const Record& record) override { router_.observe({&record, 1}, role_); }
+    void consume_all(std::span<const Record> records) override { router_.observe(records, role_); }
 
    private:
     Router& router_;
     Role role_;
   };
 
-  void observe(const Record& record, Role role) {
-    if (policy.settings.key != StreamKey::none) return observe_keyed(record, role);
-    (of_message_key != nullptr ? *of_message_key : *detectors.front()).observe(record, role);
+  void observe(std::span<const Record> records, Role role) {
+    ShapeKey::assign(records, shapes_);
+    if (policy.settings.key != StreamKey::none) {
+      for (std::size_t i = 0; i < records.size(); ++i) observe_keyed(records[i], shapes_[i], role);
+      return;
+    }
+    Detector& detector = of_message_key != nullptr ? *of_message_key : *detectors.front();
+    for (std::size_t i = 0; i < records.size(); ++i) detector.prefetch(shapes_[i]);
+    for (std::size_t i = 0; i < records.size(); ++i) detector.observe(records[i], shapes_[i], role);
   }
 
-  [[gnu::noinline]] void observe_keyed(const Record& record, Role role) {
+  void observe_keyed(const Record& record, const ShapeKey& shape, Role role) {
     Detector& detector = detector_of(key_of(record, policy.settings.key));
     if (policy.live || !record.time) {
-      detector.observe(record, role);
+      detector.observe(record, shape, role);
     } else {
-      replay(detector, record, role, replay_clock.on_record(*record.time, record.arrival));
+      replay(detector, record, shape, role, replay_clock.on_record(*record.time, record.arrival));
     }
     policy.established = policy.established || !detector.is_learning();
   }
 
-  void replay(Detector& detector, Record record, Role role, ReplayClock::Step step) {
+  void replay(Detector& detector, Record record, const ShapeKey& shape, Role role, ReplayClock::Step step) {
     if (step.after_gap) {
       for (const auto& each : detectors) each->interrupt();
     }
     record.arrival = step.arrival;
-    detector.observe(record, role);
+    detector.observe(record, shape, role);
     if (step.ticks) {
       for (const auto& each : detectors) each->tick(step.arrival);
     }
@@ -118,6 +125,7 @@ class Pipeline::Router {
   std::string name_;
   std::map<std::string, Detector*, std::less<>> keyed_;
   std::string key_;
+  std::array<ShapeKey, RecordConsumer::kMostAtOnce> shapes_;
 };
 
 Pipeline::Pipeline(std::string name, const StreamSettings& settings, UntimedRecords untimed)

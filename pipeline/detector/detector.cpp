@@ -39,12 +39,11 @@ void Detector::apply_policy() {
   model_.shapes.forget_passes();
 }
 
-void Detector::observe(const Record& record, Role role) {
-  model_.shapes.take_shape(record);
+void Detector::observe(const Record& record, const ShapeKey& shape, Role role) {
   const bool observed = clock_.on_record(record.time, record.arrival);
   const Time now = clock_.now();
   const Time shown = record.time ? *record.time : clock_.is_real() ? clock_.to_log_time(now) : record.arrival;
-  Current current{record, role, {now, shown}};
+  Current current{record, shape, role, {now, shown}};
   incidents_.set_wall_time(record.arrival);
   if (rates_.is_new_minute(now) || interrupted_) pass_time(current, observed);
   incidents_.resolve_quiet(now);
@@ -87,11 +86,11 @@ const Draft& Detector::draft(Current& current) {
 
 [[gnu::always_inline]] inline Pattern& Detector::find_or_learn(Current& current) {
   const bool shortcuts = policy_.settings.shortcuts;
-  Pattern* pattern = shortcuts ? model_.shapes.find(current.record) : nullptr;
+  Pattern* pattern = shortcuts ? model_.shapes.find(current.shape) : nullptr;
   if (pattern == nullptr) [[unlikely]] {
     pattern = model_.find(draft(current).pattern_id);
     if (pattern == nullptr) return learn(current);
-    if (shortcuts) model_.shapes.remember(draft_, draft_.slots, *pattern);
+    if (shortcuts) model_.shapes.remember(current.shape, draft_, draft_.slots, *pattern);
   }
   if (!pattern->routine || pattern->answer != Answer::none ||
       policy_.always.match(current.record.text) != nullptr) {

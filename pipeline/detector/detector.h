@@ -19,7 +19,8 @@ class Detector final : public Stream {
   // `policy` outlives it; call apply_policy() when that changes.
   Detector(std::string name, const Policy& policy);
 
-  void observe(const Record& record, Role role);
+  void observe(const Record& record, const ShapeKey& shape, Role role);
+  void prefetch(const ShapeKey& shape) const { model_.shapes.prefetch(shape); }
   void tick(Time wall);
   // Judges what has been counted so far, and resolves every incident.
   void finish();
@@ -64,6 +65,7 @@ class Detector final : public Stream {
   // The record being observed.
   struct Current {
     const Record& record;
+    const ShapeKey& shape;
     Role role;
     Moment now;
     bool drafted = false;

@@ -7,12 +7,10 @@ constexpr std::size_t kMostShapes = 50'000;
 
 }  // namespace
 
-Pattern* ShapeCache::find(const Record& record) {
-  const auto level = static_cast<std::uint64_t>(record.level);
-  key_ = hash_text(shape_.padded(), record.program.empty() ? level : hash_text(record.program, level));
-  auto found = entries_.find(key_);
+Pattern* ShapeCache::find(const ShapeKey& key) {
+  auto found = entries_.find(key.hash);
   if (found != entries_.end() && found->second.pattern == nullptr)
-    found = entries_.find(key_with_codes(found->second));
+    found = entries_.find(hash_with_codes(key, found->second));
   if (found == entries_.end()) return nullptr;
   found_key_ = found->first;
   return found->second.pattern;
@@ -28,28 +26,38 @@ void ShapeCache::note_passed(std::uint64_t revision) {
   passed_at_[found_key_] = revision;
 }
 
-std::uint64_t ShapeCache::key_with_codes(const Entry& entry) const {
-  std::uint64_t key = key_;
-  for (std::size_t i = 0; i < entry.codes; ++i)
-    key = hash_pair(key, shape_.code(entry.code_ordinals[i]).value_or(1000));
-  return key;
+// Two loops, because the processor must finish writing a shape before it can hash it.
+void ShapeKey::assign(std::span<const Record> records, std::span<ShapeKey> keys) {
+  for (std::size_t i = 0; i < records.size(); ++i) keys[i].shape.assign(records[i].message);
+  for (std::size_t i = 0; i < records.size(); ++i) {
+    const std::string_view program = records[i].program;
+    const auto level = static_cast<std::uint64_t>(records[i].level);
+    keys[i].hash = hash_text(keys[i].shape.padded(), program.empty() ? level : hash_text(program, level));
+  }
 }
 
-void ShapeCache::remember(const TokenizedRecord& tokenized, const std::vector<std::uint64_t>& slots,
-                          Pattern& pattern) {
+std::uint64_t ShapeCache::hash_with_codes(const ShapeKey& key, const Entry& entry) {
+  std::uint64_t hash = key.hash;
+  for (std::size_t i = 0; i < entry.codes; ++i)
+    hash = hash_pair(hash, key.shape.code(entry.code_ordinals[i]).value_or(1000));
+  return hash;
+}
+
+void ShapeCache::remember(const ShapeKey& key, const TokenizedRecord& tokenized,
+                          const std::vector<std::uint64_t>& slots, Pattern& pattern) {
   const std::vector<std::uint16_t>& ordinals = tokenized.code_ordinals;
   // Redaction may have taken numbers out, so these would be the wrong ones in the unredacted shape.
   if (tokenized.redacted && !ordinals.empty()) return;
   if (filters_.size() >= kMostShapes) clear();
-  std::uint64_t key = key_;
+  std::uint64_t hash = key.hash;
   if (!ordinals.empty()) {
     Entry first{.codes = static_cast<std::uint16_t>(ordinals.size())};
     std::copy(ordinals.begin(), ordinals.end(), first.code_ordinals.begin());
-    entries_[key_] = first;
-    key = key_with_codes(first);
+    entries_[hash] = first;
+    hash = hash_with_codes(key, first);
   }
-  entries_[key] = {.pattern = &pattern};
-  SlotFilter& filter = filters_.emplace_back(SlotFilter{key});
+  entries_[hash] = {.pattern = &pattern};
+  SlotFilter& filter = filters_.emplace_back(SlotFilter{hash});
   for (const std::uint64_t slot : slots) filter.add(slot);
 }
 

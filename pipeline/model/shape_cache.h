@@ -4,26 +4,40 @@
 #include <bitset>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
+#include <span>
 
+#include "pipeline/model/pattern.h"
 #include "pipeline/terms/shape.h"
 #include "pipeline/terms/tokenizer.h"
 #include "pipeline/text/hash.h"
 
 namespace oddline {
 
-struct Pattern;
+// A record as the cache knows it: by its shape, program and level.
+struct ShapeKey {
+  Shape shape;
+  std::uint64_t hash = 0;
+
+  // Makes `keys[i]` that of `records[i]`, which must outlive its use.
+  static void assign(std::span<const Record> records, std::span<ShapeKey> keys);
+};
 
 // The shortcut that most records take: from a shape straight to its pattern, with no tokenizing.
 // It only remembers what the plain path found, and is not stored.
 class ShapeCache {
  public:
-  // Two steps, because the processor must finish writing a shape before it can hash it: other work fits
-  // between.
-  void take_shape(const Record& record) { shape_.assign(record.message); }
-  Pattern* find(const Record& record);
+  Pattern* find(const ShapeKey& key);
+  // Starts to load what find() and counting will touch.
+  void prefetch(const ShapeKey& key) const {
+    const auto found = entries_.find(key.hash);
+    if (found == entries_.end() || found->second.pattern == nullptr) return;
+    __builtin_prefetch(&found->second.pattern->id);
+    __builtin_prefetch(&found->second.pattern->last_line);
+  }
 
-  // The record last passed to find() had these tokens and slots, and so this pattern.
-  void remember(const TokenizedRecord& tokenized, const std::vector<std::uint64_t>& slots, Pattern& pattern);
+  // The record had these tokens and slots, and so this pattern.
+  void remember(const ShapeKey& key, const TokenizedRecord& tokenized,
+                const std::vector<std::uint64_t>& slots, Pattern& pattern);
 
   // Whether a trained model, at this revision, has let pass the like of the record that find() has just
   // found.
@@ -66,10 +80,8 @@ class ShapeCache {
     std::bitset<kBits> bits;
   };
 
-  std::uint64_t key_with_codes(const Entry& entry) const;
+  static std::uint64_t hash_with_codes(const ShapeKey& key, const Entry& entry);
 
-  Shape shape_;
-  std::uint64_t key_ = 0;
   std::uint64_t found_key_ = 0;  // With its codes, if it has any.
   boost::unordered_flat_map<std::uint64_t, Entry, AlreadyHashed> entries_;
   std::vector<SlotFilter> filters_;

@@ -22,13 +22,15 @@ Level glog_level(char letter) {
 
 }  // namespace
 
-[[gnu::flatten]] void RecordParser::parse(Record& record) {
+[[gnu::flatten]] RecordParser::Views RecordParser::parse(Record& record) {
+  views_ = Views::of_text;
   errors_.clear();
   fields_.clear();
   for (std::size_t layer = 0; layer < kMaxLayers && !record.message.empty(); ++layer) {
     if (!parse_layer(record, layer)) break;
   }
   if (!errors_.empty() || !fields_.empty()) add_members(record);
+  return views_;
 }
 
 // They join the message's first line, ahead of any stack trace in it.
@@ -38,6 +40,7 @@ Level glog_level(char letter) {
   message_.assign(first_line).append(errors_);
   if (!first_line.empty()) message_ += kFieldsMark;
   record.message = message_.append(fields_).append(later_lines);
+  views_ = Views::of_parser;
 }
 
 std::optional<Time> RecordParser::parse_time(std::string_view text, Time now) {
@@ -47,7 +50,10 @@ std::optional<Time> RecordParser::parse_time(std::string_view text, Time now) {
 
 bool RecordParser::parse_layer(Record& record, std::size_t layer) {
   const char first = record.message.front();
-  if (first == '{') return field_parsers_[layer].parse_json(record, times_, errors_, fields_);
+  if (first == '{') {
+    views_ = Views::of_parser;
+    return field_parsers_[layer].parse_json(record, times_, errors_, fields_);
+  }
   if (first == '<' && layer == 0 && parse_syslog(record, times_, fields_)) return true;
   // Inside a header there is mostly prose. A second time there would be masked anyway.
   const bool may_be_prose = layer > 0 && record.time && !ascii::is_digit(first);
@@ -55,7 +61,10 @@ bool RecordParser::parse_layer(Record& record, std::size_t layer) {
     return *nested;
   if (ascii::is_lower(first) && FieldParser::parse_logfmt(record, times_, errors_, fields_)) return false;
   if (may_be_prose) return false;
-  if (parse_access_log(record, times_, request_)) return false;
+  if (parse_access_log(record, times_, request_)) {
+    views_ = Views::of_parser;
+    return false;
+  }
   if (layer == 0 && parse_compose_prefix(record)) return true;
   if (!record.time) find_inner_time(record);
   return false;

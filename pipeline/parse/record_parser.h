@@ -17,9 +17,13 @@ class RecordParser {
  public:
   explicit RecordParser(const std::string& timezone = {}) : times_(timezone) {}
 
+  enum class Views {
+    of_text,    // They last as long as the record's text.
+    of_parser,  // They last until the next call.
+  };
+
   // Fills in a record whose message is still its whole text. A time that it already has is kept.
-  // The views are valid until the next call.
-  void parse(Record& record);
+  Views parse(Record& record);
 
   std::optional<Time> parse_time(std::string_view text, Time now);
 
@@ -34,6 +38,7 @@ class RecordParser {
   void add_members(Record& record);
 
   TimestampParser times_;
+  Views views_ = Views::of_text;
   std::array<FieldParser, kMaxLayers> field_parsers_;
   std::string errors_;
   std::string fields_;

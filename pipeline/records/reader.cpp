@@ -75,6 +75,7 @@ class Reader::Stages {
       if (precedes(held_.text.data(), begin) || !precedes(held_.text.data(), end)) held_.own();
     }
     held_.own();
+    hand_over(consumer);
   }
 
   void feed_message(std::string_view message, Time now, RecordConsumer& consumer) {
@@ -88,6 +89,7 @@ class Reader::Stages {
     const std::string_view rest = text.substr(std::min(text.find('\n'), text.size()));
     counts_.lines += std::count(rest.begin(), rest.end(), '\n');
     if (!ascii::trim_front(text).empty()) emit(text, number, {}, consumer);
+    hand_over(consumer);
   }
 
   void release_if_idle(Time now, RecordConsumer& consumer) {
@@ -201,21 +203,29 @@ class Reader::Stages {
     if (holds_record()) emit(std::exchange(held_.text, {}), held_.line, held_.wrapper_time, consumer);
   }
 
-  // Member by member, because compilers clear a new Record with an instruction that is slow to start.
+  // A record waits for others only if all its views are of the bytes being fed.
   void emit(std::string_view text, std::uint64_t line, Time wrapper_time, RecordConsumer& consumer) {
-    record_.text = text;
-    record_.message = text;
-    record_.host = {};
-    record_.program = {};
-    record_.unit = {};
-    record_.container = {};
-    record_.level = Level::unknown;
-    record_.time.reset();
-    if (wrapper_time != Time{}) record_.time = wrapper_time;
-    record_.arrival = last_fed_;
-    record_.line = line;
-    parser_.parse(record_);
-    consumer.consume(record_);
+    // Member by member, because compilers clear a new Record with an instruction that is slow to start.
+    Record& record = waiting_[waiting_count_++];
+    record.text = text;
+    record.message = text;
+    record.host = {};
+    record.program = {};
+    record.unit = {};
+    record.container = {};
+    record.level = Level::unknown;
+    record.time.reset();
+    if (wrapper_time != Time{}) record.time = wrapper_time;
+    record.arrival = last_fed_;
+    record.origin = origin_;
+    record.line = line;
+    const bool lasts =
+        parser_.parse(record) == RecordParser::Views::of_text && text.data() != held_.copy.data();
+    if (!lasts || waiting_count_ == waiting_.size()) hand_over(consumer);
+  }
+
+  void hand_over(RecordConsumer& consumer) {
+    if (waiting_count_ != 0) consumer.consume_all({waiting_.data(), std::exchange(waiting_count_, 0)});
   }
 
   ReaderSettings settings_;
@@ -225,7 +235,8 @@ class Reader::Stages {
   std::string cleaned_;
   std::string origin_;
   HeldRecord held_;
-  Record record_{.origin = origin_};
+  std::array<Record, RecordConsumer::kMostAtOnce> waiting_;  // Empty between calls.
+  std::size_t waiting_count_ = 0;
   std::uint64_t line_ = 0;
   Time last_fed_;
   ReaderCounts counts_;

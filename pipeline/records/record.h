@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "pipeline/time.h"
@@ -13,7 +14,7 @@ enum class Level : std::uint8_t { unknown, debug, info, warning, error, fatal };
 std::string_view name_of(Level level);
 
 // One log event: a line, or a line with its continuations. Its views are valid UTF-8 and live only for
-// the call that it is passed to. Reader reuses one, so a new member must be reset in its emit().
+// the call that it is passed to. Reader reuses them, so a new member must be reset in its emit().
 struct Record {
   std::string_view text;     // As a person would read it: without a container wrapper or colour codes.
   std::string_view message;  // What is scored: the text after its header, or its flattened fields.
@@ -30,8 +31,15 @@ struct Record {
 
 class RecordConsumer {
  public:
+  static constexpr std::size_t kMostAtOnce = 16;
+
   virtual ~RecordConsumer() = default;
   virtual void consume(const Record& record) = 0;
+
+  // Up to kMostAtOnce records in a row. Taking each step for all of them lets their waits for memory overlap.
+  virtual void consume_all(std::span<const Record> records) {
+    for (const Record& record : records) consume(record);
+  }
 };
 
 }  // namespace oddline

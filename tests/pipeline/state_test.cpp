@@ -63,6 +63,34 @@ TEST(Shortcuts, ChangeNoAnswer) {
     EXPECT_THAT(play(seed, true, kNever), testing::ContainerEq(play(seed, false, kNever))) << seed;
 }
 
+// Plain lines wait for each other in the reader, and those that it has to rewrite or join do not.
+std::vector<std::string> play_in_pieces(unsigned seed, std::size_t piece) {
+  Harness app;
+  app.random.seed(seed);
+  std::string bytes;
+  for (int i = 0; i < 2000; ++i) {
+    const std::string time = format_time(kStart + i * 3s);
+    const std::string message = i < 400 ? app.routine_message() : varied_message(app);
+    const std::array others = {
+        fmt::format(R"({{"time":"{}","msg":"{}"}})", time, message),
+        fmt::format("time={} msg=\"{}\" queue=mail", time, message),
+        fmt::format("{} {} é\n\tat a.B.c(B.java:1)", time, message),
+        fmt::format(R"(::1 - - [02/Mar/2026:00:00:00 +0000] "GET / HTTP/1.1" 20{} 1)", i % 3)};
+    const std::size_t kind = app.random() % 40;
+    bytes += (kind < others.size() ? others.at(kind) : fmt::format("{} {}", time, message)) + '\n';
+  }
+  Reader reader({.timezone = "UTC"}, "test");
+  for (std::size_t at = 0; at < bytes.size(); at += piece)
+    reader.feed(bytes.substr(at, piece), kStart, app.pipeline->input(Role::live));
+  EXPECT_FALSE(app.incidents().empty());
+  return outcome(app);
+}
+
+TEST(Shortcuts, TakingSeveralRecordsAtOnceChangesNoAnswer) {
+  for (unsigned seed = 1; seed <= 3; ++seed)
+    EXPECT_THAT(play_in_pieces(seed, 10'000), testing::ContainerEq(play_in_pieces(seed, 7))) << seed;
+}
+
 TEST(State, RestartsChangeNoAnswer) {
   for (unsigned seed = 1; seed <= 3; ++seed)
     EXPECT_THAT(play(seed, true, 211), testing::ContainerEq(play(seed, true, kNever))) << seed;
