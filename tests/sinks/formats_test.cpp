@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
-#include <boost/json/serialize.hpp>
 #include <algorithm>
 #include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
 
 #include "pipeline/incidents/incident_json.h"
 #include "tests/sinks/helpers.h"
