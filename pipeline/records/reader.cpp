@@ -28,6 +28,33 @@ struct HeldRecord {
   }
 };
 
+// The records of one call on their way to its consumer. They are on the stack, since a reader for each of
+// thousands of quiet files should be small.
+class Outlet {
+ public:
+  Outlet(RecordConsumer& consumer, std::span<Record> room) : consumer_(consumer), room_(room) {}
+
+  // It still holds an earlier record.
+  Record& next() { return room_[waiting_++]; }
+  bool is_full() const { return waiting_ == room_.size(); }
+  void hand_over() {
+    if (waiting_ != 0) consumer_.consume_all(room_.first(std::exchange(waiting_, 0)));
+  }
+
+ private:
+  RecordConsumer& consumer_;
+  std::span<Record> room_;
+  std::size_t waiting_ = 0;
+};
+
+template <std::size_t kRoom>
+void with_outlet(RecordConsumer& consumer, auto use) {
+  std::array<Record, kRoom> room;
+  Outlet outlet(consumer, room);
+  use(outlet);
+  outlet.hand_over();
+}
+
 struct SavedReader {
   LineSplitter::State splitter;
   std::uint64_t line = 0;
@@ -59,28 +86,27 @@ class Reader::Stages {
         parser_(settings.timezone),
         origin_(clean_text(origin, cleaned_).text) {}
 
-  void feed(std::string_view bytes, Time now, RecordConsumer& consumer) {
+  void feed(std::string_view bytes, Time now, Outlet& outlet) {
     last_fed_ = now;
     const char* const begin = bytes.data();
     const char* const end = begin + bytes.size();
     while (!bytes.empty()) {
       if (const std::string_view plain = splitter_.next_plain(bytes); !plain.empty()) {
         count({});
-        if (!take_wrapped(plain, consumer)) take_text(plain, {}, consumer);
+        if (!take_wrapped(plain, outlet)) take_text(plain, {}, outlet);
       } else if (const std::optional<Line> line = splitter_.next(bytes)) {
-        take_line(*line, consumer);
+        take_line(*line, outlet);
       }
       // Only a view of the caller's bytes outlives the next line.
       const std::less<> precedes;
       if (precedes(held_.text.data(), begin) || !precedes(held_.text.data(), end)) held_.own();
     }
     held_.own();
-    hand_over(consumer);
   }
 
-  void feed_message(std::string_view message, Time now, RecordConsumer& consumer) {
+  void feed_message(std::string_view message, Time now, Outlet& outlet) {
     last_fed_ = now;
-    release(consumer);
+    release(outlet);
     const Line line = splitter_.whole(message);
     count(line);
     const std::uint64_t number = line_;
@@ -88,28 +114,27 @@ class Reader::Stages {
     // Searching is much quicker than counting, and most messages are one line.
     const std::string_view rest = text.substr(std::min(text.find('\n'), text.size()));
     counts_.lines += std::count(rest.begin(), rest.end(), '\n');
-    if (!ascii::trim_front(text).empty()) emit(text, number, {}, consumer);
-    hand_over(consumer);
+    if (!ascii::trim_front(text).empty()) emit(text, number, {}, outlet);
   }
 
-  void release_if_idle(Time now, RecordConsumer& consumer) {
+  void release_if_idle(Time now, Outlet& outlet) {
     if (now - last_fed_ < settings_.multiline_timeout) return;
     if (last_fed_ == Time{}) {
       last_fed_ = now;  // Restored, and the continuation may be about to be read.
     } else {
-      release(consumer);
+      release(outlet);
     }
   }
 
-  void finish(Time now, RecordConsumer& consumer) {
+  void finish(Time now, Outlet& outlet) {
     last_fed_ = now;
-    if (const std::optional<Line> line = splitter_.rest()) take_line(*line, consumer);
+    if (const std::optional<Line> line = splitter_.rest()) take_line(*line, outlet);
     held_.own();
     while (const auto unfinished = containers_.take_unfinished()) {
-      take_unwrapped(*unfinished, consumer);
+      take_unwrapped(*unfinished, outlet);
       held_.own();
     }
-    release(consumer);
+    release(outlet);
   }
 
   std::string save() const {
@@ -151,31 +176,31 @@ class Reader::Stages {
   }
 
   // Wrappers come off before cleaning, because a runtime may split a line inside a character.
-  void take_line(const Line& line, RecordConsumer& consumer) {
+  void take_line(const Line& line, Outlet& outlet) {
     count(line);
     std::string_view bytes = line.bytes;
     if (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
-    if (!take_wrapped(bytes, consumer)) take_text(clean(bytes), {}, consumer);
+    if (!take_wrapped(bytes, outlet)) take_text(clean(bytes), {}, outlet);
   }
 
-  bool take_wrapped(std::string_view bytes, RecordConsumer& consumer) {
+  bool take_wrapped(std::string_view bytes, Outlet& outlet) {
     if (!ContainerLines::may_be_wrapped(bytes)) return false;
     const auto unwrapped = containers_.unwrap(bytes);
-    if (unwrapped) take_unwrapped(*unwrapped, consumer);
+    if (unwrapped) take_unwrapped(*unwrapped, outlet);
     return unwrapped.has_value();
   }
 
-  void take_unwrapped(const ContainerLines::Unwrapped& line, RecordConsumer& consumer) {
+  void take_unwrapped(const ContainerLines::Unwrapped& line, Outlet& outlet) {
     if (!line.complete) return;
     counts_.truncated += line.truncated ? 1 : 0;
-    take_text(clean(line.bytes), parser_.parse_time(line.time, last_fed_).value_or(Time{}), consumer);
+    take_text(clean(line.bytes), parser_.parse_time(line.time, last_fed_).value_or(Time{}), outlet);
   }
 
-  [[gnu::always_inline]] void take_text(std::string_view text, Time wrapper_time, RecordConsumer& consumer) {
+  [[gnu::always_inline]] void take_text(std::string_view text, Time wrapper_time, Outlet& outlet) {
     if (text.empty()) return;
     const bool is_alone = held_.trace == Trace::none && stands_alone(text);
     if (!is_alone && join(text)) return;
-    release(consumer);
+    release(outlet);
     held_.text = text;
     held_.line = line_;
     held_.wrapper_time = wrapper_time;
@@ -199,14 +224,14 @@ class Reader::Stages {
     held_.text = held_.copy.append(1, '\n').append(text);
   }
 
-  void release(RecordConsumer& consumer) {
-    if (holds_record()) emit(std::exchange(held_.text, {}), held_.line, held_.wrapper_time, consumer);
+  void release(Outlet& outlet) {
+    if (holds_record()) emit(std::exchange(held_.text, {}), held_.line, held_.wrapper_time, outlet);
   }
 
   // A record waits for others only if all its views are of the bytes being fed.
-  void emit(std::string_view text, std::uint64_t line, Time wrapper_time, RecordConsumer& consumer) {
+  void emit(std::string_view text, std::uint64_t line, Time wrapper_time, Outlet& outlet) {
     // Member by member, because compilers clear a new Record with an instruction that is slow to start.
-    Record& record = waiting_[waiting_count_++];
+    Record& record = outlet.next();
     record.text = text;
     record.message = text;
     record.host = {};
@@ -221,11 +246,7 @@ class Reader::Stages {
     record.line = line;
     const bool lasts =
         parser_.parse(record) == RecordParser::Views::of_text && text.data() != held_.copy.data();
-    if (!lasts || waiting_count_ == waiting_.size()) hand_over(consumer);
-  }
-
-  void hand_over(RecordConsumer& consumer) {
-    if (waiting_count_ != 0) consumer.consume_all({waiting_.data(), std::exchange(waiting_count_, 0)});
+    if (!lasts || outlet.is_full()) outlet.hand_over();
   }
 
   ReaderSettings settings_;
@@ -235,8 +256,6 @@ class Reader::Stages {
   std::string cleaned_;
   std::string origin_;
   HeldRecord held_;
-  std::array<Record, RecordConsumer::kMostAtOnce> waiting_;  // Empty between calls.
-  std::size_t waiting_count_ = 0;
   std::uint64_t line_ = 0;
   Time last_fed_;
   ReaderCounts counts_;
@@ -249,13 +268,18 @@ Reader::Reader(Reader&&) noexcept = default;
 Reader& Reader::operator=(Reader&&) noexcept = default;
 
 void Reader::feed(std::string_view bytes, Time now, RecordConsumer& consumer) {
-  stages_->feed(bytes, now, consumer);
+  with_outlet<RecordConsumer::kMostAtOnce>(consumer,
+                                           [&](Outlet& outlet) { stages_->feed(bytes, now, outlet); });
 }
 void Reader::feed_message(std::string_view message, Time now, RecordConsumer& consumer) {
-  stages_->feed_message(message, now, consumer);
+  with_outlet<1>(consumer, [&](Outlet& outlet) { stages_->feed_message(message, now, outlet); });
 }
-void Reader::release_if_idle(Time now, RecordConsumer& consumer) { stages_->release_if_idle(now, consumer); }
-void Reader::finish(Time now, RecordConsumer& consumer) { stages_->finish(now, consumer); }
+void Reader::release_if_idle(Time now, RecordConsumer& consumer) {
+  with_outlet<1>(consumer, [&](Outlet& outlet) { stages_->release_if_idle(now, outlet); });
+}
+void Reader::finish(Time now, RecordConsumer& consumer) {
+  with_outlet<1>(consumer, [&](Outlet& outlet) { stages_->finish(now, outlet); });
+}
 bool Reader::holds_record() const { return stages_->holds_record(); }
 std::size_t Reader::unterminated_bytes() const { return stages_->unterminated_bytes(); }
 std::string Reader::save() const { return stages_->save(); }
