@@ -2,7 +2,6 @@
 
 #include <future>
 
-#include "pipeline/incidents/incident_json.h"
 #include "pipeline/partition_name.h"
 #include "storage/format.h"
 
@@ -89,8 +88,7 @@ void LocalCopy::add_alerts(const std::string& stream, AlertSlots& carried, Delta
     if (carried.contains(slot)) continue;
     for (const OutboxEntry& alert : host_.store.read_queue(slot.first, slot.second - 1, 1)) {
       if (alert.sequence != slot.second) continue;  // It has just been delivered.
-      delta[alert_key(slot)] =
-          Encoder().byte(static_cast<std::uint8_t>(alert.type)).rest(to_json(alert.incident)).take();
+      delta[alert_key(slot)] = Encoder().byte(static_cast<std::uint8_t>(alert.type)).rest(alert.json).take();
     }
   }
   carried = waiting;
