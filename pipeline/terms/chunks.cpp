@@ -79,8 +79,6 @@ std::string_view word_of_chunk(std::string_view chunk) {
 }
 
 std::string_view failure_part(std::string_view name) {
-  if (std::all_of(name.begin(), name.end(), [](char c) { return ascii::is_lower(c); }))
-    return name.size() >= 3 && is_failure_word(name) ? name : std::string_view();
   std::string folded;
   for (std::size_t begin = 0, end = 0; begin < name.size(); begin = std::max(end, begin + 1)) {
     folded.clear();
