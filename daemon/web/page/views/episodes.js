@@ -1,10 +1,10 @@
 // The episodes, a page at a time, with the filter in the address.
 
-import { href, replaceAddress } from "../app/route.js";
+import { href } from "../app/route.js";
 import { el, emptyState, facts, link } from "../parts/dom.js";
 import { episodeList } from "../parts/episode_list.js";
-import { Fields, ageSuffix, streamChoices } from "../parts/fields.js";
-import { Slot, keepFresh } from "../parts/live.js";
+import { ageSuffix } from "../parts/fields.js";
+import { pagedList, pager } from "../parts/paged_list.js";
 
 const PAGE_SIZE = "30";
 
@@ -17,39 +17,21 @@ function results({ episodes, next }, query) {
   }
   return [
     el("section.card.flush", episodeList(episodes)),
-    el(
-      "footer.pager",
-      facts(`${episodes.length} shown`),
-      query.before && link(href("episodes", { ...query, before: "" }), "← Newest"),
-      next !== undefined && link(href("episodes", { ...query, before: String(next) }), "Older →"),
-    ),
+    pager("episodes", query, next, facts(`${episodes.length} shown`)),
   ];
 }
 
 /** @type {View} */
 export async function episodesView(context) {
   const { backend, query } = context;
-  const list = new Slot();
 
   function load() {
     const { stream, since, q, before } = query;
     return backend.episodes({ stream, since, q, before, limit: PAGE_SIZE });
   }
 
-  const [{ streams }, refresh] = await Promise.all([
-    backend.status(),
-    keepFresh(context, load, (page) => list.show(results, page, query)),
-  ]);
-  const fields = new Fields(query, () => {
-    query.before = "";
-    replaceAddress(href("episodes", query));
-    refresh();
-  });
-  const filters = el(
-    "div.filters",
-    fields.search("Search", "q", "Words in any order, or an id"),
-    fields.choice("Stream", "stream", [["", "All"], ...streamChoices(streams)]),
+  const { filters, list } = await pagedList(context, "episodes", load, results, (fields) =>
     fields.time("From", "since", "The start", ageSuffix(backend)),
   );
-  return el("div.stack", el("h1", "Episodes"), filters, list.element);
+  return el("div.stack", el("h1", "Episodes"), filters, list);
 }

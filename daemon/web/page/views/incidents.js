@@ -1,12 +1,12 @@
 // The stored incidents, a page at a time, with the filter in the address.
 
-import { href, replaceAddress } from "../app/route.js";
+import { href } from "../app/route.js";
 import { el, emptyState, facts, link } from "../parts/dom.js";
-import { Fields, ageSuffix, streamChoices } from "../parts/fields.js";
+import { ageSuffix } from "../parts/fields.js";
 import { counted, number } from "../parts/format.js";
 import { KIND_NAMES, incidentList } from "../parts/incident_list.js";
 import { bindKeys } from "../parts/keys.js";
-import { Slot, keepFresh } from "../parts/live.js";
+import { pagedList, pager } from "../parts/paged_list.js";
 
 const PAGE_SIZE = "50";
 
@@ -25,14 +25,14 @@ function results({ incidents, next, stored, matching }, query) {
         { role: "status" },
       ),
     el("section.card.flush", incidentList(incidents)),
-    el(
-      "footer.pager",
+    pager(
+      "incidents",
+      query,
+      next,
       facts(
         `${incidents.length} shown of ${number(matching ?? stored)}`,
         el("span.keys", el("kbd", "j"), el("kbd", "k"), " move ", el("kbd", "/"), " search"),
       ),
-      query.before && link(href("incidents", { ...query, before: "" }), "← Newest"),
-      next !== undefined && link(href("incidents", { ...query, before: String(next) }), "Older →"),
     ),
   ];
 }
@@ -46,7 +46,6 @@ function moveFocus(list, step) {
 /** @type {View} */
 export async function incidentsView(context) {
   const { backend, query, signal } = context;
-  const list = new Slot();
 
   function load() {
     const { stream, kind, info, state, since, until, q, before } = query;
@@ -55,19 +54,7 @@ export async function incidentsView(context) {
     return backend.incidents({ ...filter, count, before, limit: PAGE_SIZE });
   }
 
-  const [{ streams }, refresh] = await Promise.all([
-    backend.status(),
-    keepFresh(context, load, (page) => list.show(results, page, query)),
-  ]);
-  const fields = new Fields(query, () => {
-    query.before = "";
-    replaceAddress(href("incidents", query));
-    refresh();
-  });
-  const filters = el(
-    "div.filters",
-    fields.search("Search", "q", "Words in any order, or an id"),
-    fields.choice("Stream", "stream", [["", "All"], ...streamChoices(streams)]),
+  const { filters, list } = await pagedList(context, "incidents", load, results, (fields) => [
     fields.choice("Kind", "kind", [["", "All"], ...Object.entries(KIND_NAMES)]),
     fields.choice("Severity", "info", [
       ["", "All"],
@@ -82,11 +69,11 @@ export async function incidentsView(context) {
       ]),
     fields.time("From", "since", "The start", ageSuffix(backend)),
     fields.time("To", "until", "The end", ageSuffix(backend), true),
-  );
+  ]);
   bindKeys(signal, {
-    j: () => moveFocus(list.element, 1),
-    k: () => moveFocus(list.element, -1),
+    j: () => moveFocus(list, 1),
+    k: () => moveFocus(list, -1),
     "/": () => filters.querySelector("input")?.focus(),
   });
-  return el("div.stack", el("h1", "Incidents"), filters, list.element);
+  return el("div.stack", el("h1", "Incidents"), filters, list);
 }
