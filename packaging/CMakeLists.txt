@@ -9,6 +9,7 @@ install(FILES ${root}/config/oddline.yaml DESTINATION ${CMAKE_INSTALL_DATADIR}/o
 install(DIRECTORY monitoring DESTINATION ${CMAKE_INSTALL_DATADIR}/oddline)
 install(FILES ${root}/config/example.yaml TYPE DOC)
 install(DIRECTORY ${root}/docs/ TYPE DOC)
+install(DIRECTORY ${root}/examples TYPE DOC USE_SOURCE_PERMISSIONS)
 
 # Only the package writes to /etc, since only dpkg keeps an operator's edits.
 install(FILES ${root}/config/oddline.yaml DESTINATION /etc/oddline COMPONENT etc EXCLUDE_FROM_ALL)

@@ -1,4 +1,7 @@
 # Sends every record to the source {type: http}. ODDLINE_TOKEN holds the token.
+service:
+  scheduler.cap: 30  # By default a retry after an outage may wait for 33 minutes.
+
 pipeline:
   outputs:
     - name: http
