@@ -41,7 +41,8 @@ class ProgressLine {
     next_ = steady_clock::now() + 200ms;
     shown_ = true;
     const std::string percent = share < 0 ? "" : fmt::format("{:.0f}%, ", 100 * share);
-    fmt::print(stderr, "\r\x1b[K{}: {}{} lines", name, percent, lines);
+    // Wrapping is off meanwhile, or a long name would leave a row behind at each drawing.
+    fmt::print(stderr, "\r\x1b[K\x1b[?7l{}{} lines of {}\x1b[?7h", percent, lines, name);
   }
 
   void clear() {

@@ -194,9 +194,11 @@ class DaemonSet(Case):
         process.terminate()
         self.assertEqual(process.wait(), 0)
 
+    def status(self):
+        return json.loads(run(*self.in_container, "oddline", "status", "--json"))
+
     def records(self):
-        status = json.loads(run(*self.in_container, "oddline", "status", "--json"))
-        return {stream["name"]: stream["records"] for stream in status["streams"] if stream["records"]}
+        return {one["name"]: one["records"] for one in self.status()["streams"] if one["records"]}
 
     def receive_alerts(self):
         bodies = []
@@ -232,6 +234,8 @@ class DaemonSet(Case):
         PodLog(self.node, "oddline_oddline-x2k4p").write(["ERROR its own alert"])
         (self.node / "var/log/pods").chmod(0o750)
         process = self.start_pod(pod)
+        limit = int(pod["containers"][0]["resources"]["limits"]["memory"].removesuffix("Mi")) << 20
+        self.assertEqual(limit, 1.25 * self.status()["memory"]["limit_bytes"])
         eventually(lambda: sum(self.records().values()) == 10)
         for done, log in enumerate((first, second, first), start=1):
             log.write(routine(2000))

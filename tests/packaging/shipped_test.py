@@ -1,9 +1,13 @@
 """Tests of what ships beside the program. CTest names the build folder in ODDLINE_BUILD."""
 
+import contextlib
+import functools
 import gzip
 import json
 import os
+import pty
 import re
+import shutil
 import socket
 import subprocess
 import tempfile
@@ -92,7 +96,9 @@ class Help(Case):
         )
         self.assertIn("test-alert", self.commands)
 
-    def options(self, command):
+    @staticmethod
+    @functools.cache
+    def options(command):
         declarations = re.findall(r"(?m)^  (-\S+)", run(PROGRAM, command, "--help"))
         return set(re.findall(r"--[\w-]+", " ".join(declarations)))
 
@@ -130,6 +136,54 @@ class Manual(unittest.TestCase):
                         self.assertIn(
                             anchor, [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings]
                         )
+
+
+class Prerequisites(Case):
+    def test_quickstart_without_debians_tools_names_what_is_missing(self):
+        for name in ("bash", "dirname", "grep", "sort", "sed", "tr", "awk", "cmake", "pkg-config"):
+            (self.folder / name).symlink_to(shutil.which(name))
+        # A compiler that finds no headers.
+        compiler = self.folder / "c++"
+        compiler.write_text(f'#!/bin/sh\nPATH="{os.environ["PATH"]}" exec c++ -nostdinc "$@"\n')
+        compiler.chmod(0o755)
+        result = subprocess.run(
+            ROOT / "scripts/quickstart", env={"PATH": self.folder}, capture_output=True, text=True
+        )
+        self.assertEqual(result.returncode, 1)
+        for words in ("no Debian packages", "program ninja", "header rocksdb/", "scripts/package tarball"):
+            self.assertIn(words, result.stderr)
+        self.assertNotIn("program cmake", result.stderr)
+
+
+class Progress(Case):
+    def test_a_long_scan_shows_one_line_on_a_terminal_and_clears_it_before_any_output(self):
+        screen, terminal = pty.openpty()
+        self.addCleanup(os.close, screen)
+        os.set_blocking(screen, False)
+        scan = self.start(PROGRAM, "scan", "-", stdin=subprocess.PIPE, stdout=terminal, stderr=terminal)
+        os.close(terminal)
+        unwatched = self.start(PROGRAM, "scan", "-", stdin=subprocess.PIPE, stderr=subprocess.PIPE)
+        shown = bytearray()
+
+        def has_been_redrawn():
+            for process in (unwatched, scan):
+                process.stdin.write(b"INFO served the front page\n" * 20_000)
+                process.stdin.flush()
+            shown.extend(os.read(screen, 4096))
+            return shown.count(b" lines") > 1
+
+        eventually(has_been_redrawn)
+        self.assertNotIn(b"\r", unwatched.communicate()[1])
+        scan.communicate(b"FATAL volume detached\n")
+        self.assertEqual(scan.returncode, 0)
+        with contextlib.suppress(OSError):  # A terminal's end is an error.
+            while more := os.read(screen, 4096):
+                shown.extend(more)
+        *drawings, output = shown.decode().split("\r\x1b[K")
+        unwrapped = re.compile(r"\x1b\[\?7l(\d+) lines of stdin\x1b\[\?7h")
+        counts = [int(unwrapped.fullmatch(one)[1]) for one in drawings if one]
+        self.assertLess(counts[0], counts[-1])
+        self.assertRegex(output, r"(?s)critical unusual.*volume detached")
 
 
 class Monitoring(Case):
@@ -187,6 +241,7 @@ class Package(Case):
             "/usr/share/man/man1/oddline.1.gz",
             "/usr/share/bash-completion/completions/oddline",
             "/usr/share/doc/oddline/example.yaml",
+            "/usr/share/doc/oddline/examples/shippers/rsyslog.conf",
         ]:
             self.assertTrue((root / name.lstrip("/")).is_file(), name)
         program = root / "usr/bin/oddline"
