@@ -15,7 +15,8 @@ add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
 
 if(ODDLINE_SANITIZE)
   add_compile_options(-fsanitize=${ODDLINE_SANITIZE} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
-  add_link_options(-fsanitize=${ODDLINE_SANITIZE})
+  # A position-independent program would apply millions of relocations to the sanitizers' tables at each start.
+  add_link_options(-fsanitize=${ODDLINE_SANITIZE} -no-pie)
 endif()
 
 # Relative paths let checkouts in different folders share one compiler cache.

@@ -9,7 +9,8 @@ add_dependencies(kafka_tests oddline)
 
 function(kafka_tests label prefix filter)
   gtest_discover_tests(kafka_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 TEST_PREFIX "${prefix}"
-    TEST_FILTER ${filter} PROPERTIES LABELS ${label} TIMEOUT 300 ENVIRONMENT "RC_PARAMS=seed=1" ${ARGN})
+    TEST_FILTER ${filter} PROPERTIES LABELS ${label} TIMEOUT 300 COST 100
+    ENVIRONMENT "RC_PARAMS=seed=1" ${ARGN})
 endfunction()
 
 # Label `kafka` runs on librdkafka's mock. Label `brokers` runs under scripts/kafka-brokers, and there the test that

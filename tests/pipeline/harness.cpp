@@ -106,12 +106,15 @@ void Harness::collect() {
 
 std::vector<Incident> Harness::incidents() {
   collect();
-  std::vector<Incident> latest;
+  std::vector<const Incident*> newest_events;
+  std::map<decltype(Incident::id), std::size_t> places;
   for (const IncidentEvent& event : events_) {
-    const auto same = std::find_if(latest.begin(), latest.end(),
-                                   [&](const Incident& old) { return old.id == event.incident.id; });
-    (same == latest.end() ? latest.emplace_back() : *same) = event.incident;
+    const auto [place, is_new] = places.try_emplace(event.incident.id, newest_events.size());
+    (is_new ? newest_events.emplace_back() : newest_events[place->second]) = &event.incident;
   }
+  std::vector<Incident> latest;
+  latest.reserve(newest_events.size());
+  for (const Incident* incident : newest_events) latest.push_back(*incident);
   return latest;
 }
 

@@ -7,6 +7,6 @@ if(NOT ODDLINE_SANITIZE)
     cmake_path(GET suite STEM name)
     add_test(NAME Page.${name} COMMAND node ${suite})
     set_tests_properties(Page.${name} PROPERTIES
-      LABELS web TIMEOUT 600 PROCESSORS 2 ENVIRONMENT ODDLINE=$<TARGET_FILE:oddline>)
+      LABELS web TIMEOUT 600 PROCESSORS 2 COST 100 ENVIRONMENT ODDLINE=$<TARGET_FILE:oddline>)
   endforeach()
 endif()

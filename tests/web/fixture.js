@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { after } from "node:test";
 import { Daemon, eventually, launchBrowser, sampleLog, signedInPage } from "./harness.js";
 
 export const MARKUP = `</script><!--<script><img src=x onerror="window.injected=1"><b>bold</b>`;
@@ -33,13 +34,16 @@ export class ShopLog {
   }
 }
 
-/** Runs `body` with a browser, and closes it. */
+let launched;
+after(async () => (await launched)?.close());
+
+/** Runs `body` with the file's one browser, and closes the profiles that it opened. */
 export const withBrowser = (body) => async () => {
-  const browser = await launchBrowser();
+  const browser = await (launched ??= launchBrowser());
   try {
     await body(browser);
   } finally {
-    await browser.close();
+    await Promise.all(browser.contexts().map((context) => context.close()));
   }
 };
 

@@ -17,7 +17,11 @@ const PATIENCE_MS = 60_000;
 export const run = (program, ...args) =>
   execFileSync(program, args, { encoding: "utf8", stdio: "pipe", maxBuffer: Infinity });
 
-export const sampleLog = (...options) => run(join(ROOT, "scripts/sample-log"), ...options);
+const sampleLogs = {};
+
+/** It is seeded, so each set of options is run once. */
+export const sampleLog = (...options) =>
+  (sampleLogs[options.join(" ")] ??= run(join(ROOT, "scripts/sample-log"), ...options));
 
 export const makeFolder = () => mkdtempSync(join(tmpdir(), "oddline-web-"));
 

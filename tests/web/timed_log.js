@@ -40,7 +40,6 @@ export class TimedLog {
 /** Scans the logs, which are named by their keys, and opens the report. A name in `options` stands for its file. */
 export async function reportOf(browser, logs, ...options) {
   const folder = makeFolder();
-  browser.on("disconnected", () => rmSync(folder, { recursive: true }));
   for (const [name, log] of Object.entries(logs)) writeFileSync(join(folder, name), String(log));
   const words = [...options, ...Object.keys(logs).filter((name) => !options.includes(name))];
   const report = join(folder, "report.html");
@@ -52,6 +51,7 @@ export async function reportOf(browser, logs, ...options) {
     ...words.map((word) => (word in logs ? join(folder, word) : word)),
   );
   const page = await newPage(browser, { offline: true });
+  page.on("close", () => rmSync(folder, { recursive: true }));
   await page.goto(pathToFileURL(report).href);
   await page.locator(".heading").waitFor();
   return Object.assign(page, { printed });
