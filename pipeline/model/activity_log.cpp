@@ -14,12 +14,13 @@ constexpr std::int64_t kKeptHours = 7 * 24;
 
 void ActivityLog::add(std::int64_t minute, std::uint32_t count) {
   const std::int64_t hour = minute / 60;
-  Hour& latest = hours_.try_emplace(hours_.end(), hour)->second;
+  if (hours_.empty() || hours_.back().first < hour) hours_.emplace_back().first = hour;
+  Hour& latest = hours_.back().second;
   latest.counts[minute % 60] += count;
   latest.saved.changed = true;
   while (hours_.begin()->first <= hour - kKeptHours) {
     if (hours_.begin()->second.saved.stored) erased_.push_back(hours_.begin()->first);
-    hours_.erase(hours_.begin());
+    hours_.pop_front();
   }
 }
 
@@ -65,7 +66,9 @@ void ActivityLog::save(StreamWriter& writer) {
 }
 
 void ActivityLog::load(std::uint64_t hour, std::string_view bytes) {
-  Hour& entry = hours_[static_cast<std::int64_t>(hour)];
+  const auto key = static_cast<std::int64_t>(hour);
+  const auto place = std::ranges::lower_bound(hours_, key, {}, &decltype(hours_)::value_type::first);
+  Hour& entry = hours_.emplace(place, key, Hour())->second;
   decode(bytes, entry);
   entry.saved.stored = true;
 }

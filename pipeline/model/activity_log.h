@@ -2,7 +2,7 @@
 
 #include <array>
 #include <cstdint>
-#include <map>
+#include <deque>
 #include <vector>
 
 #include "pipeline/reports.h"
@@ -40,7 +40,7 @@ class ActivityLog {
     void fields(auto& field) { field(1, counts); }
   };
 
-  std::map<std::int64_t, Hour> hours_;
+  std::deque<std::pair<std::int64_t, Hour>> hours_;  // In order.
   std::vector<std::int64_t> erased_;
 };
 

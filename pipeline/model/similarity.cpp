@@ -1,7 +1,6 @@
 #include "pipeline/model/similarity.h"
 
 #include <algorithm>
-
 #include <cmath>
 
 #include "pipeline/model/ranking.h"
@@ -12,6 +11,7 @@ namespace {
 
 std::vector<std::uint64_t> distinct_words(const Draft& draft) {
   std::vector<std::uint64_t> words;
+  words.reserve(draft.tokens.size());
   for (const Token& token : draft.tokens) {
     if (!token.is_variable()) words.push_back(token.hash);
   }
@@ -29,7 +29,8 @@ std::span<const std::uint64_t> words_of(const Pattern& pattern) {
 
 WordVector::WordVector(const Model& model, const Draft& draft)
     : model_(model), words_(distinct_words(draft)) {
-  for (const std::uint64_t word : words_) squared_length_ += squared_idf(word);
+  squares_.reserve(words_.size());
+  for (const std::uint64_t word : words_) squared_length_ += squares_.emplace_back(squared_idf(word));
 }
 
 double WordVector::squared_idf(std::uint64_t word) const {
@@ -43,9 +44,10 @@ double WordVector::cosine(std::span<const std::uint64_t> words) const {
   double shared = 0;
   double squared_length = 0;
   for (const std::uint64_t word : words) {
-    const double square = squared_idf(word);
+    const auto own = std::ranges::find(words_, word);
+    const double square = own != words_.end() ? squares_[own - words_.begin()] : squared_idf(word);
     squared_length += square;
-    if (std::binary_search(words_.begin(), words_.end(), word)) shared += square;
+    if (own != words_.end()) shared += square;
   }
   return shared == 0 ? 0 : std::min(1.0, shared / std::sqrt(squared_length * squared_length_));
 }
@@ -67,6 +69,7 @@ std::vector<WordVector::Match> WordVector::nearest(std::size_t limit) const {
 WordVector::Neighbours WordVector::neighbours(const Draft& draft, const Pattern* own) const {
   constexpr std::size_t kMostTried = 12;
   std::vector<Match> candidates;  // With votes in place of cosines.
+  candidates.reserve(4 * kMostTried);
   const auto vote = [&](const Pattern* pattern, const Term& term) {
     if (pattern == nullptr || pattern->id == draft.pattern_id) return;
     const auto same = std::ranges::find(candidates, pattern, &Match::pattern);

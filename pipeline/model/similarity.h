@@ -40,9 +40,8 @@ class WordVector {
   double squared_idf(std::uint64_t word) const;
 
   const Model& model_;
-
   std::vector<std::uint64_t> words_;
-
+  std::vector<double> squares_;  // Of their weights.
   double squared_length_ = 0;
 };
 

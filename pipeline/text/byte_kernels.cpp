@@ -30,6 +30,17 @@ HWY_INLINE Bytes load(const char* bytes) {
   return hn::LoadU(Tag(), reinterpret_cast<const std::int8_t*>(bytes));
 }
 
+// Up to kMaskBlock bytes, by two moves that overlap. A loop's end would be mispredicted.
+template <std::size_t kMove = kMaskBlock / 2>
+HWY_INLINE void copy_short(const char* from, std::size_t size, char* to) {
+  if (size >= kMove) {
+    std::memcpy(to, from, kMove);
+    std::memcpy(to + size - kMove, from + size - kMove, kMove);
+  } else if constexpr (kMove > 1) {
+    copy_short<kMove / 2>(from, size, to);
+  }
+}
+
 // Up to kMaskBlock bytes, padded with zeros, without reading past their end.
 struct Block {
   HWY_INLINE Block(const char* bytes, std::size_t size) {
@@ -42,7 +53,8 @@ struct Block {
     char padded[kMaskBlock];
     if (size < kMaskBlock) {
       std::memset(padded, 0, kMaskBlock);
-      bytes = static_cast<const char*>(std::memcpy(padded, bytes, size));
+      copy_short(bytes, size, padded);
+      bytes = padded;
     }
     HWY_UNROLL(4)
     for (std::size_t i = 0; i < kParts; ++i) parts[i] = load(bytes + i * kLanes);
@@ -59,8 +71,9 @@ HWY_INLINE std::uint64_t bits_of(hn::Mask<Tag> mask) {
 }
 
 HWY_INLINE hn::Mask<Tag> within(Bytes bytes, char first, char last) {
-  return hn::And(hn::Gt(bytes, all(static_cast<char>(first - 1))),
-                 hn::Lt(bytes, all(static_cast<char>(last + 1))));
+  // Moves the range to the top of the signed bytes.
+  return hn::Gt(hn::Add(bytes, all(static_cast<char>(127 - last))),
+                all(static_cast<char>(126 - (last - first))));
 }
 
 // As signed bytes, everything beyond ASCII is below the space too. So is the padding.
@@ -101,8 +114,11 @@ HWY_INLINE std::uint64_t spread_down(std::uint64_t seeds, std::uint64_t runs) {
   const std::uint64_t bottoms = _pdep_u64(_pext_u64(seeds, tops), runs & ~(runs << 1));
   return ((seeds & tops) - bottoms) | seeds;
 #else
+  const std::uint64_t all_runs = runs;
+  // Few runs start with more than three letters.
   HWY_UNROLL(6)
   for (int step = 1; step < 64; step *= 2) {
+    if (step == 4 && (seeds >> 1 & all_runs & ~seeds) == 0) break;
     seeds |= (seeds >> step) & runs;
     runs &= runs >> step;
   }
@@ -193,7 +209,8 @@ Masked mask_numbers(std::string_view text, char* out, MaskedRuns* runs) {
     const std::size_t taken = start + width < size ? width - std::countl_one(alnums) : width;
     const std::uint64_t inside = fresh & (~std::uint64_t{0} >> (64 - taken));
     if (digits == 0) {
-      out = static_cast<char*>(std::memcpy(out, text.data() + at, start + taken - at)) + (start + taken - at);
+      copy_short(text.data() + at, start + taken - at, out);
+      out += start + taken - at;
       at = start + taken;
       continue;
     }

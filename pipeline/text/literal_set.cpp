@@ -14,14 +14,17 @@ LiteralSet::LiteralSet(std::vector<std::string> literals)
   // Longer samples are found by chance less often, and shorter ones allow longer strides.
   sample_bytes_ = std::min(shortest, std::clamp<std::size_t>(shortest / 2, 4, 7));
   sample_mask_ = ~std::uint64_t{0} >> 8 * (8 - sample_bytes_);
+  const std::size_t unsampled_bits = 8 * (8 - sample_bytes_);
+  mixer_ = (0x9e3779b97f4a7c15U >> unsampled_bits | 1U) << unsampled_bits;
   stride_ = shortest - sample_bytes_ + 1;
   for (int literal = 0; literal < std::ssize(literals_); ++literal) {
     for (std::uint32_t offset = 0; offset < stride_; ++offset) {
       const std::uint64_t sample =
           sample_of(load(std::string_view(literals_[literal]).substr(offset, sample_bytes_)));
       const std::string_view rest = std::string_view(literals_[literal]).substr(offset + sample_bytes_);
-      followers_[slot_of(sample)] |= rest.empty() ? ~0U : 1U << static_cast<std::uint8_t>(rest.front()) % 32;
-      std::uint32_t& first = table_[slot_of(sample)];
+      followers_[slot_of(sample, mixer_)] |=
+          rest.empty() ? ~0U : 1U << static_cast<std::uint8_t>(rest.front()) % 32;
+      std::uint32_t& first = table_[slot_of(sample, mixer_)];
       pieces_.push_back({sample, first, offset, literal});
       first = static_cast<std::uint32_t>(pieces_.size() - 1);
     }

@@ -23,23 +23,24 @@ class LiteralSet {
   // Calls stop(place, index) for each literal in the text until that returns true, and returns whether it
   // did.
   bool search(std::string_view text, auto stop) const {
-    const std::uint32_t* const followers = followers_.data();
-    const std::uint64_t sample_mask = sample_mask_;
-    const std::size_t sample_bits = 8 * sample_bytes_;
-    const auto may_hold = [=](std::uint64_t bytes) {
-      return (followers[slot_of((bytes | kCaseBits) & sample_mask)] >> (bytes >> sample_bits) % 32 & 1U) != 0;
+    const auto may_hold = [followers = followers_.data(), mixer = mixer_](std::uint64_t bytes,
+                                                                          std::uint64_t follower) {
+      return (followers[slot_of(bytes, mixer)] >> follower % 32 & 1U) != 0;
     };
     std::size_t at = 0;
-    for (const std::size_t stride = stride_; at + 8 <= text.size(); at += stride) {
-      const std::uint64_t bytes = load({&text[at], 8});
-      if (may_hold(bytes) && look(text, at, bytes, stop)) [[unlikely]]
-        return true;
+    if (text.size() >= 8) {
+      const char* const after_sample = text.data() + sample_bytes_;
+      for (const std::size_t stride = stride_, end = text.size() - 8; at <= end; at += stride) {
+        if (may_hold(load({&text[at], 8}), static_cast<std::uint8_t>(after_sample[at])) &&
+            look(text, at, load({&text[at], 8}), stop)) [[unlikely]]
+          return true;
+      }
     }
     const std::size_t last = text.size() - std::min<std::size_t>(text.size(), 8);
     const std::uint64_t ending = text.size() >= 8 ? load({&text[last], 8}) : load(text);
     for (; at + sample_bytes_ <= text.size(); at += stride_) {
       const std::uint64_t bytes = ending >> 8 * (at - last);
-      if (may_hold(bytes) && look(text, at, bytes, stop)) [[unlikely]]
+      if (may_hold(bytes, bytes >> 8 * sample_bytes_) && look(text, at, bytes, stop)) [[unlikely]]
         return true;
     }
     return false;
@@ -58,7 +59,7 @@ class LiteralSet {
 
   [[gnu::noinline]] bool look(std::string_view text, std::size_t at, std::uint64_t bytes, auto& stop) const {
     const std::uint64_t sample = sample_of(bytes);
-    for (std::uint32_t next = table_[slot_of(sample)]; next != 0; next = pieces_[next].next) {
+    for (std::uint32_t next = table_[slot_of(sample, mixer_)]; next != 0; next = pieces_[next].next) {
       const Piece& piece = pieces_[next];
       if (piece.sample != sample || piece.offset > at) continue;
       const std::string& literal = literals_[piece.literal];
@@ -77,8 +78,8 @@ class LiteralSet {
     return number;
   }
   std::uint64_t sample_of(std::uint64_t bytes) const { return (bytes | kCaseBits) & sample_mask_; }
-  static std::size_t slot_of(std::uint64_t sample) {
-    return sample * 0x9e3779b97f4a7c15U >> (64 - kSlotBits);
+  static std::size_t slot_of(std::uint64_t bytes, std::uint64_t mixer) {
+    return (bytes | kCaseBits) * mixer >> (64 - kSlotBits);
   }
 
   static constexpr int kSlotBits = 12;
@@ -87,6 +88,7 @@ class LiteralSet {
   std::vector<std::string> literals_;
   std::size_t sample_bytes_ = 0;
   std::uint64_t sample_mask_ = 0;
+  std::uint64_t mixer_ = 0;  // It ends in so many zeros that only a sample's bytes reach the product.
   std::size_t stride_ = 0;
   std::vector<std::uint32_t> table_;      // Places in `pieces_`, whose first stands for none.
   std::vector<std::uint32_t> followers_;  // For each slot, the bytes that may follow its samples, modulo 32.

@@ -18,8 +18,8 @@ class PatternSet {
   // bytes.
   explicit PatternSet(std::span<const char* const> patterns);
 
-  // The patterns whose literals the text holds. No other can match it.
-  std::vector<int> candidates(std::string_view text) const;
+  // The patterns whose literals the text holds. No other can match it. Valid until the thread's next call.
+  std::span<const int> candidates(std::string_view text) const;
 
   int size() const { return patterns_.NumRegexps(); }
   const RE2& operator[](int index) const { return patterns_.GetRE2(index); }
@@ -27,6 +27,7 @@ class PatternSet {
  private:
   re2::FilteredRE2 patterns_;
   LiteralSet literals_;
+  std::uint64_t hash_ = 0;  // Of the patterns.
 };
 
 }  // namespace oddline

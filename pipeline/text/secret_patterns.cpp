@@ -18,9 +18,11 @@ using Patterns = std::vector<std::string>;
 // Where a word starts, also after a control character that rsyslog, JSON or a URL has escaped.
 constexpr std::string_view kWordStart = R"((?:\b|#0\d\d|\\[nrt]|\\[xu]\w\w|%\w\w))";
 
+// Here and below, neighbouring alternatives start differently. RE2 would take a common start out, and be left
+// with literals as common as the "ess" of "session".
 constexpr std::string_view kName =
-    R"((?:pass(?:word|wd|phrase|code)|(?:\b|_|#012|\\n|store|key)pass|secret(?:_?id)?|token|credentials?|signature|)"
-    R"(sess(?:ion)?_?id|(?:api|app|access|private|secret|master|account|license|routing|signing|encryption|auth))"
+    R"((?:pass(?:word|wd|phrase|code)|(?:\b|_|#012|\\n|store|key)pass|secret(?:_?id)?|token|signature|credentials?|)"
+    R"(sess(?:id|_id|ion_id|ionid)|(?:api|app|access|private|secret|master|account|license|routing|signing|encryption|auth))"
     R"([_-]?key(?:_base)?)\d*)";
 
 // A value in brackets or quotes, which may be escaped themselves or cut off, or else up to a separator.
@@ -123,7 +125,7 @@ void add_keys(Patterns& patterns) {
        R"(([A-Za-z\d+/=]+)(?:\r?\n|\\+n|#012)-----END [A-Z ]*PRIVATE KEY)",
        fmt::format(
            "{}({})", kWordStart,
-           R"(eyJ[\w-]{8,}\.[\w-]+\.[\w-]*|A[KS]IA[A-Z0-9]{16}|AIza[\w-]{30,}|(?:gh[pousr]|github_pat|npm)_\w{20,}|)"
+           R"(A[KS]IA[A-Z0-9]{16}|eyJ[\w-]{8,}\.[\w-]+\.[\w-]*|AIza[\w-]{30,}|(?:gh[pousr]|github_pat|npm)_\w{20,}|)"
            R"((?:glpat|xox[abeprs])-[\w-]{10,}|sk-[\w-]{20,}|[sr]k_(?:live|test)_\w{10,})")});
 }
 

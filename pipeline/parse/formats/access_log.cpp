@@ -182,6 +182,7 @@ Read access_log(Record& record, Context& context, std::size_t quote) {
 // A method and a path that are columns of their own, with a status after them or else before. A word ahead of
 // them makes the line prose, whose status the tokenizer finds.
 Read request_columns(Record& record, Context& context) {
+  if (record.message.find('/') == std::string_view::npos) return Read::no;
   Cursor cursor(record.message);
   bool is_enclosed = false;
   Request request;

@@ -27,7 +27,11 @@ struct Tally {
     return (at_least.at(times - 1) >> step & 1) != 0;
   }
 
-  bool operator==(const Tally&) const = default;
+  // Spelled out, because comparing the arrays calls memcmp().
+  bool operator==(const Tally& other) const {
+    const auto differs = [&](std::size_t k) { return at_least[k] ^ other.at_least[k]; };
+    return differs(0) == 0 && (differs(1) | differs(2) | differs(3)) == 0;
+  }
   void fields(auto& field) { field(1, at_least); }
 };
 
@@ -82,8 +86,6 @@ class Flows {
   };
 
   const Flow* find(const Tally& tally) const;
-  std::optional<Lack> lack_after(std::size_t step, std::size_t times, const Tally& tally, std::size_t rest,
-                                 std::uint64_t due) const;
 
   std::vector<Flow> flows_;  // Roughly the commonest first.
   std::array<std::uint32_t, kRests.size()> sessions_{};
