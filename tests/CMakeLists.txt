@@ -8,19 +8,21 @@ add_compile_options(-O0)
 # scripts/test has four slots a core, and PROCESSORS is how many a test takes: one if it mostly waits, else two.
 # COST starts the long ones first, also in a build folder that has no timings yet.
 
-# oddline_tests(folder library...): one program, <last part of folder>_tests, of the folder's sources.
-# Its tests carry that last part as their CTest label.
+# oddline_tests(folder library... [PROPERTIES name value...]): one program, <last part of folder>_tests, of the
+# folder's sources. Its tests carry that last part as their CTest label.
 function(oddline_tests folder)
+  cmake_parse_arguments(PARSE_ARGV 1 given "" "" PROPERTIES)
   cmake_path(GET folder FILENAME label)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(${label}_tests ${sources})
-  target_link_libraries(${label}_tests PRIVATE ${ARGN} GTest::gmock GTest::gtest_main ${RAPIDCHECK_LIBRARY})
+  target_link_libraries(${label}_tests PRIVATE ${given_UNPARSED_ARGUMENTS} GTest::gmock GTest::gtest_main
+    ${RAPIDCHECK_LIBRARY})
   gtest_discover_tests(${label}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-    PROPERTIES LABELS ${label} TIMEOUT 900 PROCESSORS 2 ENVIRONMENT "RC_PARAMS=seed=1")
+    PROPERTIES LABELS ${label} TIMEOUT 900 PROCESSORS 2 ENVIRONMENT "RC_PARAMS=seed=1" ${given_PROPERTIES})
 endfunction()
 oddline_tests(pipeline oddline_pipeline hwy re2 Boost::json)
 target_compile_definitions(pipeline_tests PRIVATE ODDLINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-oddline_tests(simulation oddline_pipeline)
+oddline_tests(simulation oddline_pipeline PROPERTIES COST 200)
 oddline_tests(storage oddline_storage ${ROCKSDB_LIBRARY})
 oddline_tests(config oddline_config)
 oddline_tests(sinks oddline_sinks oddline_http)

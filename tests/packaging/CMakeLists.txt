@@ -14,5 +14,5 @@ foreach(suite Tarball DaemonSet)
   add_test(NAME Deployed.${suite}
     COMMAND unshare --net python3 ${CMAKE_CURRENT_SOURCE_DIR}/deployment_test.py ${suite})
   set_tests_properties(Deployed.${suite} PROPERTIES
-    LABELS deployment TIMEOUT 600 PROCESSORS 2 COST 50 ENVIRONMENT ODDLINE_BUILD=${PROJECT_BINARY_DIR})
+    LABELS deployment TIMEOUT 600 PROCESSORS 2 COST 200 ENVIRONMENT ODDLINE_BUILD=${PROJECT_BINARY_DIR})
 endforeach()
