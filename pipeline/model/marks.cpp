@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <ranges>
+#include <span>
 #include <stdexcept>
 
 #include "pipeline/state/codec.h"
@@ -34,6 +36,17 @@ struct StoredMark {
 };
 
 std::uint64_t number_of(const std::string& id) { return std::stoull(id, nullptr, 16); }
+
+std::vector<const Token*> distinct_words_of(const Draft& draft) {
+  std::vector<const Token*> words;
+  words.reserve(draft.tokens.size());
+  for (const Token& token : draft.tokens) {
+    const auto is_same = [&](const Token* word) { return word->hash == token.hash; };
+    if (!token.is_variable() && !token.is_header() && std::ranges::none_of(words, is_same))
+      words.push_back(&token);
+  }
+  return words;
+}
 
 double size_of(const Finding& finding) {
   if (const auto* value = std::get_if<ValueEvidence>(&finding.evidence))
@@ -85,9 +98,7 @@ void add_finding(Mark& mark, const Finding& finding) {
 
 MarkRule::MarkRule(const Mark& mark, const Draft& draft)
     : mark_(&mark), pattern_id_(draft.pattern_id), message_id_(draft.message_id), level_(draft.level) {
-  for (const Token& token : draft.tokens) {
-    if (!token.is_variable() && !token.is_header()) words_.emplace(token.hash, token.term);
-  }
+  for (const Token* word : distinct_words_of(draft)) words_.emplace(word->hash, word->term);
 }
 
 bool MarkRule::covers(const Draft& draft, bool variants) const {
@@ -98,15 +109,12 @@ bool MarkRule::covers(const Draft& draft, bool variants) const {
       (level_ == Level::unknown || level_ == draft.level))
     return true;
   if (!variants) return false;
-  std::vector<std::uint64_t> theirs;
+  const std::vector<const Token*> theirs = distinct_words_of(draft);
   std::size_t shared = 0;
-  for (const Token& token : draft.tokens) {
-    if (token.is_variable() || token.is_header()) continue;
-    if (std::find(theirs.begin(), theirs.end(), token.hash) != theirs.end()) continue;
-    theirs.push_back(token.hash);
-    if (words_.contains(token.hash)) {
+  for (const Token* token : theirs) {
+    if (words_.contains(token->hash)) {
       ++shared;
-    } else if (is_normal && token.failure) {
+    } else if (is_normal && token->failure) {
       return false;
     }
   }
@@ -127,7 +135,7 @@ const Mark& Marks::add(Mark mark) {
   for (const MarkedSubject& subject : mark.subjects) id = hash_text(subject.id, id);
   mark.id = format_id(id);
   changed_.push_back(number);
-  forget_derived();
+  by_subject_.reset();
   return marks_[number] = std::move(mark);
 }
 
@@ -152,21 +160,49 @@ const std::vector<MarkRule>& Marks::rules(const Model& model) {
   if (rules_version_ != model.masking_version()) {
     rules_version_ = model.masking_version();
     rules_.clear();
-    for (const auto& [number, mark] : marks_) {
-      for (const std::string& text : mark.texts) rules_.emplace_back(mark, model.draft_of(text));
-    }
+    for (RuleIndex* index : {&by_pattern_, &by_message_, &by_word_}) index->clear();
+    last_ruled_ = 0;
+  }
+  if (marks_.empty() || marks_.rbegin()->first == last_ruled_) return rules_;
+  for (const auto& [number, mark] : std::ranges::subrange(marks_.upper_bound(last_ruled_), marks_.end())) {
+    for (const std::string& text : mark.texts) add_rule({mark, model.draft_of(text)});
+    last_ruled_ = number;
   }
   return rules_;
 }
 
+void Marks::add_rule(MarkRule rule) {
+  const auto place = static_cast<std::uint32_t>(rules_.size());
+  by_pattern_[rule.pattern_id()].push_back(place);
+  by_message_[rule.message_id()].push_back(place);
+  for (const auto& [hash, word] : rule.words()) by_word_[hash].push_back(place);
+  rules_.push_back(std::move(rule));
+}
+
 const MarkRule* Marks::match(const Model& model, const Draft& draft, bool variants) {
-  const std::vector<MarkRule>& all = rules(model);
-  for (const bool loosely : {false, variants}) {
-    const auto found = std::find_if(all.rbegin(), all.rend(),
-                                    [&](const MarkRule& rule) { return rule.covers(draft, loosely); });
-    if (found != all.rend()) return &*found;
-  }
-  return nullptr;
+  if (rules(model).empty()) return nullptr;
+  using Places = std::span<const std::uint32_t>;
+  const auto places_of = [](const RuleIndex& index, std::uint64_t key) {
+    const auto found = index.find(key);
+    return found != index.end() ? Places(found->second) : Places();
+  };
+  const MarkRule* newest = nullptr;
+  const auto try_rules = [&](Places places, bool loosely) {
+    for (const std::uint32_t place : places | std::views::reverse) {
+      if (newest != nullptr && newest >= &rules_[place]) return;
+      if (rules_[place].covers(draft, loosely)) newest = &rules_[place];
+    }
+  };
+  try_rules(places_of(by_pattern_, draft.pattern_id), false);
+  try_rules(places_of(by_message_, draft.message_id), false);
+  if (newest != nullptr || !variants) return newest;
+
+  // A rule that lacks at most a third of the words has one of any more than that. The rarest are tried.
+  std::vector<Places> holders;
+  for (const Token* word : distinct_words_of(draft)) holders.push_back(places_of(by_word_, word->hash));
+  std::ranges::sort(holders, {}, &Places::size);
+  for (const Places places : holders | std::views::take(holders.size() / 3 + 1)) try_rules(places, true);
+  return newest;
 }
 
 const Mark* Marks::on_subject(std::uint64_t subject, double size) {

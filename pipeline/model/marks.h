@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -31,6 +32,7 @@ class MarkRule {
   const Mark& mark() const { return *mark_; }
   Verdict verdict() const { return mark_->verdict; }
   double weight() const;  // Of each of its words.
+  std::uint64_t pattern_id() const { return pattern_id_; }
   std::uint64_t message_id() const { return message_id_; }
   const std::map<std::uint64_t, std::string>& words() const { return words_; }
 
@@ -54,6 +56,8 @@ class Marks {
 
   // Oldest first. Valid until the marks change or a slot opens.
   const std::vector<MarkRule>& rules(const Model& model);
+  // Whether one of the rules() last given is for this very message.
+  bool names(std::uint64_t message_id) const { return by_message_.contains(message_id); }
   // The newest rule for this very pattern, or else with `variants` the newest that covers it, or null.
   const MarkRule* match(const Model& model, const Draft& draft, bool variants);
 
@@ -71,12 +75,20 @@ class Marks {
   void load(std::uint64_t number, std::string_view bytes);
 
  private:
+  // Leads from an id or a word to places in `rules_`, oldest first.
+  using RuleIndex = boost::unordered_flat_map<std::uint64_t, std::vector<std::uint32_t>, AlreadyHashed>;
+
+  void add_rule(MarkRule rule);
   void forget_derived();
 
   std::map<std::uint64_t, Mark> marks_;  // By the order in which they were made.
   std::vector<std::uint64_t> changed_;
   std::vector<MarkRule> rules_;
+  RuleIndex by_pattern_;
+  RuleIndex by_message_;
+  RuleIndex by_word_;
   std::optional<std::uint64_t> rules_version_;
+  std::uint64_t last_ruled_ = 0;  // The number of the newest mark that has its rules.
   // Oldest first for each subject. Made when it is first needed.
   std::optional<std::unordered_map<std::uint64_t, std::vector<std::pair<const Mark*, const MarkedSubject*>>>>
       by_subject_;

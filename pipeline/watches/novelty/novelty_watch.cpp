@@ -1,7 +1,5 @@
 #include "pipeline/watches/novelty/novelty_watch.h"
 
-#include <set>
-
 #include "pipeline/text/redaction.h"
 #include "pipeline/watches/novelty/phrases.h"
 
@@ -15,11 +13,11 @@ void NoveltyWatch::apply_policy() {
 void NoveltyWatch::ask_marks_again() {
   Model& model = scene_.model;
   model.shapes.forget_passes();
-  std::set<std::uint64_t> named;
-  for (const MarkRule& rule : scene_.marks.rules(model)) named.insert(rule.message_id());
+  const bool has_rules = !scene_.marks.rules(model).empty();
   for (auto& [id, pattern] : model.patterns()) {
-    const bool may_change = pattern.answer != Answer::none || named.contains(pattern.text.message_id) ||
-                            (!named.empty() && !model.head_of(pattern).routine);
+    const bool may_change =
+        pattern.answer != Answer::none ||
+        (has_rules && (scene_.marks.names(pattern.text.message_id) || !model.head_of(pattern).routine));
     if (!may_change) continue;
     pattern.answer = Answer::ask_again;
     model.note_change(pattern);
