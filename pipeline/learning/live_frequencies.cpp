@@ -62,9 +62,8 @@ LiveFrequencies::LiveFrequencies(Vectorizer& vectorizer)
       frequencies_(vectorizer.vocabulary().frequencies),
       documents_(vectorizer.vocabulary().documents) {}
 
-void LiveFrequencies::count(const Terms& terms) {
+void LiveFrequencies::count(const Terms& terms, std::vector<std::uint32_t> columns) {
   if (!vectorizer_.options().count_repeats && !is_new_pattern(terms)) return;
-  std::vector<std::uint32_t> columns = vectorizer_.columns_of(terms);
   std::ranges::sort(columns);
   columns.erase(std::unique(columns.begin(), columns.end()), columns.end());
   for (const std::uint32_t column : columns) {

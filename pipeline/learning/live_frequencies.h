@@ -21,7 +21,8 @@ class LiveFrequencies {
   explicit LiveFrequencies(Vectorizer& vectorizer);
 
   // Adds a document. Unless the vectorizer counts repeats, one with the same terms as an earlier one is none.
-  void count(const Terms& terms);
+  // `columns` are those of the terms.
+  void count(const Terms& terms, std::vector<std::uint32_t> columns);
   // It changes whenever the vectorizer does, and whenever a pattern that was counted may count again.
   std::uint64_t revision() const { return revision_; }
 

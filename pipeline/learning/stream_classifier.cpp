@@ -22,7 +22,7 @@ class StreamClassifier : public Classifier {
   Classification classify(std::string_view record_text) const override {
     Known& known = find(record_text);
     if (known.classified_at != frequencies_.revision()) {
-      const SparseVector input = model_.representation.input_for(known.terms);
+      const SparseVector input = model_.representation.input_for(known.terms, known.columns);
       const std::vector<double> scores = model_.scorer.scores(input);
       const std::size_t normal = *model_.normal_class;
       Margin margin = model_.explain(known.terms, input, best_class(scores, normal), normal);
@@ -36,7 +36,7 @@ class StreamClassifier : public Classifier {
   void count(std::string_view record_text) override {
     Known& known = find(record_text);
     if (known.counted_at == frequencies_.revision()) return;
-    frequencies_.count(known.terms);
+    frequencies_.count(known.terms, known.columns);
     if (!counts_repeats()) known.counted_at = frequencies_.revision();
   }
 
@@ -52,6 +52,7 @@ class StreamClassifier : public Classifier {
   // The records that have the same terms. Both times are revisions of the frequencies.
   struct Known {
     Terms terms;
+    std::vector<std::uint32_t> columns;
     Classification classification;
     std::optional<std::uint64_t> classified_at;
     std::optional<std::uint64_t> counted_at;
@@ -62,14 +63,24 @@ class StreamClassifier : public Classifier {
 
   // The log analyzer redacts by itself, after parsing, as it did in training.
   Known& find(std::string_view record_text) const {
-    const auto make = [](Terms terms) { return Known{.terms = std::move(terms)}; };
-    if (reads_logs()) return known_.find(record_text, make);
-    return known_.find(excerpt(record_text, Shape::kMaxMessageBytes), make);
+    // A record is counted just after it has been classified.
+    if (last_ != nullptr && record_text == last_text_) return *last_;
+    const auto make = [this](Terms terms) {
+      std::vector<std::uint32_t> columns = model_.vectorizer().columns_of(terms);
+      return Known{.terms = std::move(terms), .columns = std::move(columns)};
+    };
+    last_ = nullptr;
+    last_text_ = record_text;
+    last_ = reads_logs() ? &known_.find(record_text, make)
+                         : &known_.find(excerpt(record_text, Shape::kMaxMessageBytes), make);
+    return *last_;
   }
 
   Model model_;
   LiveFrequencies frequencies_;
   mutable AnalysisCache<Known> known_;
+  mutable Known* last_ = nullptr;
+  mutable std::string last_text_;
 };
 
 }  // namespace

@@ -112,7 +112,8 @@ TEST(Vectorizer, LimitsAreInclusive) {
 
 TEST(Vectorizer, CountingMovesTheFrequenciesButNotTheColumns) {
   Vectorizer vectorizer = fit({});
-  LiveFrequencies(vectorizer).count({"d", "d", "new"});
+  const Terms terms{"d", "d", "new"};
+  LiveFrequencies(vectorizer).count(terms, vectorizer.columns_of(terms));
   EXPECT_EQ(vectorizer.vocabulary().documents, 5);
   EXPECT_THAT(vectorizer.vocabulary().frequencies, ElementsAre(4, 2, 1, 2, 1));
 }
@@ -122,7 +123,8 @@ TEST(Vectorizer, ByDefaultARepeatedLogLineIsOneDocument) {
   for (const char* term : {"a", "a", "a", "b"}) corpus.add({term});
   Vectorizer vectorizer = Vectorizer::fit(corpus, VectorizerOptions::defaults_for(Analyzer::log), {});
   LiveFrequencies live(vectorizer);
-  for (int i = 0; i < 5; ++i) live.count({"b", "new"});
+  const Terms terms{"b", "new"};
+  for (int i = 0; i < 5; ++i) live.count(terms, vectorizer.columns_of(terms));
   EXPECT_EQ(vectorizer.vocabulary().documents, 3);
   EXPECT_THAT(vectorizer.vocabulary().frequencies, ElementsAre(1, 2, 1));
 }

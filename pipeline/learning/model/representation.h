@@ -20,6 +20,10 @@ struct Representation {
 
   std::size_t dimensions() const;
   SparseVector input_for(const Terms& terms) const;
+  // The same, for a caller that has looked up the terms' columns.
+  SparseVector input_for(const Terms& terms, const std::vector<std::uint32_t>& columns) const {
+    return vectors ? input_for(terms) : vectorizer.transform_columns(columns);
+  }
 
   // Each term's part of input . slopes, where `input` is input_for(terms).
   Contributions contributions(const Terms& terms, const SparseVector& input,

@@ -42,6 +42,7 @@ void apply_classifier(const Policy& policy, std::string_view text, Decision& dec
     decision.score.bias = policy.threshold() + result.bias - std::min(0.0, own);
   }
   if (decision.by_classifier || margin < result.bias) {
+    decision.score.terms.reserve(decision.score.terms.size() + result.contributions.size());
     for (const auto& [term, contribution] : result.contributions)
       add_learned(decision.score, term, contribution);
   }
