@@ -5,6 +5,7 @@
 #include "pipeline/parse/cursor.h"
 #include "pipeline/parse/timestamp.h"
 #include "pipeline/text/lexicon.h"
+#include "pipeline/text/literal_set.h"
 
 namespace oddline {
 namespace {
@@ -26,8 +27,9 @@ bool starts_with_header(std::string_view line) {
 
 // An uncaught exception is printed after whatever came last, and does not belong to a routine line.
 bool announces_trace(std::string_view record) {
-  static const RE2 trouble("(?i)err|warn|wrn|fatal|ftl|crit|severe|fail|exception|panic");
-  return RE2::PartialMatch(ascii::before(record, '\n'), trouble);
+  static const LiteralSet trouble(
+      {"err", "warn", "wrn", "fatal", "ftl", "crit", "severe", "fail", "exception", "panic"});
+  return trouble.search(ascii::before(record, '\n'), [](std::size_t, int) { return true; });
 }
 
 // Java's or .NET's.

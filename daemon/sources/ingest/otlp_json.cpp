@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstring>
 
 #include "daemon/http/message.h"
 #include "daemon/sources/ingest/otlp.h"
@@ -18,9 +19,9 @@ using Type = json::json_type;
 
 static_assert(http::kSpareBodyBytes >= simdjson::SIMDJSON_PADDING);
 
-// The opening quote is not part of a raw key.
-bool is(json::raw_json_string key, std::string_view name) {
-  return std::string_view(key.raw(), name.size()) == name && key.raw()[name.size()] == '"';
+// The opening quote is not part of a raw key. Inlined, the comparison is of a fixed size and needs no call.
+[[gnu::always_inline]] inline bool is(json::raw_json_string key, std::string_view name) {
+  return key.raw()[name.size()] == '"' && std::memcmp(key.raw(), name.data(), name.size()) == 0;
 }
 
 void for_each_member(json::value object, auto visit) {

@@ -96,13 +96,17 @@ void OtlpWriter::set_resource(const JsonText& attributes) {
        {R"("host.name")", R"("host")"},
        {R"("k8s.container.name")", R"("container")"},
        {R"("container.name")", R"("container")"}}};
-  sender_.clear();
+  const std::size_t begin = batch_.bytes.size();
+  keys_.clear();
+  batch_.bytes += '{';
   for (const auto& names : kNames) {
-    bool found = false;
     for_each_member(attributes, [&](std::string_view key, std::string_view value) {
-      if (key == names.first && !std::exchange(found, true)) sender_.emplace_back(names.second, value);
+      if (key == names.first) add_member(names.second, value);
     });
   }
+  sender_keys_ = keys_.size();
+  start_.assign(batch_.bytes, begin);
+  batch_.bytes.resize(begin);
 }
 
 OtlpRecord& OtlpWriter::start_record() {
@@ -114,12 +118,12 @@ OtlpRecord& OtlpWriter::start_record() {
 
 void OtlpWriter::add_record() {
   const auto& [time, observed_time, severity_number, severity_text, event_name] = record_.scalars;
-  keys_.clear();
-  batch_.bytes += '{';
-  for (const auto& [key, value] : sender_) add_member(key, value);
-  if (time != 0 || observed_time != 0) add_member(R"("time")", quoted_time(time != 0 ? time : observed_time));
+  keys_.resize(sender_keys_);
+  batch_.bytes += start_;
+  if (time != 0 || observed_time != 0)
+    add_new_member(R"("time")", quoted_time(time != 0 ? time : observed_time));
   if (const std::string_view level = quoted_level(severity_number); !level.empty()) {
-    add_member(R"("level")", level);
+    add_new_member(R"("level")", level);
   } else {
     add_text(R"("level")", severity_text);
   }
@@ -127,7 +131,7 @@ void OtlpWriter::add_record() {
 
   const std::string_view body = record_.body.text();
   if (body.starts_with('"')) {
-    add_member(R"("message")", body);
+    add_new_member(R"("message")", body);
   } else if (body.starts_with('{')) {
     add_members(record_.body);
   } else if (body != "null") {
@@ -141,7 +145,10 @@ void OtlpWriter::add_record() {
 
 // A member that is already there stays.
 void OtlpWriter::add_member(std::string_view key, std::string_view value) {
-  if (std::ranges::find(keys_, key) != keys_.end()) return;
+  if (std::ranges::find(keys_, key) == keys_.end()) add_new_member(key, value);
+}
+
+void OtlpWriter::add_new_member(std::string_view key, std::string_view value) {
   if (!keys_.empty()) batch_.bytes += ',';
   if (keys_.size() < kKeysCompared) keys_.push_back(key);
   batch_.bytes.append(key).push_back(':');

@@ -76,13 +76,15 @@ class OtlpWriter {
   Batch take() { return std::move(batch_); }
 
  private:
+  void add_new_member(std::string_view key, std::string_view value);
   void add_member(std::string_view key, std::string_view value);
   void add_text(std::string_view key, std::string_view text);
   void add_members(const JsonText& object);
   std::string_view quoted_time(std::uint64_t nanoseconds);
 
   std::size_t max_bytes_;
-  std::vector<std::pair<std::string_view, std::string>> sender_;
+  std::string start_ = "{";      // Of each message: the members that name its sender.
+  std::size_t sender_keys_ = 0;  // Theirs are the first of `keys_`.
   OtlpRecord record_;
   std::vector<std::string_view> keys_;  // Of the message being written, with their quotes.
   JsonText scratch_;
