@@ -66,12 +66,12 @@ def wait_for(daemons: list[Daemon], name: str, least: int) -> Counter[str]:
 
 
 @contextmanager
-def running(program: Path, source: dict[str, Any]) -> Iterator[Daemon]:
+def running(program: Path, *sources: dict[str, Any]) -> Iterator[Daemon]:
     port = free_port()
     with tempfile.TemporaryDirectory() as folder:
         config = Path(folder, "oddline.yaml")
         config.write_text(
-            json.dumps({"state_dir": "state", "http": {"listen": port}, "sources": [source], "sinks": []})
+            json.dumps({"state_dir": "state", "http": {"listen": port}, "sources": sources, "sinks": []})
         )
         with subprocess.Popen([program, "run", "--config", config], stderr=subprocess.DEVNULL) as process:
             try:
@@ -147,6 +147,23 @@ def cost_of(daemon: Daemon, total: int) -> Cost:
     )
 
 
+def compare(cases: dict[str, Callable[[], Cost]], runs: int) -> None:
+    """The first case is the yardstick."""
+    results = [{name: case() for name, case in cases.items()} for _ in range(runs)]
+    rates = {name: max(run[name].rate for run in results) for name in cases}
+    for name, rate in rates.items():
+        cpu = sorted(run[name].nanoseconds for run in results)
+        peak = max(run[name].peak_mib for run in results)
+        print(f"{name}: {statistics.median(cpu):.0f} ns a line ({cpu[0]:.0f} to {cpu[-1]:.0f}), ", end="")
+        share = rate / next(iter(rates.values()))
+        print(f"at best {rate / 1e6:.2f} million lines/s ({share:.0%}), at most {peak:.0f} MiB")
+
+
+def sample_lines() -> list[bytes]:
+    sample = subprocess.check_output([ROOT / "scripts/sample-log", "--healthy"])
+    return [line for line in sample.splitlines() if line[:1].isdigit()][:ROUND]
+
+
 def compare_catching_up(program: Path, lines: list[bytes], rounds: int, runs: int) -> None:
     total = len(lines) * rounds
 
@@ -174,13 +191,7 @@ def compare_catching_up(program: Path, lines: list[bytes], rounds: int, runs: in
         "Kafka, a line a message": lambda: through(single),
         "The same with lz4": lambda: through(packed),
     }
-    results = [{name: case() for name, case in cases.items()} for _ in range(runs)]
-    for name in cases:
-        cpu = sorted(run[name].nanoseconds for run in results)
-        rate = max(run[name].rate for run in results)
-        peak = max(run[name].peak_mib for run in results)
-        print(f"{name}: {statistics.median(cpu):.0f} ns a line ({cpu[0]:.0f} to {cpu[-1]:.0f}), ", end="")
-        print(f"at best {rate / 1e6:.2f} million lines/s, at most {peak:.0f} MiB")
+    compare(cases, runs)
 
 
 def measure_group(program: Path, lines: list[bytes], rounds: int, instances: int) -> None:
@@ -242,8 +253,7 @@ def main() -> None:
     if "ODDLINE_KAFKA_BROKERS" not in os.environ:
         parser.error("run it under scripts/kafka-brokers")
 
-    sample = subprocess.check_output([ROOT / "scripts/sample-log", "--healthy"])
-    lines = [line for line in sample.splitlines() if line[:1].isdigit()][:ROUND]
+    lines = sample_lines()
     print(f"{len(lines)} lines a round, of {statistics.mean(map(len, lines)):.0f} bytes on average")
     if options.only in (None, "catch-up"):
         compare_catching_up(options.program, lines, options.rounds, options.runs)
