@@ -99,6 +99,13 @@ std::optional<SavedPosition> position_in(std::string_view key, std::string_view 
                        .reader = std::string(in.rest())};
 }
 
+bool is_often_rewritten(std::string_view key) {
+  constexpr std::size_t kTableAndId = 9;
+  if (key.size() <= kTableAndId || !key.starts_with(static_cast<char>(KeySpace::state))) return false;
+  const auto table = static_cast<Table>(key[key.size() - kTableAndId]);
+  return table == Table::summary || table == Table::pattern_counts || table == Table::gauge;
+}
+
 std::set<std::string> streams_with_positions(const Database& database) {
   std::set<std::string> streams;
   database.scan(Encoder(KeySpace::position).take(), [&](std::string_view key, std::string_view) {

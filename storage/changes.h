@@ -82,6 +82,8 @@ std::map<OriginKey, SavedPosition> read_positions(const Database& database, std:
 Writes read_writes(const Database& database, std::string_view stream);
 // The position that a write stores, if it stores one.
 std::optional<SavedPosition> position_in(std::string_view key, std::string_view value);
+// Whether the key is of a table whose entries change with nearly every record that they count.
+bool is_often_rewritten(std::string_view key);
 std::set<std::string> streams_with_positions(const Database& database);
 std::vector<Deploy> read_deploys(const Database& database);
 

@@ -4,6 +4,7 @@
 #include <rocksdb/db.h>
 #include <rocksdb/filter_policy.h>
 #include <rocksdb/perf_level.h>
+#include <rocksdb/slice_transform.h>
 #include <rocksdb/table.h>
 #include <rocksdb/utilities/checkpoint.h>
 #include <sys/resource.h>
@@ -11,8 +12,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
+#include "storage/changes.h"
 #include "storage/format.h"
 #include "storage/state_directory.h"
 
@@ -46,6 +49,16 @@ class NoLog : public rocksdb::Logger {
   void Logv(const char*, va_list) override {}
 };
 
+// The write buffer holds every version of a key, which makes the search for a new one's place slow. So it
+// remembers where it last put each key that is often rewritten, and the last of the others in each key space.
+class InsertionHints : public rocksdb::SliceTransform {
+  const char* Name() const override { return "oddline.InsertionHints"; }
+  bool InDomain(const rocksdb::Slice& key) const override { return !key.empty(); }
+  rocksdb::Slice Transform(const rocksdb::Slice& key) const override {
+    return is_often_rewritten(key.ToStringView()) ? key : rocksdb::Slice(key.data(), 1);
+  }
+};
+
 rocksdb::Options options_for(rocksdb::Env* env) {
   rocksdb::Options options;
   if (env != nullptr) options.env = env;
@@ -57,6 +70,8 @@ rocksdb::Options options_for(rocksdb::Env* env) {
   options.max_manifest_file_size = 4 * kMebibyte;
   // Most of what is flushed is overwritten or delivered before its first compaction.
   options.compression_per_level = {rocksdb::kNoCompression, rocksdb::kLZ4Compression};
+  options.level0_file_num_compaction_trigger = 8;
+  options.memtable_insert_with_hint_prefix_extractor = std::make_shared<InsertionHints>();
   options.allow_concurrent_memtable_write = false;
   options.allow_fallocate = false;
   options.max_open_files = 128;
@@ -182,11 +197,15 @@ void Database::commit(const std::vector<const Writes*>& parts) {
   std::size_t bytes = 0;
   for (const Writes* part : parts) {
     for (const Write& write : *part)
-      bytes += write.key.size() + (write.value ? write.value->size() : 0) + kWriteOverhead;
+      bytes += write.key.size() + (write.value ? write.value->size() : 0) + write.shared_end.size() +
+               kWriteOverhead;
   }
   rocksdb::WriteBatch batch(bytes + 4 * kWriteOverhead);
   const auto add = [&batch](const Write& write) {
-    check(write.value ? batch.Put(write.key, *write.value) : batch.Delete(write.key));
+    if (!write.value) return check(batch.Delete(write.key));
+    const rocksdb::Slice key(write.key);
+    const std::array<rocksdb::Slice, 2> value{*write.value, write.shared_end};
+    check(batch.Put({&key, 1}, {value.data(), value.size()}));
   };
   for (const Writes* part : parts) std::ranges::for_each(*part, add);
   add(set_counter("commits", commits_ + 1));

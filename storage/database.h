@@ -22,6 +22,7 @@ namespace oddline {
 struct Write {
   std::string key;
   std::optional<std::string> value;  // Empty to erase.
+  std::string_view shared_end;       // Follows the value. Only for a write that is made within its commit.
 };
 
 using Writes = std::vector<Write>;

@@ -117,9 +117,8 @@ void IncidentTable::update(const std::vector<EncodedEvent>& events, const Incide
     const auto known = sequences.find(id);
     const std::uint64_t sequence =
         known != sequences.end() && known->second >= first_ ? known->second : next_++;
-    writes.push_back(
-        {incident_key(id),
-         Encoder().number(sequence).byte(event.muted ? 1 : 0).rest(latest[id]->incident).take()});
+    writes.push_back({incident_key(id), Encoder().number(sequence).byte(event.muted ? 1 : 0).take(),
+                      latest[id]->incident});
     writes.push_back({summary_key(sequence), encode_summary(event.incident, now)});
   }
   if (before == std::pair(first_, next_)) return;

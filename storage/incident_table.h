@@ -42,7 +42,7 @@ struct IncidentRetention {
 };
 
 // The stored incidents. Beside each is a short summary under its sequence number; lists search those
-// and decode only what they return. It is a view of the database as it stands, made for one use.
+// and decode only what they return. Make a new one if the writes of update() are not committed.
 class IncidentTable {
  public:
   explicit IncidentTable(const Database& database);

@@ -36,9 +36,9 @@ OutboxTable::Update OutboxTable::prepare(const std::vector<EncodedEvent>& events
   for (const auto& [routed, incident] : events) {
     if (routed.queues.empty()) continue;
     ++last_sequence_;
-    const std::string entry = Encoder().time(now).rest(encode_alert(routed.event.type, incident)).take();
+    const std::string start = Encoder().time(now).rest(encode_alert(routed.event.type, {})).take();
     for (const std::string& name : routed.queues) {
-      writes.push_back({entry_key(name, last_sequence_), entry});
+      writes.push_back({entry_key(name, last_sequence_), start, incident});
       arrivals[name].push_back(last_sequence_);
       update.added.emplace_back(name, last_sequence_);
     }

@@ -15,10 +15,12 @@ Store::Store(StatePaths paths, rocksdb::Env* env) : paths_(std::move(paths)), en
 
 void Store::open() {
   const std::unique_lock lock(open_mutex_);
+  incidents_.reset();
   database_.reset();
   database_ = std::make_unique<Database>(paths_.database(), env_);
   migrate(*database_);
   outbox_.load(*database_);
+  incident_count_ = incidents_.emplace(*database_).size();
 }
 
 const Database& Store::database() const {
@@ -40,15 +42,16 @@ void Store::commit(const std::vector<const Changes*>& changes, const StoreLimits
   std::vector<EncodedEvent> events;
   for (const Changes* part : changes) {
     if (!part->writes().empty()) parts.push_back(&part->writes());
-    for (const std::string& id : part->withdrawn) IncidentTable(*database_).withdraw(id, now, writes);
+    for (const std::string& id : part->withdrawn) incidents_->withdraw(id, now, writes);
     for (const RoutedEvent& routed : part->events)
       events.push_back({routed, encode_incident(routed.event.incident)});
   }
-  IncidentTable(*database_).update(events, limits.incidents, now, writes);
+  incidents_->update(events, limits.incidents, now, writes);
   const OutboxTable::Update update = outbox_.prepare(events, limits.max_queue_length, now, writes);
   if (!writes.empty()) parts.push_back(&writes);
   if (!parts.empty()) database_->commit(parts);
   outbox_.apply(update);
+  incident_count_ = incidents_->size();
   must_reopen_ = false;
 }
 
@@ -90,11 +93,6 @@ std::vector<StoredIncident> Store::list_incidents(const IncidentQuery& query) co
 std::size_t Store::incident_count(const IncidentQuery& query) const {
   const std::shared_lock lock(open_mutex_);
   return IncidentTable::count(database(), query);
-}
-
-std::size_t Store::incident_count() const {
-  const std::shared_lock lock(open_mutex_);
-  return database_ ? IncidentTable(*database_).size() : 0;
 }
 
 std::set<std::string> Store::streams_with_open_incidents() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <filesystem>
 #include <map>
 #include <memory>
@@ -44,7 +45,7 @@ class Store {
 
   std::optional<StoredIncident> find_incident(std::string_view id) const;
   std::vector<StoredIncident> list_incidents(const IncidentQuery& query) const;
-  std::size_t incident_count() const;
+  std::size_t incident_count() const { return incident_count_; }
   std::size_t incident_count(const IncidentQuery& query) const;
   std::set<std::string> streams_with_open_incidents() const;
 
@@ -69,6 +70,8 @@ class Store {
   rocksdb::Env* env_;
   mutable std::shared_mutex open_mutex_;  // Held exclusively to replace the database.
   std::unique_ptr<Database> database_;
+  std::optional<IncidentTable> incidents_;  // Used by commits only.
+  std::atomic<std::size_t> incident_count_ = 0;
   mutable OutboxTable outbox_;  // Reading drops what is unreadable.
   mutable Unreadable unreadable_;
   bool must_reopen_ = false;

@@ -10,13 +10,17 @@
 namespace oddline {
 namespace {
 
+constexpr std::size_t kUsualFindingBytes = 2048;
+
 bool has_known_enums(const auto& item) {
   return static_cast<std::size_t>(item.kind) < kKinds.size() && item.severity <= Severity::critical;
 }
 
 }  // namespace
 
-std::string encode_incident(const Incident& incident) { return encode(incident); }
+std::string encode_incident(const Incident& incident) {
+  return encode(incident, kUsualFindingBytes * incident.findings.size());
+}
 
 Incident decode_incident(std::string_view stored) {
   Incident incident;

@@ -21,8 +21,9 @@ constexpr Duration kReleasePeriod = 100ms;
 // TCP spends much less on a window that opens in large steps.
 constexpr std::size_t kBacklogReadBytes = 4 << 20;
 constexpr Duration kMemoryCheckPeriod = 5ms;
-// A commit takes about three times the memory of the patterns and events in it.
-constexpr std::size_t kMostGrowthPerCommit = 8 << 20;
+// A commit takes about three times the memory of the patterns and events in it. Small ones use the same
+// memory again and again, and their alerts are delivered before the store writes them to a table.
+constexpr std::size_t kMostGrowthPerCommit = 2 << 20;
 
 void log_phase(const StreamStatus& stream) {
   if (stream.learning) {
@@ -169,7 +170,9 @@ void StreamWorker::abandon() {
 void StreamWorker::feed(ChannelId id, Batch batch) {
   // The sender will repeat a refused batch, so it must not be counted now.
   const bool repeatable = batch.on_stored && !batch.position;
-  if (repeatable && !services_.committer.has_room()) return batch.on_stored(false);
+  // The file system is asked once for each commit.
+  if (repeatable && !(replies_.empty() ? services_.committer.has_room() : accepts_input()))
+    return batch.on_stored(false);
   const std::unique_lock turn = batch.decode ? batch.decode(batch) : std::unique_lock<std::mutex>();
   if (batch.decode && batch.bytes.empty()) return batch.on_stored(true);
   origins_.feed(id, batch, wall_time(), [this] { mind_memory(); });

@@ -47,16 +47,18 @@ class FileTransport final : public Transport {
 
   Outcome send(const Notice& notice, const std::stop_token&) override {
     std::string line = alert_json(notice) + '\n';
-    if (!file_ && !open_file()) return Outcome::system_failure("cannot open " + path_.string());
-    const off_t size = lseek(file_.get(), 0, SEEK_END);
-    char last = '\n';  // A crash may have left half a line.
-    if (size > 0 && pread(file_.get(), &last, 1, size - 1) == 1 && last != '\n') line.insert(0, "\n");
+    if (!file_) {
+      if (!open_file()) return Outcome::system_failure("cannot open " + path_.string());
+      char last = '\n';  // A crash may have left half a line.
+      if (size() > 0 && pread(file_.get(), &last, 1, size() - 1) == 1 && last != '\n') line.insert(0, "\n");
+    }
 
     for (std::string_view rest = line; !rest.empty();) {
       const ssize_t written = write(file_.get(), rest.data(), rest.size());
       if (written < 0) {
         Outcome outcome = Outcome::system_failure("cannot write to " + path_.string());
-        if (rest.size() < line.size()) std::ignore = ftruncate(file_.get(), size);
+        if (const off_t part = std::ssize(line) - std::ssize(rest); part > 0)
+          std::ignore = ftruncate(file_.get(), size() - part);
         return outcome;
       }
       rest.remove_prefix(static_cast<std::size_t>(written));
@@ -73,6 +75,8 @@ class FileTransport final : public Transport {
   }
 
  private:
+  off_t size() const { return lseek(file_.get(), 0, SEEK_END); }
+
   bool open_file() {
     constexpr int kFlags = O_RDWR | O_APPEND | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
     file_ = Descriptor(open(path_.c_str(), kFlags));

@@ -264,7 +264,7 @@ void Detector::save(StateWriter& writer) {
   StreamWriter stream(writer, name_);
   scene_.model.totals.terms = scene_.model.vocabulary().terms().size();
   if (std::exchange(changed_, false)) {
-    scene_.last.stored_text = scene_.finding_of_stream().text;
+    for (std::string& text : scene_.recent.excerpts(1)) scene_.last.stored_text = std::move(text);
     stream.put(Table::summary, 0, encode(*this));
     stored_ = true;
   }

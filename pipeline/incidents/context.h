@@ -20,8 +20,8 @@ class RecentRecords {
     std::memmove(slot.bytes.data(), text.data(), slot.size);
   }
 
-  // Redacted, oldest first.
-  std::vector<std::string> excerpts() const;
+  // The last `most`, redacted, oldest first.
+  std::vector<std::string> excerpts(std::size_t most = kContextLines) const;
 
  private:
   struct Slot {

@@ -1,10 +1,12 @@
 #include "pipeline/incidents/incident_json.h"
 
+#include <fmt/compile.h>
 #include <fmt/format.h>
 #include <simdjson.h>
 
 #include <array>
 #include <cmath>
+#include <optional>
 #include <ranges>
 #include <stdexcept>
 #include <utility>
@@ -17,9 +19,12 @@
 namespace oddline {
 namespace {
 
+constexpr std::size_t kUsualFindingBytes = 3072;
+
 class AlertWriter {
  public:
   std::string write(const Incident& incident) {
+    json_.reserve(kUsualFindingBytes * incident.findings.size());
     open('{');
     member("id", incident.id);
     member("kind", name_of(incident.kind));
@@ -153,17 +158,26 @@ class AlertWriter {
     append_json_string(json_, text);
   }
 
-  void value(Time time) { value(format_time(time)); }
+  // Most of an alert's times are the same as the one before.
+  void value(Time time) {
+    if (std::exchange(last_time_, time) != time) last_time_text_ = format_time(time);
+    open('"');
+    json_.append(last_time_text_);
+    close('"');
+  }
 
   void value(std::uint64_t number) {
     separate();
-    json_ += std::to_string(number);
+    const fmt::format_int digits(number);
+    json_.append(digits.data(), digits.size());
   }
 
   void value(double number) {
     separate();
     // JSON has no infinity, and an alert that cannot be read back would block its queue.
-    const std::string digits = fmt::to_string(std::isfinite(number) ? number : 0);
+    std::array<char, 32> room{};
+    const std::string_view digits(
+        room.data(), fmt::format_to(room.data(), FMT_COMPILE("{}"), std::isfinite(number) ? number : 0));
     json_ += digits;
     // A store that guesses a member's type from its first value must not take it for an integer.
     if (!ascii::has_any<'.', 'e'>(digits)) json_ += ".0";
@@ -185,7 +199,8 @@ class AlertWriter {
   void name(std::string_view key) {
     open('"');
     json_.append(key);
-    json_.append("\":");
+    json_.push_back('"');
+    json_.push_back(':');
   }
 
   void open(char mark) {
@@ -205,6 +220,8 @@ class AlertWriter {
 
   std::string json_;
   bool follows_value_ = false;
+  std::optional<Time> last_time_;
+  std::string last_time_text_;
 };
 
 using Element = simdjson::dom::element;

@@ -37,7 +37,7 @@ concept Variant = requires { std::variant_size<T>::value; };
 
 class Writer {
  public:
-  explicit Writer(std::string& out) : message_(out) {}
+  explicit Writer(std::string& out) : out_(out), message_(out) {}
 
   template <class T>
   void operator()(protozero::pbf_tag_type number, T& value) {
@@ -54,18 +54,27 @@ class Writer {
     } else if constexpr (Optional<T>) {
       if (value) (*this)(number, *value);
     } else if constexpr (!std::is_same_v<T, std::monostate>) {
-      std::string nested;
-      Writer writer(nested);
+      // It is written in place, after a length of zero. protozero's own nesting would drop an empty one.
+      message_.add_bytes(number, "", 0);
+      const std::size_t begin = out_.size();
       if constexpr (Variant<T>) {
-        std::visit([&](auto& held) { writer(value.index(), held); }, value);
+        std::visit([&](auto& held) { (*this)(value.index(), held); }, value);
       } else {
-        value.fields(writer);
+        value.fields(*this);
       }
-      message_.add_bytes(number, nested);
+      put_length_before(begin);
     }
   }
 
  private:
+  void put_length_before(std::size_t begin) {
+    std::array<char, protozero::max_varint_length> length{};
+    const int size = protozero::add_varint_to_buffer(length.data(), out_.size() - begin);
+    out_[begin - 1] = length[0];
+    if (size > 1) out_.insert(begin, &length[1], size - 1);
+  }
+
+  std::string& out_;
   protozero::pbf_writer message_;
 };
 
@@ -140,9 +149,11 @@ class Reader {
 
 }  // namespace codec
 
+// `room` is a guess at its size.
 template <class T>
-std::string encode(const T& value) {
+std::string encode(const T& value, std::size_t room = 512) {
   std::string bytes;
+  bytes.reserve(room);
   codec::Writer writer(bytes);
   const_cast<T&>(value).fields(writer);  // fields() serves both directions; the writer changes nothing.
   return bytes;

@@ -15,7 +15,7 @@ constexpr std::size_t kLongestRun = 512;
 
 std::string escape(std::string_view text, bool keep_layout) {
   std::string shown;
-  shown.reserve(text.size());
+  shown.reserve(text.size() + 1);  // Most callers add a newline.
   const auto* bytes = reinterpret_cast<const std::uint8_t*>(text.data());
   for (std::size_t at = 0; at < text.size();) {
     // The kernel lets tabs and DEL pass. A bounded run keeps the work linear however many there are.

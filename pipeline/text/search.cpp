@@ -5,9 +5,16 @@
 
 #include <algorithm>
 
+#include "pipeline/text/ascii.h"
+
 namespace oddline {
 
 std::string fold_case(std::string_view text) {
+  if (std::ranges::none_of(text, ascii::is_beyond)) {
+    std::string lower(text);
+    for (char& c : lower) c = ascii::to_lower(c);
+    return lower;
+  }
   std::string folded;
   return icu::UnicodeString::fromUTF8(text).foldCase().toUTF8String(folded);
 }
