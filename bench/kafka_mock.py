@@ -67,7 +67,8 @@ def main() -> None:
             for sender in senders:  # They start together.
                 assert sender.stdin
                 sender.stdin.close()
-            return cost_of(daemon, len(lines) * len(ports))
+            cost = cost_of(daemon, len(lines) * len(ports))
+        return cost
 
     def through(topic: str) -> Cost:
         changelog = cluster.new_topic()
