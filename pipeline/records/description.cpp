@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "pipeline/text/printable.h"
+#include "pipeline/text/random_tokens.h"
 #include "pipeline/text/redaction.h"
 
 namespace oddline {
@@ -15,11 +16,13 @@ std::string redacted(std::string text) {
   return text;
 }
 
-// A secret is recognised by its key, and a key may hold one.
+// A secret or an id is recognised by its key, and a key may hold a secret.
 std::pair<std::string, std::string> describe(const Field& field) {
   const std::string key(field.key);
   const std::string value = std::isnan(field.number) ? std::string(field.text) : fmt::to_string(field.number);
-  return {redacted(key), names_a_secret(key) ? std::string(kRedacted) : redacted(value)};
+  if (names_a_secret(key)) return {redacted(key), std::string(kRedacted)};
+  const std::string label = announces_an_id(key) ? "id=" : "";
+  return {redacted(key), redacted(label + value).substr(label.size())};
 }
 
 }  // namespace

@@ -116,24 +116,6 @@ bool is_plain(std::string_view text, const Stretch& piece) {
   return piece.evidence <= -4 && -2 * piece.evidence >= static_cast<int>(piece.size());
 }
 
-// Whether the text ends in "request_id=", "traceId": ", "sha512-" or the like.
-bool announces_an_id(std::string_view before) {
-  constexpr std::size_t kLongestGap = 8;
-  constexpr std::array<std::string_view, 24> kNames{
-      "id",    "ids",     "uid",      "uuid",          "guid",        "req",       "request",   "requestid",
-      "trace", "traceid", "span",     "correlationid", "commit",      "revision",  "sha",       "md",
-      "hash",  "digest",  "checksum", "etag",          "fingerprint", "integrity", "messageid", "reqid"};
-  before.remove_prefix(before.size() - std::min(before.size(), 4 * kLongestGap));
-  const std::size_t last = before.find_last_not_of("0123456789 =:\"'\\_-[(<");
-  if (last == std::string_view::npos || before.size() - last > kLongestGap + 1) return false;
-  std::size_t first = last + 1;
-  const bool capitals = ascii::is_upper(before[last]);
-  while (first > 0 && (capitals ? ascii::is_upper : ascii::is_lower)(before[first - 1])) --first;
-  if (!capitals && first > 0 && ascii::is_upper(before[first - 1])) --first;
-  const std::string_view word = before.substr(first, last + 1 - first);
-  return std::ranges::any_of(kNames, [&](std::string_view name) { return ascii::equals_lower(word, name); });
-}
-
 bool is_mixed(const Stretch& token) {
   return std::min(token.lower, token.upper) * 8 >= token.lower + token.upper;
 }
@@ -210,6 +192,23 @@ std::size_t next_sign_of_token(std::string_view text, std::size_t at) {
 }
 
 }  // namespace
+
+bool announces_an_id(std::string_view before) {
+  constexpr std::size_t kLongestGap = 8;
+  constexpr std::array<std::string_view, 24> kNames{
+      "id",    "ids",     "uid",      "uuid",          "guid",        "req",       "request",   "requestid",
+      "trace", "traceid", "span",     "correlationid", "commit",      "revision",  "sha",       "md",
+      "hash",  "digest",  "checksum", "etag",          "fingerprint", "integrity", "messageid", "reqid"};
+  before.remove_prefix(before.size() - std::min(before.size(), 4 * kLongestGap));
+  const std::size_t last = before.find_last_not_of("0123456789 =:\"'\\_-[(<");
+  if (last == std::string_view::npos || before.size() - last > kLongestGap + 1) return false;
+  std::size_t first = last + 1;
+  const bool capitals = ascii::is_upper(before[last]);
+  while (first > 0 && (capitals ? ascii::is_upper : ascii::is_lower)(before[first - 1])) --first;
+  if (!capitals && first > 0 && ascii::is_upper(before[first - 1])) --first;
+  const std::string_view word = before.substr(first, last + 1 - first);
+  return std::ranges::any_of(kNames, [&](std::string_view name) { return ascii::equals_lower(word, name); });
+}
 
 void find_random_tokens(std::string_view text, std::vector<std::string_view>& found) {
   for (std::size_t at = 0; (at = next_sign_of_token(text, at)) < text.size();) {

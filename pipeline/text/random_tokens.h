@@ -10,4 +10,7 @@ namespace oddline {
 // is labelled as an id or a hash are left alone. Takes linear time.
 void find_random_tokens(std::string_view text, std::vector<std::string_view>& found);
 
+// Whether the text ends in "request_id=", "traceId": ", "sha512-" or the like.
+bool announces_an_id(std::string_view before);
+
 }  // namespace oddline

@@ -8,6 +8,7 @@
 
 #include "pipeline/text/ascii.h"
 #include "pipeline/text/cleaning.h"
+#include "pipeline/text/hex_secrets.h"
 #include "pipeline/text/pattern_set.h"
 #include "pipeline/text/random_tokens.h"
 
@@ -69,6 +70,7 @@ bool replace(std::string& text, Parts& parts) {
 bool redact(std::string& text) {
   Parts secrets;
   find_random_tokens(text, secrets);
+  find_hex_secrets(text, secrets);
   find_known_secrets(text, secrets);
   return replace(text, secrets);
 }

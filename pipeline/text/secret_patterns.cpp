@@ -58,6 +58,11 @@ void add_labelled(Patterns& patterns) {
       R"((\[redacted\]|\[?(?:[a-z]+ )?[^\s"'\\;]+(?:; ?[^\s"'\\;]+)*))");
   add(R"((?i){start}bearer ([\w.~+/=-]{{12,}}))");
   add(R"((?i)(?:(?:{start}|_)pwd=|[?&](?:key|sig|auth)=)([^\s"'&;/][^\s"'&;]*))");
+  // What OAuth, SAML and one-time passwords pass in a query or a form.
+  add(R"((?i)(?:[?&#]|&amp;|u0026)code=([^\s"'&;\\]+))");
+  add(R"((?i)%(?:3f|26)code%3d((?:[^\s"'&%]|%[^2]|%2[^26])+))");
+  add(R"((?i)[?&](?:auth_code|otp|device_code)=([^\s"'&;]+))");
+  add(R"((?i)(?:code_verifier|oauth_verifier|client_assertion|samlresponse)\\*["']? *[:=] *{value})");
   add(R"((?i){start}(?:password|identified (?:with \w+ )?by) +('[^']*'?))");
   add(R"((?i)identified by +(\\*"[^"]*"?))");
   add(R"((?i)\] \\*"auth\\*" ([^\n]+))");  // Redis's MONITOR.
@@ -108,6 +113,23 @@ void add_commands(Patterns& patterns) {
       fmt::format(R"(echo (?:-n )?{} *\|[^\n|]*(?:sudo -S|chpasswd|--password-stdin))", kArgument));
 }
 
+// Windows ignores letter case, and its options start with a slash.
+void add_windows_commands(Patterns& patterns) {
+  const auto add = [&](std::string_view form) {
+    // "use" is too common a literal to stand by itself.
+    const std::string net_use =
+        fmt::format(R"((?:{0}net use|{0}net  use|{0}net(?:1|\.exe|1\.exe)\W+us\w))", kWordStart);
+    patterns.push_back(fmt::format(
+        fmt::runtime(form), fmt::arg("net_use", net_use), fmt::arg("start", kWordStart),
+        fmt::arg("options", R"((?: +/(?:\\*"[^"]*"|[^\s"])+)* +)"),
+        fmt::arg("secret", R"((\[redacted\]|\\*"[^"]+"?|'[^']+'?|[^\s"'/*\\][^\s"']*|\*[^\s"']+))")));
+  };
+  add(R"((?i){net_use}(?:{options}(?:\w+:|\*))?{options}(?:\\*"\\[^"]*"|(?:\\\\|http)\S+){options}{secret})");
+  add(R"((?i){net_use}r +(?:\\*"[^"]*"|[^\s"/]+){options}{secret})");
+  add(R"((?i){start}(?:schtasks|psexec(?:64)?)\b[^\n|]*? [/-]r?p +{secret})");
+  add(R"((?i)convertto-securestring(?: +-\w+)* +(\[redacted\]|\\*"[^"]+"?|'[^']+'?|[^\s"'-][^\s"']*))");
+}
+
 void add_urls(Patterns& patterns) {
   patterns.insert(
       patterns.end(),
@@ -136,6 +158,7 @@ const PatternSet& secret_patterns() {
     Patterns patterns;
     add_labelled(patterns);
     add_commands(patterns);
+    add_windows_commands(patterns);
     add_urls(patterns);
     add_keys(patterns);
     std::vector<const char*> texts;

@@ -106,6 +106,21 @@ const std::vector<std::string> kLeaks{
     "lftp -u ann,hunter next",
     "keytool -storepass hunter next",
     "echo hunter | sudo -S next",
+    R"(net use Z: \\files\share hunter /user:ann next)",
+    R"(NET  USE \\files\share /USER:corp\ann "one hunter" next)",
+    R"("C:\Windows\net.exe" use * "\\files\my share" /persistent:no hunter next)",
+    "net user ann hunter /add next",
+    "schtasks /create /ru ann /rp hunter next",
+    R"(PsExec64.exe \\host -u ann -p hunter next)",
+    "ConvertTo-SecureString -String 'one hunter' -AsPlainText next",
+    // Queries and forms
+    "GET /callback?code=4/hunter&next",
+    R"(/callback?state=a\u0026code=hunter\u0026next)",
+    "/callback?state=a&amp;code=hunter&amp;next",
+    "to=%2Fcallback%3Fcode%3Dhunter%26next",
+    "/verify?otp=hunter&next",
+    R"({"code_verifier":"hunter","a":"next"})",
+    "SAMLResponse=hunter&next=1",
     // Paths of URLs
     "https://hooks.slack.com/services/T1/B2/hunter next",
     R"(https:\/\/hooks.slack.com\/workflows\/T1\/hunter next)",
@@ -150,12 +165,26 @@ TEST(Redaction, SecretsGoAtAnyDepthOfJson) {
 }
 
 TEST(Redaction, TalkOfSecretsIsNotOne) {
-  for (const std::string text :
-       {"Failed password for root", "token refresh failed", "bypass=true", "PWD=/home/bob",
-        "http://host:80/a@b", "mysql -u root -p shop", "mysqld --port=3306 --pid-file=a", "ssh -p 22 host",
-        "curl -u ann https://a:81/", "POST /webhooks/payment_intent_succeeded",
-        "<password required='yes'/> is missing", "<UsernameToken>\n<name>ann</name>",
-        R"({"PWD":"/home/bob"})", "gzip -P a", "disk-usage-above-the-threshold"}) {
+  for (const std::string text : {"Failed password for root",
+                                 "token refresh failed",
+                                 "bypass=true",
+                                 "PWD=/home/bob",
+                                 "http://host:80/a@b",
+                                 "mysql -u root -p shop",
+                                 "mysqld --port=3306 --pid-file=a",
+                                 "ssh -p 22 host",
+                                 "curl -u ann https://a:81/",
+                                 "POST /webhooks/payment_intent_succeeded",
+                                 "<password required='yes'/> is missing",
+                                 "<UsernameToken>\n<name>ann</name>",
+                                 R"({"PWD":"/home/bob"})",
+                                 R"(net use Z: \\files\share /delete)",
+                                 R"(net use \\files\share * /user:ann)",
+                                 "net user ann /domain",
+                                 "the subnet user was removed",
+                                 "exit code=3",
+                                 "gzip -P a",
+                                 "disk-usage-above-the-threshold"}) {
     EXPECT_EQ(redacted(text), text);
   }
   EXPECT_EQ(redacted("sshpass -p hunter ssh -p 2222 host"), "sshpass -p [redacted] ssh -p 2222 host");
@@ -163,6 +192,13 @@ TEST(Redaction, TalkOfSecretsIsNotOne) {
 
 TEST(Redaction, ACommandLineInHexadecimalGoes) {
   EXPECT_EQ(redacted("proctitle=6D7973716C002D7068756E746572"), "proctitle=[redacted]");
+  EXPECT_EQ(redacted(R"(argc=4 a0="sh" a1="-c" a2=6D79202D7078 a3_len=9000 a3[0]=612062)"),
+            R"(argc=4 a0="sh" a1="-c" a2=[redacted] a3_len=9000 a3[0]=[redacted])");
+  EXPECT_EQ(redacted("auid=1000 msg='cwd=\"/\" cmd=6D79202D7078 res=success'"),
+            "auid=1000 msg='cwd=\"/\" cmd=[redacted] res=success'");
+  EXPECT_EQ(redacted("tty auid=1000 data=68756E7465720D"), "tty auid=1000 data=[redacted]");
+  const std::string call = "arch=c000003e syscall=9 a0=7ffd12345678 a1=200000 auid=1000";
+  EXPECT_EQ(redacted(call), call);
 }
 
 TEST(Redaction, CutDoesNotExposeHalfASecret) {
@@ -248,10 +284,25 @@ TEST_F(RandomTokens, ATokenOfLettersAloneMakesNoTerm) {
   EXPECT_THAT(log_terms("refused XQKZVWJpxqzkvRHTBGwjfhdm now"), Not(Contains(HasSubstr("xqkz"))));
 }
 
+TEST_F(RandomTokens, OfHexadecimalWithoutALabelOnlyTheStartIsShown) {
+  for (const std::size_t size : {32, 40, 64, 128}) {
+    for (const char* line : {"refused {} at once", "key-{}", "0x{}", "GET /v1/{}/items", R"({"k":"{}"})"})
+      EXPECT_EQ(hidden(hex, size, line), 1) << line;
+    EXPECT_EQ(hidden("0123456789ABCDEF", size), 1);
+  }
+  const std::string key = draw(hex, 64);
+  const std::string line = "refused " + key + " at once";
+  EXPECT_EQ(redacted(line), "refused " + key.substr(0, 8) + "[redacted] at once");
+  EXPECT_EQ(redacted(redacted(line)), redacted(line));
+  EXPECT_EQ(log_terms(redacted(line)), log_terms(line));
+  for (const char* label : {"containerd://", "/docker/containers/", "docker-", "image ", "@sha256:"})
+    EXPECT_EQ(redacted(label + key), label + key);
+}
+
 TEST_F(RandomTokens, IdsAndHashesStayReadable) {
   for (int i = 0; i < kTrials; ++i) {
     const std::string line = fmt::format(
-        R"(commit {} trace 00-{}-{}-01 job {}-{}-4{}-a{}-{} sum {} order 01{} pod web-{}-{} request_id={} )"
+        R"(commit {} trace 00-{}-{}-01 job {}-{}-4{}-a{}-{} checksum {} order 01{} pod web-{}-{} request_id={} )"
         R"("traceId": "{}" X-Request-ID: {} SHA256:{} req_{})",
         draw(hex, 40), draw(hex, 32), draw(hex, 16), draw(hex, 8), draw(hex, 4), draw(hex, 3), draw(hex, 3),
         draw(hex, 12), draw("0123456789ABCDEF", 64), draw("0123456789ABCDEFGHJKMNPQRSTVWXYZ", 24),

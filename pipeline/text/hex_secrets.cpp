@@ -1,0 +1,70 @@
+#include "pipeline/text/hex_secrets.h"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "pipeline/text/ascii.h"
+#include "pipeline/text/random_tokens.h"
+
+namespace oddline {
+namespace {
+
+constexpr std::size_t kShortestKey = 32;
+constexpr std::size_t kDigitsShown = 8;
+constexpr std::size_t kShortestEncoded = 6;
+constexpr std::size_t kLongestLabel = 32;
+
+constexpr ascii::ByteSet is_hex([](char c) {
+  return ascii::is_digit(c) || (ascii::to_lower(c) >= 'a' && ascii::to_lower(c) <= 'f');
+});
+
+// By a label that only a hexadecimal id has, or as a trace's id, which its span's follows.
+bool is_known_id(std::string_view before, std::string_view after) {
+  static const RE2 label(
+      R"((?i)(?:container[sd]?|docker|cri-?o|libpod|sandbox|image|layer|overlay2|traceparent)[\s=:"'\\/_\[(-]{1,5}$)",
+      RE2::Latin1);
+  static const RE2 span(R"(^[-,:/ ][\da-f]{16}\b)", RE2::Latin1);
+  return announces_an_id(before) || RE2::PartialMatch(before, label) || RE2::PartialMatch(after, span);
+}
+
+// auditd encodes an argument, a command or keystrokes that hold a space, a quote or a control character. The
+// arguments of a system call have the same keys, and are numbers.
+class AuditKeys {
+ public:
+  explicit AuditKeys(std::string_view text)
+      : is_call_(text.find("syscall=") != std::string_view::npos),
+        names_a_login_(text.find("auid=") != std::string_view::npos) {}
+
+  bool end(std::string_view before) const {
+    static const RE2 argument(R"((?:^|\s)a\d+(?:\[\d+\])?=$)", RE2::Latin1);
+    return (names_a_login_ && (before.ends_with(" cmd=") || before.ends_with(" data="))) ||
+           (!is_call_ && before.ends_with('=') && RE2::PartialMatch(before, argument));
+  }
+
+ private:
+  bool is_call_;
+  bool names_a_login_;
+};
+
+}  // namespace
+
+void find_hex_secrets(std::string_view text, std::vector<std::string_view>& found) {
+  const AuditKeys audit_keys(text);
+  for (std::size_t begin = 0, end = 0; begin < text.size(); begin = end + 1) {
+    for (end = begin; end < text.size() && is_hex(text[end]);) ++end;
+    if (end - begin < kShortestEncoded) continue;
+    const std::string_view run = text.substr(begin, end - begin);
+    const std::size_t label = std::min(begin, kLongestLabel);
+    const std::string_view before = text.substr(begin - label, label);
+    if (std::ranges::none_of(run, ascii::is_lower) && audit_keys.end(before)) {
+      found.push_back(run);
+    } else if (run.size() >= kShortestKey && !std::ranges::all_of(run, ascii::is_digit) &&
+               std::ranges::any_of(run, ascii::is_digit) &&
+               !is_known_id(before, text.substr(end, kLongestLabel))) {
+      found.push_back(run.substr(kDigitsShown));
+    }
+  }
+}
+
+}  // namespace oddline
