@@ -48,7 +48,7 @@ Read by_mark(Record& record, Context& context, bool has_quote) {
   const auto otherwise = [&](auto format) {
     if (read == Read::no) read = format(record, context);
   };
-  if (mark == ':' || mark == '|') otherwise(formats::cef);
+  if (mark == ':' || mark == '|' || (mark == '.' && record.program == "LEEF")) otherwise(formats::cef);
   if (mark == '[' && first == 'E') otherwise(formats::windows_event_text);
   if (mark == '|' || mark == '-' || mark == '_' || mark == '.') otherwise(formats::compose);
   if (mark == ':' && ascii::is_lower(first)) otherwise(formats::ltsv);

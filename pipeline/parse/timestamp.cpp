@@ -91,6 +91,9 @@ std::optional<Duration> zone(Cursor& cursor) {
   return (hours(hour) + minutes(minute)) * (sign == '-' ? -1 : 1);
 }
 
+// Only after one are hours and minutes surely a time, with no seconds.
+bool has_whole_date(const Parts& parts) { return parts.year != 0 || parts.numeric_date; }
+
 // `separator` is NUL for "090001".
 bool hour_and_minute(Cursor& cursor, Parts& parts, char separator = ':') {
   int hour = 0;
@@ -99,7 +102,13 @@ bool hour_and_minute(Cursor& cursor, Parts& parts, char separator = ':') {
     return separator == '\0' ? cursor.number(2, 2, value)
                              : cursor.number(1, 2, value) && cursor.skip(separator);
   };
-  if (!two_digits(hour) || !two_digits(minute)) return false;
+  if (!two_digits(hour)) return false;
+  if (Cursor bare = cursor; !two_digits(minute)) {
+    if (!has_whole_date(parts) || separator != ':' || !bare.number(2, 2, minute) ||
+        ascii::is_digit(bare.peek()))
+      return false;
+    cursor = bare;
+  }
   parts.time_of_day = hours(hour) + minutes(minute);
   return hour < 24 && minute < 60;
 }
@@ -154,13 +163,14 @@ bool named_month_second(Cursor& cursor, char separator, Parts& parts) {
   return time_after_date(cursor, parts);
 }
 
-// Ten digits of seconds, or thirteen of milliseconds.
+// Ten digits of seconds, and three more each for milliseconds, microseconds and nanoseconds.
 std::optional<Time> epoch(Cursor& cursor) {
   Cursor ahead = cursor;
   std::int64_t whole = 0;
   int millis = 0;
   if (!ascii::is_digit(ahead.peek(9)) || !ahead.number(10, 10, whole)) return std::nullopt;
   const Duration since = seconds(whole) + (ahead.number(3, 3, millis) ? Duration(millis) : fraction(ahead));
+  if (int finer = 0; !ahead.number(6, 6, finer)) ahead.number(3, 3, finer);
   if (since < seconds(1'000'000'000) || since > seconds(2'500'000'000) || ascii::is_alnum(ahead.peek()))
     return std::nullopt;
   cursor = ahead;
@@ -261,8 +271,14 @@ struct Ending {
 
 bool from_seconds(Cursor& cursor, const Parts& parts, Ending& ending) {
   int second = 0;
-  if (!cursor.number(1, 2, second) || second > 60 || ascii::is_digit(cursor.peek())) return false;
-  ending.time_of_day = parts.time_of_day + seconds(second) + fraction(cursor);
+  bool has_seconds = cursor.number(1, 2, second);
+  if (!has_seconds) [[unlikely]] {
+    if (!has_whole_date(parts)) return false;
+    // The minute may have been read from an earlier line, which had no colon after it.
+    has_seconds = ascii::is_digit(cursor.peek(1)) && cursor.skip(':') && cursor.number(1, 2, second);
+  }
+  if (second > 60 || ascii::is_digit(cursor.peek())) return false;
+  ending.time_of_day = parts.time_of_day + seconds(second) + (has_seconds ? fraction(cursor) : Duration());
   if (cursor.peek(2) == 'M' && (cursor.peek(1) == 'A' || cursor.peek(1) == 'P') && cursor.peek() == ' ' &&
       !ascii::is_alnum(cursor.peek(3))) {
     ending.time_of_day = ending.time_of_day % 12h + (cursor.peek(1) == 'P' ? 12h : 0h);

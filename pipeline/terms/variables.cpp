@@ -127,6 +127,76 @@ std::from_chars_result read_number(std::string_view text, double& value) {
   return {at, std::errc()};
 }
 
+// "3,617.5", and with a decimal comma "3,5", "0,617" or "3.617,5". Returns the end of the number, or null.
+const char* read_number_with_commas(std::string_view text, double& value) {
+  const std::string_view number = text.substr(0, text.find_first_not_of("0123456789,."));
+  const std::size_t last = number.find_last_of(",.");
+  if (last == std::string_view::npos) return nullptr;  // It is negative.
+  const bool is_decimal = number[last] == ',' && (number.size() - last != 4 || number.starts_with("0,") ||
+                                                  number.find('.') != std::string_view::npos);
+  const char thousands = is_decimal ? '.' : ',';
+  std::string plain;
+  for (std::size_t at = 0; at < number.size(); ++at) {
+    if (number[at] != thousands) {
+      plain += number[at] == ',' ? '.' : number[at];
+    } else if (std::min(number.find_first_of(",.", at + 1), number.size()) != at + 4 ||
+               number.find(thousands) > 3) {
+      return nullptr;
+    }
+  }
+  const auto [rest, error] = read_number(plain, value);
+  return error == std::errc() && rest == plain.data() + plain.size() ? number.data() + number.size()
+                                                                     : nullptr;
+}
+
+// "0:00:01.25" or "01:30". Only its name tells it from a time of day.
+std::optional<Quantity> clock_duration_of(const Variable& variable) {
+  const std::ptrdiff_t parts = 1 + std::ranges::count(variable.text, ':');
+  const std::string word = last_word_of(variable.name);
+  const bool is_named = variable.role == Role::duration ||
+                        is_among(word, {"took", "taken", "in", "elapsed", "duration", "lasted", "spent",
+                                        "waited", "runtime", "lifetime", "latency", "lag", "delay", "age"});
+  const bool may_be_named = word == "after" || word == "for" || ascii::equals_lower(variable.name, "time");
+  if (parts > 3 || !(is_named || (may_be_named && parts == 3))) return std::nullopt;
+  double seconds = 0;
+  std::string_view rest = variable.text;
+  for (std::ptrdiff_t part = 0; part < parts; ++part) {
+    const std::string_view digits = ascii::before(rest, ':');
+    double value = 0;
+    const auto [end, error] = read_number(digits, value);
+    if (error != std::errc() || end != digits.data() + digits.size() || !std::isfinite(value))
+      return std::nullopt;
+    seconds = 60 * seconds + value;
+    rest.remove_prefix(std::min(rest.size(), digits.size() + 1));
+  }
+  return Quantity{seconds, "s", 1, true};
+}
+
+// The end of a number that starts at `at`, with its unit. It sets how many parts follow the first, which ends
+// at `end`. Commas between its digits belong to it, unless it is one of a list.
+std::size_t end_of_quantity(std::string_view text, std::size_t at, std::size_t end, std::uint32_t& parts) {
+  const auto take_unit = [&](std::size_t& to) {
+    if (to + 1 >= text.size() || text[to] != ' ') return 0U;
+    const std::size_t unit_end = end_of_value(text, to + 1);
+    if (unit_named(text.substr(to + 1, unit_end - to - 1)) == nullptr) return 0U;
+    to = unit_end;
+    return 1U;
+  };
+  constexpr std::uint32_t kMostCommas = 6;
+  std::size_t whole = end;
+  for (parts = 0; parts < kMostCommas && whole + 1 < text.size() && text[whole] == ',' &&
+                  ascii::is_digit(text[whole + 1]);
+       ++parts)
+    whole = end_of_value(text, whole + 1);
+  if (parts > 0 && (at == 0 || text[at - 1] != ',')) {
+    parts += take_unit(whole);
+    const std::optional<Quantity> quantity = quantity_of({.text = text.substr(at, whole - at)});
+    if (quantity && (!quantity->unit.empty() || quantity->value >= 1000)) return whole;
+  }
+  parts = take_unit(end);
+  return end;
+}
+
 }  // namespace
 
 std::optional<Quantity> quantity_of(const Variable& variable) {
@@ -134,9 +204,12 @@ std::optional<Quantity> quantity_of(const Variable& variable) {
     return std::isfinite(variable.number) ? std::optional(Quantity{variable.number}) : std::nullopt;
   const char* const end = variable.text.data() + variable.text.size();
   Quantity quantity;
-  const auto [rest, error] = read_number(variable.text, quantity.value);
+  auto [rest, error] = read_number(variable.text, quantity.value);
   if (error != std::errc() || !std::isfinite(quantity.value)) return std::nullopt;
+  if (rest != end && *rest == ',') rest = read_number_with_commas(variable.text, quantity.value);
   if (rest == end) return quantity;
+  if (rest == nullptr) return std::nullopt;
+  if (*rest == ':') return clock_duration_of(variable);
   if (end - rest > 2 && (*rest == 'm' || *rest == 'h') && ascii::is_digit(rest[1])) {  // Go's "1m5.2s".
     std::optional<Quantity> tail = quantity_of({.text = {rest + 1, end}});
     if (tail) tail->value += quantity.value * (*rest == 'm' ? 60 : 3600);
@@ -192,13 +265,10 @@ std::vector<VariableReader::Place> VariableReader::plan(const Shape& shape) cons
     } else {
       place.run = static_cast<std::uint32_t>(run - runs.begin());
       place.lead = static_cast<std::uint32_t>(start_of_run(text, *run) - at);
-      if (end + 1 < text.size() && text[end] == ' ' &&
-          unit_named(text.substr(end + 1, end_of_value(text, end + 1) - end - 1))) {
-        place.unit_words = 1;
-        end = end_of_value(text, end + 1);
-        value = text.substr(at, end - at);
-      }
-      const std::optional<Quantity> quantity = quantity_of({.text = value});
+      end = end_of_quantity(text, at, end, place.further_parts);
+      value = text.substr(at, end - at);
+      const std::optional<Quantity> quantity =
+          quantity_of({.name = link.size() <= 3 ? word : "", .text = value, .role = variable.role});
       if (quantity && !quantity->unit.empty() && at > 0 && text[at - 1] != '-') variable.sort = Sort::number;
       if (!quantity && variable.sort == Sort::number) variable.sort = Sort::other;
       if (variable.sort != Sort::id && id_key_.empty() && looks_like_id(value)) {
@@ -227,7 +297,8 @@ void VariableReader::read_prose(const std::vector<Place>& places, const Shape& s
     const std::size_t run = start_of_run(text, first_digit);
     const std::size_t begin = run - std::min<std::size_t>(run, place.lead);
     std::size_t end = end_of_value(text, first_digit);
-    if (place.unit_words != 0 && end + 1 < text.size()) end = end_of_value(text, end + 1);
+    for (std::uint32_t part = 0; part < place.further_parts && end + 1 < text.size(); ++part)
+      end = end_of_value(text, end + 1);
     variable.text = text.substr(begin, end - begin);
   }
 }

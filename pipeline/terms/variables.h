@@ -54,11 +54,11 @@ class VariableReader {
  private:
   struct Place {
     std::string name;
-    std::string constant;          // Its text, if that holds no digit.
-    std::uint32_t run = 0;         // Otherwise, which of the shape's masked runs is its first,
-    std::uint32_t lead = 0;        // and how many of its bytes come before that.
-    std::uint32_t unit_words = 0;  // 1 if its unit stands apart.
-    Variable variable;             // Without its views.
+    std::string constant;             // Its text, if that holds no digit.
+    std::uint32_t run = 0;            // Otherwise, which of the shape's masked runs is its first,
+    std::uint32_t lead = 0;           // and how many of its bytes come before that.
+    std::uint32_t further_parts = 0;  // Digits after commas, and a unit that stands apart.
+    Variable variable;                // Without its views.
   };
 
   Variable::Sort sort_of(std::string_view key, Field::Role role) const;

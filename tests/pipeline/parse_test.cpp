@@ -50,6 +50,8 @@ TEST(Times, UsualSpellingsAreRead) {
                            "7,web,2026-02-03 14:05:06,x",
                            "2026-02-03 14:05:06 UTC-4410 x",
                            "1770127506000 x",
+                           "1770127506000999 x",
+                           "1770127506000999999 x",
                            "E0203 14:05:06.000000 1 a.cc:1] x",
                            "[02.03 14:05:06] x",
                            "INFO 2026-02-03 14:05:06 x",
@@ -63,9 +65,21 @@ TEST(Times, UsualSpellingsAreRead) {
 
 TEST(Times, NumbersThatAreNoTimeAreLeftAlone) {
   for (const char* line :
-       {"2026-13-45 10:00:00 x", "12345 x", "10.0.0.1 x", "99:99:99 x", "5551234567 called"}) {
+       {"2026-13-45 10:00:00 x", "12345 x", "10.0.0.1 x", "99:99:99 x", "5551234567 called", "10:30 x",
+        "17701275060009 x", "order 1770127506000999 paid", "2026-02-03 14:056 x"}) {
     EXPECT_EQ(time_of(line), "none") << line;
   }
+}
+
+TEST(Times, SecondsMayBeLeftOutAfterAWholeDate) {
+  for (const char* line : {"2026-02-13 14:05 x", "[2026-02-13T15:05+01:00] x", "2026-02-13T14:05Z x",
+                           "13/02/2026 14:05: x", "Feb 13, 2026 2:05 PM x"}) {
+    EXPECT_EQ(time_of(line), "2026-02-13T14:05:00.000Z") << line;
+    EXPECT_EQ(parse_message(line).message, "x") << line;
+  }
+  const Records records = read_all("2026-02-13T14:05 a\n2026-02-13T14:05:07.5 b\n2026-02-13T14:05,250,c\n");
+  EXPECT_EQ(records.all.at(1).time.value() - records.all[0].time.value(), 7500ms);
+  EXPECT_EQ(records.all.at(2).message, ",250,c");
 }
 
 TEST(Times, MissingYearIsRightAroundNewYear) {

@@ -96,6 +96,31 @@ TEST_F(Values, DurationInMinutesAndSecondsIsRead) {
   EXPECT_EQ(std::get<ValueEvidence>(findings()[0].evidence).observed, 65.5);
 }
 
+TEST(Spellings, ShiftIsReadInEach) {
+  for (const auto& [form, usual, shifted, observed] :
+       {std::tuple("INFO export took {}", "00:00:09", "00:01:30", 90.0),
+        {"INFO export finished in {} today", "0:00:01.25", "1:00:00.5", 3600.5},
+        {R"({{"msg":"exported","Elapsed":"{}"}})", "00:00:00.1200000", "00:00:04.5000000", 4.5},
+        {"INFO export took {} ms", "617", "3,617", 3617},
+        {"INFO export wrote rows={} today", "1,200", "120,000", 120'000},
+        {"INFO export took {}s", "0,125", "12,5", 12.5},
+        {"INFO export took {} ms", "120,5", "3.617,5", 3617.5}}) {
+    Harness app;
+    for (int i = 0; i < 660; ++i) {
+      app.now += 1s;
+      app.raw(fmt::format(fmt::runtime(form), i < 600 ? usual : shifted));
+    }
+    ASSERT_THAT(app.incidents(), SizeIs(1)) << shifted;
+    EXPECT_NEAR(std::get<ValueEvidence>(app.incidents()[0].lead().evidence).observed, observed, 0.001);
+  }
+}
+
+TEST_F(Values, TimeOfDayIsNoDuration) {
+  play(20min, [&] { log("INFO next export at 01:00:00"); });
+  play(5min, [&] { log("INFO next export at 23:00:00"); });
+  EXPECT_THAT(incidents(), IsEmpty());
+}
+
 TEST_F(Values, EmptyAnswersAreAShiftDown) {
   requests(20min);
   requests(1min, 20, 0);

@@ -129,6 +129,23 @@ std::size_t find_request_line(std::string_view line, std::size_t quote) {
   return std::string_view::npos;
 }
 
+// Apache's ssl_request_log has a protocol and a cipher before the request, and a size but no status after it.
+bool lacks_status(std::string_view before, std::string_view after) {
+  after = ascii::trim(after);
+  return (after == "-" || is_number(after)) &&
+         (before.find(" TLSv") != std::string_view::npos || before.find(" SSLv") != std::string_view::npos);
+}
+
+Read request_without_status(Record& record, Members& members, std::string_view request,
+                            std::string_view size) {
+  const std::string_view method = keep_request_line(request, members);
+  members.keep("bytes", ascii::trim(size), Role::size);
+  members.add_later_lines(record.message.substr(ascii::before(record.message, '\n').size()));
+  record.format = "access log";
+  record.message = members.scratch().append("method=").append(method);
+  return Read::all;
+}
+
 }  // namespace
 
 std::string_view keep_request_line(std::string_view line, Members& members) {
@@ -156,6 +173,8 @@ Read access_log(Record& record, Context& context, std::size_t quote) {
   if (Cursor ahead = after; common_time && ahead.skip(' ')) status = ahead.take_while(ascii::is_digit);
   if (status.size() != 3) {
     const Survey left = survey(before);
+    if (left.status.empty() && lacks_status(before, after.rest()))
+      return request_without_status(record, context.members, request_line, after.rest());
     const Survey right = survey(after.rest());
     // A status that directly follows the request is certain. After one that precedes it comes a size.
     const bool follows = !right.status.empty() && right.status.data() - after.rest().data() <= 3;

@@ -1,6 +1,9 @@
+#include <charconv>
+
 #include "pipeline/parse/formats/formats.h"
 
 // CEF:0|vendor|product|version|event class|name|severity|key=a value key=...
+// LEEF:2.0|vendor|product|version|event|separator|key=value..., where 1.0 has tabs and names no separator.
 namespace oddline::formats {
 namespace {
 
@@ -9,6 +12,14 @@ std::string_view take_column(Cursor& cursor) {
   for (cursor.take_until_any<'|', '\\'>(); cursor.peek() == '\\'; cursor.take_until_any<'|', '\\'>())
     cursor.advance(2);
   return start.substr(0, start.size() - cursor.rest().size());
+}
+
+bool take_columns(Cursor& cursor, std::span<std::string_view> columns) {
+  for (std::string_view& column : columns) {
+    column = take_column(cursor);
+    if (!cursor.skip('|')) return false;
+  }
+  return true;
 }
 
 Level level_of(std::string_view severity) {
@@ -41,17 +52,51 @@ void add_extension(std::string_view text, Members& members) {
   add_up_to(text.size());
 }
 
+// "^|" or "x5E|". Otherwise it is a tab, and nothing is taken.
+char take_separator(Cursor& cursor) {
+  Cursor ahead = cursor;
+  const std::string_view column = ahead.take_until_any<'|', '='>();
+  if (!ahead.skip('|')) return '\t';
+  cursor = ahead;
+  if (column.size() == 1) return column.front();
+  unsigned char code = '\t';
+  const std::string_view digits = column.substr(column.find_first_of("xX") + 1);
+  std::from_chars(digits.data(), digits.data() + digits.size(), code, 16);
+  return static_cast<char>(code);
+}
+
+Read leef(Record& record, Context& context) {
+  Cursor cursor(record.message);
+  const bool was_taken_for_a_tag = record.program == "LEEF";
+  if (!cursor.skip("LEEF:") && !was_taken_for_a_tag) return Read::no;
+  std::array<std::string_view, 5> columns;
+  if (!take_columns(cursor, columns)) return Read::no;
+  const auto [version, vendor, product, product_version, event] = columns;
+  if (record.program.empty() || was_taken_for_a_tag) record.program = product;
+  record.format = "LEEF";
+  record.message = event;
+  for (const char separator = take_separator(cursor); !cursor.done(); cursor.advance(1)) {
+    Cursor pair(cursor.take_until(separator));
+    const std::string_view key = pair.take_until('=');
+    if (!pair.skip('=') || key == "devTimeFormat") continue;
+    if (key == "sev") {
+      record.level = level_of(pair.rest());
+    } else {
+      context.members.add(key == "devTime" ? "time" : key, pair.rest());
+    }
+  }
+  context.members.settle(record, context.times);
+  return Read::all;
+}
+
 }  // namespace
 
 Read cef(Record& record, Context& context) {
   Cursor cursor(record.message);
   const bool was_taken_for_a_tag = record.program == "CEF";
-  if (!cursor.skip("CEF:") && !was_taken_for_a_tag) return Read::no;
+  if (!cursor.skip("CEF:") && !was_taken_for_a_tag) return leef(record, context);
   std::array<std::string_view, 7> columns;
-  for (std::string_view& column : columns) {
-    column = take_column(cursor);
-    if (!cursor.skip('|')) return Read::no;
-  }
+  if (!take_columns(cursor, columns)) return Read::no;
   const auto [version, vendor, product, product_version, event_class, name, severity] = columns;
   if (record.program.empty() || was_taken_for_a_tag) record.program = product;
   record.level = level_of(severity);

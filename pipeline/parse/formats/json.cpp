@@ -1,6 +1,7 @@
 #include <simdjson.h>
 
 #include "pipeline/parse/formats/formats.h"
+#include "pipeline/parse/formats/python_repr.h"
 #include "pipeline/text/byte_kernels.h"
 #include "pipeline/text/cleaning.h"
 
@@ -81,7 +82,9 @@ Read json(Record& record, Context& context) {
   auto& parser = context.json.at(context.layer);
   if (!parser) parser = std::make_unique<simdjson::dom::parser>();
   simdjson::dom::object object;
+  const bool is_python = text.starts_with("{'");
   const auto parses = [&](std::string_view part) {
+    if (is_python) part = context.members.scratch() = json_of_python_repr(part);
     if (part.ends_with(',') || part.ends_with(']')) part.remove_suffix(1);  // It is an element of an array.
     return parser->parse(part.data(), part.size()).get(object) == simdjson::SUCCESS;
   };
@@ -91,7 +94,7 @@ Read json(Record& record, Context& context) {
     context.members.add_later_lines(text.substr(first_line.size()));
   }
   Flattener(context.members).add_members(object, {}, 1, false);
-  record.format = "JSON";
+  record.format = is_python ? "Python dict" : "JSON";
   record.message = {};
   if (!context.members.settle(record, context.times)) return Read::all;
   // Escapes can hide colour codes.

@@ -5,6 +5,23 @@
 namespace oddline::formats {
 namespace {
 
+// HAProxy tells by a letter who ended a TCP connection, and why.
+std::string_view ending_in_words(std::string_view state) {
+  constexpr std::pair<char, std::string_view> kEndings[] = {
+      {'C', "connection closed by the client"},
+      {'c', "connection closed because the client was idle"},
+      {'S', "connection failed: refused or reset by the server"},
+      {'s', "connection failed: the server timed out"},
+      {'P', "connection denied by the proxy"},
+      {'R', "connection failed: the proxy's resources are exhausted"},
+      {'I', "connection failed: internal error of the proxy"},
+      {'D', "connection killed because the server is down"}};
+  for (const auto& [letter, words] : kEndings) {
+    if (state.starts_with(letter)) return words;
+  }
+  return "connection closed";
+}
+
 struct Row {
   std::string_view format;
   // What such a line may start with, and what may follow its first word. They spare most lines any attempt.
@@ -12,6 +29,7 @@ struct Row {
   std::string_view firsts;
   std::string_view marks;
   std::string_view layout;
+  std::string_view (*reword)(std::string_view rest) = nullptr;  // Gives a message for the rest of the line.
 };
 
 // Formats that are a fixed run of columns; layout.h has the notation. A leading time, or a syslog header, has
@@ -19,6 +37,8 @@ struct Row {
 constexpr Row kRows[] = {
     {"HAProxy", "0:f", ".:",
      R"(<client> [<time>] <frontend> <upstream> <#>/<#>/<#>/<#>/<#duration_ms> <status> <#bytes> <*>"<request>)"},
+    {"HAProxy", "0:f", ".:", "<client> [<time>] <frontend> <upstream> <#>/<#>/<#duration_ms> <#bytes> ",
+     ending_in_words},
     {"AWS load balancer", "hwg", "0",
      R"(<> <time> <> <client> <upstream> <#> <#duration_s> <#> <status> <> <#received_bytes> <#bytes> "<request>)"},
     {"AWS load balancer", "aA", "0-",
@@ -105,7 +125,9 @@ Read fixed_layout(Record& record, Context& context, char mark, bool has_quote) {
     const Read read = index.layouts[row].read(record, context);
     if (read == Read::no) continue;
     record.format = kRows[row].format;
-    return read;
+    if (kRows[row].reword == nullptr) return read;
+    record.message = kRows[row].reword(record.message);
+    return Read::all;
   }
   return Read::no;
 }

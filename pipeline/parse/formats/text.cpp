@@ -32,7 +32,8 @@ void find_inner_time(Record& record, Context& context) {
     cursor.take_while([](char c) { return !ascii::is_alnum(c); });
     // A bare number or time of day this far in is more likely part of the message.
     const auto stamp = context.times.parse(cursor.rest(), record.arrival);
-    if (stamp && stamp->length >= 15) record.time = stamp->time;
+    if (stamp && stamp->length >= 15 && Cursor(cursor).take_while(ascii::is_digit).size() < stamp->length)
+      record.time = stamp->time;
   }
   if (record.time && record.format.empty()) record.format = "text with times";
 }
