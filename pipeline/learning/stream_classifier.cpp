@@ -19,7 +19,7 @@ class StreamClassifier : public Classifier {
         frequencies_(model_.representation.vectorizer),
         known_(model_.vectorizer().options().analyzer) {}
 
-  Classification classify(std::string_view record_text) const override {
+  const Classification& classify(std::string_view record_text) const override {
     Known& known = find(record_text);
     if (known.classified_at != frequencies_.revision()) {
       const SparseVector input = model_.representation.input_for(known.terms, known.columns);

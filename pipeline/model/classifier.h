@@ -16,6 +16,12 @@ struct Classification {
   // How far the record is on the anomalous side: bias + the contributions, positive for an anomaly.
   double bias = 0;
   std::vector<std::pair<std::string, double>> contributions;
+
+  double margin() const {
+    double sum = bias;
+    for (const auto& [term, contribution] : contributions) sum += contribution;
+    return sum;
+  }
 };
 
 // A trained model, as a stream sees it. It is called on the stream's thread only, with secrets still in the
@@ -23,7 +29,8 @@ struct Classification {
 class Classifier {
  public:
   virtual ~Classifier() = default;
-  virtual Classification classify(std::string_view record_text) const = 0;
+  // The answer is valid until the next call of any function.
+  virtual const Classification& classify(std::string_view record_text) const = 0;
   // Adds the record to the model's document frequencies.
   virtual void count(std::string_view record_text) = 0;
 

@@ -145,7 +145,7 @@ TEST(StreamClassifier, SecretsAreNoTermsAndDoNotHideTheMessage) {
 // Passes everything on, and counts the records that it is asked to classify.
 struct Watched : Classifier {
   Watched(std::unique_ptr<Classifier> inner, int& asked) : inner(std::move(inner)), asked(asked) {}
-  Classification classify(std::string_view text) const override {
+  const Classification& classify(std::string_view text) const override {
     ++asked;
     return inner->classify(text);
   }

@@ -32,9 +32,8 @@ void add_learned(Score& score, const std::string& name, double contribution) {
 // The model's margin is measured from the threshold, so its "anomaly" always alerts. Its "normal" only
 // weighs the terms that it knows against the record's novelty: it has no say about what it never saw.
 void apply_classifier(const Policy& policy, std::string_view text, Decision& decision) {
-  const Classification result = policy.classifier->classify(text);
-  double margin = result.bias;
-  for (const auto& [term, contribution] : result.contributions) margin += contribution;
+  const Classification& result = policy.classifier->classify(text);
+  const double margin = result.margin();
   decision.label = result.label;
   decision.by_classifier = margin > 0;
   if (decision.by_classifier) {

@@ -104,6 +104,16 @@ bool NoveltyWatch::is_excused(const Record& record, const Pattern& pattern, Stan
   return revision && scene_.model.shapes.has_passed(*revision);
 }
 
+// Whether only the trained model could speak against the record, and does not.
+bool NoveltyWatch::is_routine_and_normal(const Record& record, const Pattern& pattern,
+                                         Standing standing) const {
+  const Policy& policy = scene_.policy;
+  return policy.classifier && policy.settings.shortcuts && standing == Standing::routine &&
+         pattern.answer == Answer::none && scene_.marks.empty() &&
+         policy.always.match(record.text) == nullptr &&
+         policy.classifier->classify(record.text).margin() <= 0;
+}
+
 bool NoveltyWatch::is_plainly_quiet(const Record& record, const ShapeKey& shape, Time now) {
   const Pattern* pattern = scene_.model.shapes.find(shape);
   return pattern != nullptr &&
@@ -124,9 +134,12 @@ void NoveltyWatch::judge_again(const Observation& seen, Pattern& pattern, Found 
                      scene_.incidents.repeat(head.incident, head.id, 1, seen.now))) {
       const std::optional<std::uint64_t> revision =
           classifier != nullptr && found == Found::by_shape ? classifier->revision() : std::nullopt;
-      if (found != Found::by_draft) make_draft(seen.record);
-      model.fold();
-      const Decision decision = decide(scene_, draft_, seen.record.text, now);
+      Decision decision;
+      if (!is_routine_and_normal(seen.record, pattern, standing)) {
+        if (found != Found::by_draft) make_draft(seen.record);
+        model.fold();
+        decision = decide(scene_, draft_, seen.record.text, now);
+      }
       pattern.answer = decision.answer;
       if (const std::uint64_t incident = report(seen, decision)) head.incident = incident;
       if (!decision.is_rare && decision.answer == Answer::none && !decision.reports)

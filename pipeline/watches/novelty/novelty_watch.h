@@ -38,6 +38,7 @@ class NoveltyWatch {
   enum class Found { by_shape, by_outline, by_draft };
   void judge_again(const Observation& seen, Pattern& pattern, Found found);
   bool is_excused(const Record& record, const Pattern& pattern, Standing standing, bool is_cached);
+  bool is_routine_and_normal(const Record& record, const Pattern& pattern, Standing standing) const;
   std::uint64_t report(const Observation& seen, const Decision& decision);
   void make_draft(const Record& record);
 
