@@ -69,6 +69,11 @@ std::vector<IncidentEvent> Pipeline::take_events() {
   return events;
 }
 
+void Pipeline::tell_only_of_ends() {
+  parts_->policy().tells_only_of_ends = true;
+  parts_->apply_policy();
+}
+
 void Pipeline::save(StateWriter& writer) {
   parts_->router.save(writer);
   if (parts_->policy().classifier) parts_->policy().classifier->save(parts_->classifier_state);

@@ -57,6 +57,8 @@ class Pipeline {
   bool has_alerts() const;
   // The events since the last call, in order. Store them together with save().
   std::vector<IncidentEvent> take_events();
+  // From now on, the only events are those of incidents that have resolved.
+  void tell_only_of_ends();
 
   // Writes the entries that changed since the last call; none if nothing did.
   void save(StateWriter& writer);

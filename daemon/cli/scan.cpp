@@ -150,6 +150,7 @@ class Scan {
     std::unique_ptr<Pipeline>& pipeline = pipelines_[name];
     if (pipeline) return *pipeline;
     pipeline = std::make_unique<Pipeline>(name, options_.settings, UntimedRecords::evenly_spaced, episodes_);
+    pipeline->tell_only_of_ends();
     if (!options_.model.empty()) pipeline->set_classifier(load_classifier(options_.model));
     if (!options_.weights.empty()) pipeline->set_weights(read_weights(options_.weights));
     if (options_.findings) {
@@ -250,7 +251,6 @@ class Scan {
 
   void print_resolved(Pipeline& pipeline) {
     for (const IncidentEvent& event : pipeline.take_events()) {
-      if (event.type != IncidentEvent::Type::resolved) continue;
       ++incidents_;
       if (report_) report_->add(event.incident);
       if (options_.findings || options_.features) continue;

@@ -260,14 +260,15 @@ void IncidentTracker::report(Open& open, std::vector<IncidentEvent>& events) {
     if (!open.announced && incident.severity != Severity::info && incident.episode.id.empty())
       episodes_.add(incident, incident.lead(), open.active_in_common, open.teething);  // It was muted.
     episodes_.describe(incident, true);
-    events.push_back({open.announced ? Type::joined : Type::opened, incident});
+    if (!tells_only_of_ends) events.push_back({open.announced ? Type::joined : Type::opened, incident});
     open.next_update =
         std::clamp(open.next_update, wall_ - kUpdateBurst * kUpdateInterval, wall_) + kUpdateInterval;
     open.announced = open.saved.changed = true;
     open.joined = false;
   } else if (!open.recorded || open.progressed) {
     episodes_.describe(incident, false);
-    events.push_back({open.recorded ? Type::progressed : Type::opened, incident, !open.announced});
+    if (!tells_only_of_ends)
+      events.push_back({open.recorded ? Type::progressed : Type::opened, incident, !open.announced});
   }
   open.recorded = true;
   open.progressed = false;

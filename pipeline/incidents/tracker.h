@@ -83,6 +83,7 @@ class IncidentTracker {
 
   Duration quiet_period{};
   Time muted_until;
+  bool tells_only_of_ends = false;  // Each other event is a copy of its incident.
   // If set, it hears of every finding, those that an incident has no room for included.
   std::function<void(const Incident&, const Finding&)> on_finding;
 

@@ -47,24 +47,17 @@ class Cursor {
     return taken;
   }
 
-  // Up to the first of these characters. It looks at sixteen at once, so a word's length is no branch.
+  // Up to the first of these characters.
   template <char... Ends>
   std::string_view take_until_any() {
-    using Sixteen [[gnu::vector_size(16)]] = char;
-    using Halves [[gnu::vector_size(16)]] = std::uint64_t;
-    static_assert(std::endian::native == std::endian::little);
-    const char* const begin = at_;
-    for (Sixteen bytes; end_ - at_ >= 16; at_ += 16) {
-      std::memcpy(&bytes, at_, sizeof bytes);
-      const auto halves = std::bit_cast<Halves>(((bytes == Ends) | ...));
-      const std::uint64_t low = halves[0];
-      const std::uint64_t high = halves[1];
-      if ((low | high) == 0) continue;
-      at_ += (low != 0 ? std::countr_zero(low) : 64 + std::countr_zero(high)) / 8;
-      return {begin, at_};
-    }
-    take_while([](char c) { return ((c != Ends) && ...); });
-    return {begin, at_};
+    return take_until_where([](auto c) { return ((c == Ends) | ...); });
+  }
+
+  // Letters and digits, and bytes beyond ASCII.
+  std::string_view take_word() {
+    return take_until_where([](auto c) {
+      return ((c < '0') | (c > '9')) & (((c | 0x20) < 'a') | ((c | 0x20) > 'z')) & ((c & 0x7F) == c);
+    });
   }
 
   // From `fewest` to `most` digits.
@@ -92,6 +85,33 @@ class Cursor {
   }
 
  private:
+  using Sixteen [[gnu::vector_size(16)]] = char;
+
+  // The place of the first comparison that holds, or 16.
+  static int first_of(auto compared) {
+#ifdef __SSE2__
+    return std::countr_zero(__builtin_ia32_pmovmskb128(std::bit_cast<Sixteen>(compared)) | 1U << 16U);
+#else
+    static_assert(std::endian::native == std::endian::little);
+    const auto halves = std::bit_cast<std::array<std::uint64_t, 2> >(compared);
+    return (halves[0] != 0 ? std::countr_zero(halves[0]) : 64 + std::countr_zero(halves[1])) / 8;
+#endif
+  }
+
+  // `is_end` is also asked about sixteen characters at once, so that a word's length is no branch.
+  std::string_view take_until_where(auto is_end) {
+    const char* const begin = at_;
+    if (end_ - at_ < 16) return take_while([&](char c) { return is_end(c) == 0; });
+    for (const char* const last = end_ - 16;; at_ = std::min(at_ + 16, last)) {
+      Sixteen bytes;
+      std::memcpy(&bytes, at_, sizeof bytes);
+      if (const int found = first_of(is_end(bytes)); found < 16 || at_ == last) {
+        at_ += found;
+        return {begin, at_};
+      }
+    }
+  }
+
   const char* at_;
   const char* end_;
 };

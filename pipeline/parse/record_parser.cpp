@@ -9,9 +9,8 @@ using formats::Read;
 // What follows a line's first word, spaces aside. In prose it is a letter, which rules out most formats at
 // the cost of looking at one word.
 char mark_of(std::string_view line) {
-  static constexpr ascii::ByteSet kInWord([](char c) { return ascii::is_alnum(c) || ascii::is_beyond(c); });
   Cursor cursor(line);
-  cursor.take_while([](char c) { return kInWord(c); });
+  cursor.take_word();
   cursor.take_while([](char c) { return c == ' '; });
   return cursor.peek();
 }
@@ -82,7 +81,7 @@ Read by_punctuation(Record& record, Context& context) {
   context_.layer = 0;
   do {
     read = parse_layer(record, read);
-    if (read == Read::envelope) enclosed_line_ = record.message;
+    if (read == Read::envelope) enclosed_line_ = {record.message.data(), record.message.size()};
   } while (read >= Read::header && ++context_.layer < formats::kMostLayers);
   if (!record.time && read == Read::no) formats::find_inner_time(record, context_);
   if (record.format.empty()) record.format = "text";

@@ -60,8 +60,8 @@ RecordMaker::RecordMaker(const ReaderSettings& settings, std::string_view origin
 [[gnu::always_inline]] inline bool RecordMaker::parse(const Text& text, Outlet& outlet) {
   // Member by member, because compilers clear a new Record with an instruction that is slow to start.
   Record& record = outlet.next();
-  record.text = text.text;
-  record.message = text.text;
+  record.text = {text.text.data(), text.text.size()};
+  record.message = {text.text.data(), text.text.size()};
   record.host = {};
   record.program = {};
   record.unit = {};

@@ -4,7 +4,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "pipeline/text/ascii.h"
+#include "pipeline/parse/cursor.h"
 
 namespace oddline {
 namespace {
@@ -57,18 +57,16 @@ const Unit* unit_named(std::string_view word) {
   return found == std::end(kUnits) ? nullptr : found;
 }
 
-constexpr ascii::ByteSet in_value([](char c) {
-  return ascii::is_alnum(c) || ascii::is_beyond(c) ||
-         std::string_view("-_./%").find(c) != std::string_view::npos;
-});
+constexpr bool joins_words(char c) { return c == '-' || c == '_' || c == '.' || c == '/' || c == '%'; }
 
 // An address keeps its port, and a sentence its full stop.
 std::size_t end_of_value(std::string_view text, std::size_t at) {
   const std::size_t begin = at;
-  while (at < text.size() &&
-         (in_value(text[at]) || (text[at] == ':' && at + 1 < text.size() && ascii::is_digit(text[at + 1]) &&
-                                 ascii::is_digit(text[at - 1]))))
-    ++at;
+  for (; (at += Cursor(text.substr(at)).take_word().size()) < text.size(); ++at) {
+    const bool is_before_port = text[at] == ':' && at + 1 < text.size() && ascii::is_digit(text[at + 1]) &&
+                                ascii::is_digit(text[at - 1]);
+    if (!joins_words(text[at]) && !is_before_port) break;
+  }
   while (at > begin + 1 && (text[at - 1] == '.' || text[at - 1] == '-')) --at;
   return at;
 }
@@ -255,6 +253,10 @@ std::vector<VariableReader::Place> VariableReader::plan(const Shape& shape) cons
     const bool is_keyed = is_among(link, {"=", "=\"", "='", ": ", ":", " = ", "\":", "\": "});
     const auto run = std::ranges::lower_bound(runs, at);
     const bool has_digit = run != runs.end() && *run < end;
+    if (!has_digit && !is_keyed) {
+      word = value;
+      continue;
+    }
     Place place{.name = std::string(word.substr(0, kLongestName))};
     Variable& variable = place.variable;
     if (is_keyed) variable.role = role_of(word);

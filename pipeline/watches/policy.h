@@ -20,6 +20,7 @@ struct Policy {
   std::shared_ptr<Episodes> episodes;
   Features weights = kFittedWeights;
   bool live = true;  // Arrival times mean something.
+  bool tells_only_of_ends = false;
 
   // Either may be empty. See Pipeline::on_finding() and Pipeline::on_features().
   std::function<void(const Incident&, const Finding&)> on_finding;

@@ -106,10 +106,10 @@ void Heartbeat::close_step(std::uint32_t count, Time last_seen, Time stream_bega
 // What comes and goes is no heartbeat, until it has run for over a day. A busy pattern that starts late may
 // be a job on its first run; any other that does must last as long as it was missing, or four hours.
 bool Heartbeat::regular() const {
+  if (streak_ < kEvidenceBeats) return false;
   const Duration pause = std::max(
       longest_pause_, interval_ms_ < kBusyIntervalMs ? late_by_ : std::min<Duration>(late_by_ / 4, 1h));
-  return streak_ >= kEvidenceBeats &&
-         last_beat_ - regular_since_ >= std::clamp<Duration>(4 * pause, kShortEvidence, 26h);
+  return last_beat_ - regular_since_ >= std::clamp<Duration>(4 * pause, kShortEvidence, 26h);
 }
 
 std::optional<Silence> Heartbeat::check(Time now, Time last_seen, Duration stream_gap, bool teaches) {
