@@ -99,9 +99,11 @@ class Cursor {
   }
 
   // `is_end` is also asked about sixteen characters at once, so that a word's length is no branch.
-  std::string_view take_until_where(auto is_end) {
+  template <class IsEnd>
+  std::string_view take_until_where(IsEnd is_end) {
+    static constexpr ascii::ByteSet kGoesOn([](char c) { return IsEnd()(c) == 0; });
     const char* const begin = at_;
-    if (end_ - at_ < 16) return take_while([&](char c) { return is_end(c) == 0; });
+    if (end_ - at_ < 16) return take_while(kGoesOn);
     for (const char* const last = end_ - 16;; at_ = std::min(at_ + 16, last)) {
       Sixteen bytes;
       std::memcpy(&bytes, at_, sizeof bytes);

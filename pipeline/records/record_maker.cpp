@@ -16,14 +16,20 @@ std::string_view as_printed(std::string_view line) {
 
 bool names_a_writer(const Field& field) { return look_up_key(field.key).meaning == Meaning::sender; }
 
+// Its upper half is of where the line was printed, and its lower of the header. That is odd if it names a
+// program.
 std::uint64_t writer_of(const Record& record) {
-  std::uint64_t writer = 0;
-  for (const std::string_view name : {record.host, record.program, record.unit, record.container})
-    writer = hash_text(name, writer);
+  std::uint64_t place = hash_text(record.container, hash_text(record.unit));
   for (const Field& field : record.fields) {
-    if (names_a_writer(field)) writer = hash_text(field.text, writer);
+    if (names_a_writer(field)) place = hash_text(field.text, place);
   }
-  return writer;
+  const std::uint64_t header = hash_text(record.program, hash_text(record.host)) >> 33U;
+  return place << 32U | header << 1U | (record.program.empty() ? 0U : 1U);
+}
+
+// In a file, only a trace's first line has a header, and a shipper may send the lines one by one.
+bool may_stand_under(std::uint64_t writer, std::uint64_t earlier) {
+  return writer % 2 == 0 && earlier % 2 == 1 && writer >> 32U == earlier >> 32U;
 }
 
 // Asking invites_details() of every line would cost more than parsing it does. A writer's syslog headers
@@ -130,7 +136,8 @@ void RecordMaker::interleave(const Text& text, std::string_view printed, bool ma
   const std::uint64_t writer = writer_of(record);
   const bool is_one_line = printed.data() != nullptr && printed.find('\n') == std::string_view::npos &&
                            text.text.find('\n') == std::string_view::npos;
-  if (!is_one_line || !joins(writer, printed, place)) {
+  const std::uint64_t earlier = interleaved_.empty() ? 0 : interleaved_.waiting().back().writer;
+  if (!is_one_line || !joins(may_stand_under(writer, earlier) ? earlier : writer, printed, place)) {
     InterleavedRecords::Waiting waiting{.envelope = std::string(text.text),
                                         .writer = writer,
                                         .first_line = text.line,

@@ -166,6 +166,14 @@ TEST(Continuations, LinesThatComeOneByOneAreJoined) {
   }
 }
 
+TEST(Continuations, EntriesWithoutAHeaderJoinTheOneThatHasIt) {
+  const std::string header = "Mar  2 10:00:00 web1 shop[7]: ";
+  for (const std::string& block : {kJava, kPython, kGo}) {
+    EXPECT_THAT(texts_of_entries(header + block + '\n' + header + "and again\nall is well"),
+                ElementsAre(header + block, header + "and again", "all is well"));
+  }
+}
+
 TEST(Continuations, ARoutineEntryIsNotHeld) {
   Records records;
   Reader reader({}, "test");

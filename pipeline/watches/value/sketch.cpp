@@ -19,7 +19,7 @@ void Sketch::add(double value) {
   // lower_bound(), without the branches that random values make unpredictable.
   auto bucket = buckets_.begin();
   for (std::ptrdiff_t left = std::ssize(buckets_); left > 0; left /= 2)
-    bucket += (left - left / 2) * static_cast<std::ptrdiff_t>(bucket[left / 2].index < index);
+    bucket += (left - left / 2) & -static_cast<std::ptrdiff_t>(bucket[left / 2].index < index);
   if (bucket == buckets_.end() || bucket->index != index) bucket = buckets_.insert(bucket, {index});
   ++bucket->count;
   ++count_;
