@@ -299,27 +299,29 @@ bool from_seconds(Cursor& cursor, const Parts& parts, Ending& ending) {
 // Every line comes here. The rare steps are not inlined, and all the rest is, which keeps it in registers.
 [[gnu::flatten]] std::optional<Timestamp> TimestampParser::parse(std::string_view text, Time now) {
   Cursor cursor(text);
-  if (minute_text_.empty() || !text.starts_with(minute_text_)) {
+  if (!minutes_[latest_].starts(text)) {
     if (const std::optional<Time> time = epoch(cursor)) {
       last_local_ = *time;
       return Timestamp{*time, text.size() - cursor.rest().size()};
     }
     if (!read_minute(text, now)) return std::nullopt;
   }
-  cursor.advance(minute_text_.size());
+  Minute& minute = minutes_[latest_];
+  cursor.advance(minute.text.size());
   Ending ending;
-  if (!from_seconds(cursor, minute_, ending)) return std::nullopt;
-  if (minute_.month == 0) {
+  if (!from_seconds(cursor, minute, ending)) return std::nullopt;
+  if (minute.month == 0) {
     last_local_ = on_nearest_day(ending.time_of_day, now);
-  } else if ((ending.year == day_.year && now == day_.now) || find_day(ending.year, now)) {
-    last_local_ = day_.start + ending.time_of_day;
+  } else if ((ending.year == minute.found_day.year && now == minute.found_day.now) ||
+             find_day(minute, ending.year, now)) {
+    last_local_ = minute.found_day.start + ending.time_of_day;
   } else {
     return std::nullopt;
   }
   last_ = ending.offset ? last_local_ - *ending.offset : in_zone(last_local_, ending.zone_name, now);
-  if (minute_.month == 0) doubt_ = {last_, kNoDate};
-  if (minute_.numeric_date && numeric_dates_.is_guessing()) doubt_ = {last_, kAmbiguousDate};
-  return Timestamp{last_, text.size() - cursor.rest().size(), minute_.style};
+  if (minute.month == 0) doubt_ = {last_, kNoDate};
+  if (minute.numeric_date && numeric_dates_.is_guessing()) doubt_ = {last_, kAmbiguousDate};
+  return Timestamp{last_, text.size() - cursor.rest().size(), minute.style};
 }
 
 Time TimestampParser::in_zone(Time local, std::string_view zone_name, Time now) {
@@ -334,6 +336,12 @@ Time TimestampParser::in_zone(Time local, std::string_view zone_name, Time now) 
 }
 
 [[gnu::noinline]] bool TimestampParser::read_minute(std::string_view text, Time now) {
+  Minute& minute = minutes_[1 - latest_];
+  // A date of numbers alone is read again, since the lines in between may have shown their order.
+  if (minute.starts(text) && !minute.numeric_date) {
+    latest_ = 1 - latest_;
+    return true;
+  }
   Cursor cursor(text);
   Parts parts;
   if (!up_to_seconds(cursor, parts)) return false;
@@ -344,14 +352,15 @@ Time TimestampParser::in_zone(Time local, std::string_view zone_name, Time now) 
     parts.month = static_cast<int>(static_cast<unsigned>(date->month()));
     parts.day = static_cast<int>(static_cast<unsigned>(date->day()));
   }
-  if (parts.month != minute_.month || parts.day != minute_.day) day_.year = -1;
-  minute_text_.assign(text.data(), text.size() - cursor.rest().size());
-  minute_ = parts;
+  if (parts.month != minute.month || parts.day != minute.day) minute.found_day.year = -1;
+  minute.text.assign(text.data(), text.size() - cursor.rest().size());
+  static_cast<Parts&>(minute) = parts;
+  latest_ = 1 - latest_;
   return true;
 }
 
-[[gnu::noinline]] bool TimestampParser::find_day(int given_year, Time now) {
-  const month_day date = month(minute_.month) / day(minute_.day);
+[[gnu::noinline]] bool TimestampParser::find_day(Minute& minute, int given_year, Time now) {
+  const month_day date = month(minute.month) / day(minute.day);
   if (!date.ok() || (given_year != 0 && (given_year < 1970 || given_year > 2099))) return false;
   year found(given_year);
   if (given_year == 0) {
@@ -360,7 +369,7 @@ Time TimestampParser::in_zone(Time local, std::string_view zone_name, Time now) 
     found = year_month_day(today).year() + years(1);
     while (!(found / date).ok() || sys_days(found / date) > today + days(2)) --found;
   }
-  day_ = {given_year, now, sys_days(found / date)};
+  minute.found_day = {given_year, now, sys_days(found / date)};
   return true;
 }
 

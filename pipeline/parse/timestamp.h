@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -50,8 +51,19 @@ class TimestampParser {
   };
 
  private:
+  struct Minute : Parts {
+    std::string text;
+    struct {
+      int year = -1;  // As the text had it; -1 if the day is yet to be found.
+      Time now;
+      Time start;
+    } found_day;
+
+    bool starts(std::string_view stamp) const { return !text.empty() && stamp.starts_with(text); }
+  };
+
   bool read_minute(std::string_view text, Time now);
-  bool find_day(int given_year, Time now);
+  static bool find_day(Minute& minute, int given_year, Time now);
   Time on_nearest_day(Duration time_of_day, Time now);
   Time in_zone(Time local, std::string_view zone_name, Time now);
 
@@ -61,14 +73,9 @@ class TimestampParser {
   Time last_;
   Doubt doubt_;
 
-  // Neighbouring lines mostly share their minute.
-  std::string minute_text_;
-  Parts minute_;
-  struct {
-    int year = -1;  // As the text had it; -1 if the day is yet to be found.
-    Time now;
-    Time start;
-  } day_;
+  // Neighbouring lines mostly share their minute. A line in an envelope may spell it in two ways.
+  std::array<Minute, 2> minutes_;
+  std::size_t latest_ = 0;
 };
 
 bool starts_with_timestamp(std::string_view text);

@@ -51,8 +51,13 @@ class AuditKeys {
 
 void find_hex_secrets(std::string_view text, std::vector<std::string_view>& found) {
   const AuditKeys audit_keys(text);
-  for (std::size_t begin = 0, end = 0; begin < text.size(); begin = end + 1) {
-    for (end = begin; end < text.size() && is_hex(text[end]);) ++end;
+  // A run that is long enough has a digit at one of these places.
+  for (std::size_t at = kShortestEncoded - 1, end = 0; at < text.size();
+       at = std::max(at, end) + kShortestEncoded) {
+    if (!is_hex(text[at])) continue;
+    std::size_t begin = at;
+    while (begin > 0 && is_hex(text[begin - 1])) --begin;
+    for (end = at; end < text.size() && is_hex(text[end]);) ++end;
     if (end - begin < kShortestEncoded) continue;
     const std::string_view run = text.substr(begin, end - begin);
     const std::size_t label = std::min(begin, kLongestLabel);
