@@ -51,10 +51,15 @@ bool reports_no_error(const Field& field) {
 
 }  // namespace
 
+// Inlined, because copying a field that has just been written stalls the processor.
 [[gnu::always_inline]] inline void Members::push(const Field& field, Meaning meaning) {
   if (fields_.size() == kMost) return;
   if (fields_.size() == settled_) meanings_.clear();
-  append(field);
+  Field& added = fields_.emplace_back();
+  added.key = field.key;
+  added.text = field.text;
+  added.number = field.number;
+  added.role = field.role;
   meanings_.push_back(meaning);
 }
 

@@ -34,7 +34,7 @@ class Members {
   // Adds a field that is not scored. Nothing may be waiting to be settled.
   void keep(std::string_view key, std::string_view text, Field::Role role) {
     if (settled_ == kMost) return;
-    append({.key = key, .text = text, .role = role});
+    fields_.push_back({.key = key, .text = text, .role = role});
     ++settled_;
     in_use_ = true;
   }
@@ -53,10 +53,6 @@ class Members {
 
  private:
   std::span<const Field> unsettled() const { return std::span(fields_).subspan(settled_); }
-  // Member by member, because copying a field that has just been written stalls the processor.
-  [[gnu::always_inline, gnu::flatten]] void append(const Field& field) {
-    fields_.emplace_back(field.key, field.text, field.number, field.role);
-  }
   void push(const Field& field, Meaning meaning);
   void choose_message(Record& record, bool may_stand_in);
   void score(const Field& field, Meaning meaning, Level level);

@@ -155,7 +155,7 @@ std::optional<Quantity> clock_duration_of(const Variable& variable) {
                         is_among(word, {"took", "taken", "in", "elapsed", "duration", "lasted", "spent",
                                         "waited", "runtime", "lifetime", "latency", "lag", "delay", "age"});
   const bool may_be_named = word == "after" || word == "for" || ascii::equals_lower(variable.name, "time");
-  if (parts > 3 || !(is_named || (may_be_named && parts == 3))) return std::nullopt;
+  if (parts > 3 || (!is_named && (!may_be_named || parts != 3))) return std::nullopt;
   double seconds = 0;
   std::string_view rest = variable.text;
   for (std::ptrdiff_t part = 0; part < parts; ++part) {

@@ -168,8 +168,9 @@ TEST(Continuations, LinesThatComeOneByOneAreJoined) {
 
 TEST(Continuations, EntriesWithoutAHeaderJoinTheOneThatHasIt) {
   const std::string header = "Mar  2 10:00:00 web1 shop[7]: ";
+  const std::string later = '\n' + header + "and again\nall is well";
   for (const std::string& block : {kJava, kPython, kGo}) {
-    EXPECT_THAT(texts_of_entries(header + block + '\n' + header + "and again\nall is well"),
+    EXPECT_THAT(texts_of_entries((header + block).append(later)),
                 ElementsAre(header + block, header + "and again", "all is well"));
   }
 }

@@ -21,9 +21,9 @@ void add_string(std::string_view text, std::string& json) {
 std::string_view take_string(Cursor& cursor) {
   const char quote = cursor.peek();
   cursor.advance(1);
-  const char* const begin = cursor.rest().data();
+  const std::string_view rest = cursor.rest();
   while (!cursor.done() && cursor.peek() != quote) cursor.advance(cursor.peek() == '\\' ? 2 : 1);
-  const std::string_view inside(begin, cursor.rest().data());
+  const std::string_view inside = rest.substr(0, rest.size() - cursor.rest().size());
   cursor.advance(1);
   return inside;
 }
