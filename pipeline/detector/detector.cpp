@@ -16,7 +16,6 @@ constexpr std::uint64_t kSettledRun = 150;
 constexpr std::uint64_t kMostLearningRecords = 5000;
 constexpr Duration kLongestLearning = days(1);
 
-constexpr std::uint32_t kSampleOfStep = 16;       // Records of each pattern.
 constexpr std::uint64_t kSecondLookEvery = 1024;  // Records of a pattern that a watch had no use for.
 
 constexpr Duration kFadeEvery = weeks(4);
@@ -87,7 +86,7 @@ void Detector::observe(const Record& record, const ShapeKey& shape, Role role) {
 
 void Detector::show_variables(const Observation& seen, Pattern& pattern) {
   std::optional<std::span<const Variable>> variables;
-  const bool is_in_sample = pattern.this_step <= kSampleOfStep;
+  const bool is_in_sample = pattern.this_step <= Watch::kSampleOfStep;
   for (std::size_t i = 0; i < pattern.interest.size(); ++i) {
     std::uint8_t& interest = pattern.interest[i];
     if (i >= readers_.size()) {
@@ -95,9 +94,12 @@ void Detector::show_variables(const Observation& seen, Pattern& pattern) {
       continue;
     }
     if (interest == 0 && pattern.count % kSecondLookEvery == 0) interest = 1;
-    if (interest == 0 || (readers_[i].second == Watch::Reads::sample && !is_in_sample)) continue;
+    if (interest == 0) continue;
+    const bool reads_ids = readers_[i].second == Watch::Reads::ids;
+    if (!reads_ids && !is_in_sample && (scene_.marks.empty() || !readers_[i].first->wants_all_of(pattern)))
+      continue;
     if (!variables)
-      variables = variables_.read(seen.record, seen.shape.shape, seen.shape.hash, !is_in_sample);
+      variables = variables_.read(seen.record, seen.shape.shape, seen.shape.hash, reads_ids && !is_in_sample);
     interest = readers_[i].first->observe(seen, pattern, *variables) ? Pattern::kInterest : interest - 1;
   }
 }

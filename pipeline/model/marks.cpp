@@ -243,6 +243,7 @@ const Mark* Marks::deciding(const Model& model, const Finding& finding) {
 }
 
 void Marks::forget_derived() {
+  ++revision_;
   rules_version_.reset();
   by_subject_.reset();
 }

@@ -68,6 +68,7 @@ class Marks {
   const Mark* deciding(const Model& model, const Finding& finding);
 
   bool empty() const { return marks_.empty(); }
+  std::uint64_t revision() const { return revision_; }  // It changes with the marks.
   // The ids of the marks whose time is up.
   std::vector<std::string> ended(Time wall) const;
 
@@ -83,6 +84,7 @@ class Marks {
 
   std::map<std::uint64_t, Mark> marks_;  // By the order in which they were made.
   std::vector<std::uint64_t> changed_;
+  std::uint64_t revision_ = 0;
   std::vector<MarkRule> rules_;
   RuleIndex by_pattern_;
   RuleIndex by_message_;

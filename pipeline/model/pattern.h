@@ -55,6 +55,10 @@ struct Outbreaks {
   float recent = 0;  // How many there were, faded with age.
   std::uint32_t this_week = 0;
   Time week_began;
+  // Its latest records that came with no long pause.
+  Time burst_began;
+  std::uint32_t burst_records = 0;
+  bool is_echo = false;  // It was reported as `info`, because a burst as brief had just been reported.
 
   void fields(auto& field) {
     field(1, last_seen);
@@ -64,6 +68,9 @@ struct Outbreaks {
     field(5, recent);
     field(6, this_week);
     field(7, week_began);
+    field(8, burst_began);
+    field(9, burst_records);
+    field(10, is_echo);
   }
 };
 

@@ -35,7 +35,10 @@ class Watch {
   // Which records observe() is for. A sample is the first few of each pattern in each step. With `ids`
   // it is for all of them, but variables of other sorts may be left out.
   enum class Reads { nothing, sample, ids };
+  static constexpr std::uint32_t kSampleOfStep = 16;
   virtual Reads reads() const { return Reads::nothing; }
+  // Whether a sample of this pattern will not do. It is asked only if the stream has marks.
+  virtual bool wants_all_of(const Pattern&) { return false; }
 
   // Returns false if it has no use for the record. After a few such in a row, it is spared nearly all of that
   // pattern's, which is what keeps most records on the fast path.
@@ -89,9 +92,10 @@ class WatchWithState : public Watch {
     if (cleared_) writer.erase(kTable, 0);
     if (std::exchange(changed_, false) && !cleared_) writer.put(kTable, 0, encode(state_));
   }
-  bool load(Table table, std::uint64_t, std::string_view bytes) override {
-    if (table == kTable) decode(bytes, state_);
-    return table == kTable;
+  bool load(Table table, std::uint64_t id, std::string_view bytes) override {
+    if (table != kTable || id != 0) return false;
+    decode(bytes, state_);
+    return true;
   }
   void clear() override { cleared_ = true; }
 

@@ -201,6 +201,26 @@ TEST_F(Detection, FailureThatReturnsIsANewOutageEachTime) {
   EXPECT_EQ(unusual()[4].lead().reason, "back after 25 h, the 5th time this week");
 }
 
+TEST_F(Detection, FailureThatRepeatsEveryFewMinutesPagesOnceUntilItGrows) {
+  const auto pages = [&] {
+    return std::ranges::count_if(sent(), [](const IncidentEvent& event) {
+      return event.type != IncidentEvent::Type::resolved && event.incident.severity != Severity::info;
+    });
+  };
+  for (int i = 0; i < 3; ++i) {
+    log(kDiskFull);
+    routine(13 * 60);
+  }
+  EXPECT_THAT(incidents(), SizeIs(3));
+  EXPECT_EQ(pages(), 1);
+  for (int i = 0; i < 5; ++i) {
+    log(kDiskFull);
+    routine(10);
+  }
+  EXPECT_EQ(pages(), 2);
+  EXPECT_EQ(incidents().back().lead().severity, Severity::critical);
+}
+
 TEST_F(Detection, EverydayFailureIsRoutineUntilItHasLongBeenAway) {
   for (int i = 0; i < 40; ++i) {
     log(kDeadlock);

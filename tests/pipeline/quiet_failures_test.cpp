@@ -2,6 +2,8 @@
 
 #include <functional>
 
+#include "pipeline/model/marks.h"
+#include "pipeline/terms/variables.h"
 #include "tests/pipeline/harness.h"
 
 // Failures that print no new words: values, sessions and drops.
@@ -101,6 +103,7 @@ TEST(Spellings, ShiftIsReadInEach) {
        {std::tuple("INFO export took {}", "00:00:09", "00:01:30", 90.0),
         {"INFO export finished in {} today", "0:00:01.25", "1:00:00.5", 3600.5},
         {R"({{"msg":"exported","Elapsed":"{}"}})", "00:00:00.1200000", "00:00:04.5000000", 4.5},
+        {"INFO export lasted {}", "00:40", "01:00:00", 3600},
         {"INFO export took {} ms", "617", "3,617", 3617},
         {"INFO export wrote rows={} today", "1,200", "120,000", 120'000},
         {"INFO export took {}s", "0,125", "12,5", 12.5},
@@ -115,10 +118,30 @@ TEST(Spellings, ShiftIsReadInEach) {
   }
 }
 
+TEST(Spellings, ListsAndNegativeNumbersWithCommasAreNoQuantities) {
+  for (const char* text : {"1,2,3", "1234,567", "-3,5", "1,23,456"})
+    EXPECT_FALSE(quantity_of({.text = text}).has_value()) << text;
+}
+
 TEST_F(Values, TimeOfDayIsNoDuration) {
   play(20min, [&] { log("INFO next export at 01:00:00"); });
   play(5min, [&] { log("INFO next export at 23:00:00"); });
   EXPECT_THAT(incidents(), IsEmpty());
+}
+
+TEST_F(Values, MarkedValueAlertsBeyondTheSampleOfABusyPattern) {
+  const auto busy = [&](Duration span) {
+    play(span, [&] { log(fmt::format("INFO job done duration_ms={:.0f}", around(20)), 50ms); });
+  };
+  busy(6min + 3s);
+  Mark mark{.verdict = Verdict::anomaly, .made = now};
+  add_finding(mark, stream().explain("INFO job done duration_ms=900").odd_values.at(0));
+  stream().add_mark(mark);
+  busy(5s);
+  EXPECT_THAT(incidents(), IsEmpty());
+  log("INFO job done duration_ms=800", 0s);
+  ASSERT_THAT(findings(), SizeIs(1));
+  EXPECT_EQ(findings()[0].severity, Severity::critical);
 }
 
 TEST_F(Values, EmptyAnswersAreAShiftDown) {
@@ -226,6 +249,39 @@ TEST_F(Sessions, MissingStepIsNamedWithExamplesAfterARestart) {
   EXPECT_THAT(lack.steps, ElementsAre(HasSubstr("weighed"), HasSubstr("printed")));
   parcels(15min);
   EXPECT_TRUE(incidents().at(0).resolved);
+}
+
+struct SessionsAtRestart : Sessions {
+  SessionsAtRestart() {
+    parcels(20min);
+    for (int i = 1; i <= 6; ++i) log(fmt::format("INFO parcel weighed parcel_id={}", i), 0s);
+    for (int i = 1; i <= 6; ++i) log(fmt::format("INFO label printed parcel_id={}", i), 0s);
+    restart();
+  }
+};
+
+TEST_F(SessionsAtRestart, AreJudgedAndThenLeaveTheState) {
+  parcels(1min);
+  ASSERT_THAT(pages(), SizeIs(1));
+  EXPECT_EQ(std::get<SessionEvidence>(pages()[0].evidence).affected, 6);
+  parcels(15min);
+  restart();
+  EXPECT_LE(std::ranges::count_if(
+                state.entries,
+                [](const auto& entry) { return std::get<Table>(entry.first) == Table::session_sort; }),
+            2);
+}
+
+TEST_F(SessionsAtRestart, MayEndAfterIt) {
+  for (int i = 1; i <= 6; ++i) log(fmt::format("INFO handed to courier parcel_id={}", i), 0s);
+  parcels(2min);
+  EXPECT_THAT(incidents(), IsEmpty());
+}
+
+TEST_F(SessionsAtRestart, AreLetGoIfLinesMayHaveBeenLost) {
+  now += 4s;
+  parcels(2min);
+  EXPECT_THAT(incidents(), IsEmpty());
 }
 
 TEST_F(Sessions, MissingStepIsFoundInThinTraffic) {

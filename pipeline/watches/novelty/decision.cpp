@@ -148,6 +148,13 @@ Decision decide(Scene& scene, const Draft& draft, std::string_view text, Time no
     rank(decision.score, text, scene.incidents.failures_of_late(now), policy.weights, policy.threshold());
   decision.is_rare = decision.is_rare && (!scene.learning || draft.tone() >= Tone::failure);
   decision.severity = is_asked_for ? Severity::critical : severity_of(draft);
+  if (const Pattern* head = decision.head;
+      head != nullptr && !is_asked_for && draft.tone() <= head->text.tone) {
+    decision.is_echo = decision.standing == Standing::ongoing
+                           ? head->outbreaks.is_echo && !outgrows_echo(scene, *head, now)
+                           : decision.severity != Severity::info && is_echo(scene, *head, now);
+    if (decision.is_echo) decision.severity = Severity::info;
+  }
   return decision;
 }
 

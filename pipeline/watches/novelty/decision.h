@@ -18,6 +18,7 @@ struct Decision {
   std::string label;
   bool reports = false;  // It is a finding, or a further record of one whose incident is open.
   bool is_rare = false;  // Its next record may be one, so its pattern must not become routine.
+  bool is_echo = false;  // It repeats a brief failure that has just been told, and so is only `info`.
   Severity severity = Severity::info;
 };
 

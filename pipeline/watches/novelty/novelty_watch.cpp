@@ -128,10 +128,12 @@ void NoveltyWatch::judge_again(const Observation& seen, Pattern& pattern, Found 
   Standing standing = standing_of(scene_, head, now);
   if (!is_excused(seen.record, pattern, standing, found == Found::by_shape)) {
     const bool is_settled = pattern.answer == Answer::anomaly ||
-                            (pattern.answer == Answer::none && standing == Standing::ongoing);
+                            (pattern.answer == Answer::none && standing == Standing::ongoing &&
+                             !outgrows_echo(scene_, head, now));
     const bool is_live = scene_.role == Role::live;
-    if (is_live && !(is_settled && scene_.incidents.is_open(head.incident, now) &&
-                     scene_.incidents.repeat(head.incident, head.id, 1, seen.now))) {
+    if (is_live &&
+        !(is_settled && scene_.incidents.is_open(head.incident, now) &&
+          scene_.incidents.repeat(head.incident, head.outbreaks.is_echo ? ~head.id : head.id, 1, seen.now))) {
       const std::optional<std::uint64_t> revision =
           classifier != nullptr && found == Found::by_shape ? classifier->revision() : std::nullopt;
       Decision decision;
@@ -160,10 +162,16 @@ void NoveltyWatch::judge_again(const Observation& seen, Pattern& pattern, Found 
 std::uint64_t NoveltyWatch::report(const Observation& seen, const Decision& decision) {
   if (!decision.reports) return 0;
   const Time now = seen.now.stream;
-  const std::uint64_t subject = decision.head != nullptr ? decision.head->id : draft_.pattern_id;
-  if (decision.head != nullptr && scene_.incidents.is_open(decision.head->incident, now)) {
-    scene_.incidents.repeat(decision.head->incident, subject, 1, seen.now);
-    return decision.head->incident;
+  std::uint64_t subject = decision.head != nullptr ? decision.head->id : draft_.pattern_id;
+  if (decision.head != nullptr) {
+    Pattern& head = *scene_.model.find(subject);
+    const bool ends_echo = std::exchange(head.outbreaks.is_echo, decision.is_echo) && !decision.is_echo;
+    // The outage that an echo may grow into must be a finding of its own.
+    if (decision.is_echo) subject = ~subject;
+    if (!ends_echo && scene_.incidents.is_open(head.incident, now)) {
+      scene_.incidents.repeat(head.incident, subject, 1, seen.now);
+      return head.incident;
+    }
   }
   const auto describe = [&] {
     Finding finding = scene_.finding_at(seen, nullptr);

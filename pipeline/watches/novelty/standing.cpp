@@ -38,6 +38,14 @@ bool has_long_been_away(const Scene& scene, const Pattern& head, Time now) {
          std::max(kFewestRecordsAway, kAbsencesToForget * past.last_record / (head.count + 1));
 }
 
+constexpr int kQuietPeriodsOfEcho = 3;
+
+bool is_brief(std::uint32_t records, Duration length) { return records < 10 && length < 30s; }
+
+bool starts_burst(const Scene& scene, const Outbreaks& past, Time now) {
+  return 2 * (now - past.last_seen) >= scene.policy.settings.quiet_period;
+}
+
 std::uint32_t times_this_week(const Outbreaks& past, Time now) {
   return now - past.week_began < weeks(1) ? past.this_week + 1 : 1;
 }
@@ -53,6 +61,11 @@ Standing standing_of(const Scene& scene, const Pattern& head, Time now) {
 void follow_outbreaks(Scene& scene, Pattern& head, Standing standing, Time now) {
   Outbreaks& past = head.outbreaks;
   const Duration away = now - std::max({past.last_seen, scene.began, scene.baseline_ended});
+  if (starts_burst(scene, past, now)) {
+    past.burst_began = now;
+    past.burst_records = 0;
+  }
+  ++past.burst_records;
   past.last_seen = now;
   past.last_record = scene.model.totals.records;
   scene.model.note_change(head);
@@ -76,6 +89,22 @@ void follow_outbreaks(Scene& scene, Pattern& head, Standing standing, Time now) 
   if (past.recent >= everyday.outbreaks ||
       now - past.began >= (was_always_there ? Scene::kTeething : everyday.lasting))
     scene.model.make_routine(head);
+}
+
+bool is_echo(const Scene& scene, const Pattern& head, Time now) {
+  const Outbreaks& past = head.outbreaks;
+  const Duration soon = kQuietPeriodsOfEcho * scene.policy.settings.quiet_period;
+  // What was muted has been told to nobody.
+  const bool was_told =
+      head.incident != 0 && scene.incidents.wall_time() - scene.incidents.muted_until > soon;
+  return was_told && now - past.last_seen < soon && starts_burst(scene, past, now) &&
+         is_brief(past.burst_records, past.last_seen - past.burst_began);
+}
+
+bool outgrows_echo(const Scene& scene, const Pattern& head, Time now) {
+  const Outbreaks& past = head.outbreaks;
+  return past.is_echo && !starts_burst(scene, past, now) &&
+         !is_brief(past.burst_records + 1, now - past.burst_began);
 }
 
 std::string describe_return(const Pattern& head, Time now) {

@@ -21,4 +21,9 @@ void follow_outbreaks(Scene& scene, Pattern& head, Standing standing, Time now);
 // "back after 3 h, the 5th time this week"
 std::string describe_return(const Pattern& head, Time now);
 
+// Whether a failure is back soon after a brief burst that was reported. One that repeats so is one trouble.
+bool is_echo(const Scene& scene, const Pattern& head, Time now);
+// Whether a record at that time makes an outage of what was taken for an echo.
+bool outgrows_echo(const Scene& scene, const Pattern& head, Time now);
+
 }  // namespace oddline

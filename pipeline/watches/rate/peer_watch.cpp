@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "pipeline/text/redaction.h"
+#include "pipeline/watches/rate/failing_routes.h"
 #include "pipeline/watches/rate/rate_finding.h"
 
 namespace oddline {
@@ -43,12 +44,14 @@ struct Peers {
   std::uint32_t alone_for = 0;  // Records, while there has been only one.
   double mixing = 0;  // The share of records from another peer than the one before. Low if they take turns.
   std::uint64_t last = 0;
+  FailingRoutes routes;
 
   void fields(auto& field) {
     field(1, all);
     field(2, alone_for);
     field(3, mixing);
     field(4, last);
+    field(5, routes);
   }
 };
 
@@ -58,7 +61,31 @@ class PeerWatch final : public WatchWithState<Peers, Table::peers> {
 
   Reads reads() const override { return Reads::sample; }
 
-  bool observe(const Observation& seen, Pattern&, std::span<const Variable> variables) override {
+  bool observe(const Observation& seen, Pattern& pattern, std::span<const Variable> variables) override {
+    const bool has_failing_route =
+        pattern.text.status >= 500 && state_.routes.count(seen, pattern, variables);
+    return count_peer(seen, variables) || has_failing_route;
+  }
+
+  void close_step(const Step& step) override {
+    changed_ = state_.routes.close_step(step, scene_) || changed_;
+    if (!std::exchange(sampled_, false)) return;
+    changed_ = true;
+    double sample = 0;
+    for (const Peer& peer : state_.all) sample += peer.this_step;
+    for (Peer& peer : state_.all) {
+      const std::uint32_t count = std::exchange(peer.this_step, 0);
+      if (state_.all.size() > 1 && step.whole && scene_.clock.is_real()) judge(peer, count, sample, step);
+    }
+    std::erase_if(state_.all, [&](const Peer& peer) { return step.end.stream - peer.last_seen > 2h; });
+  }
+
+  std::size_t memory_bytes() const override {
+    return sizeof(*this) + state_.all.capacity() * (sizeof(Peer) + kNameBytes) + state_.routes.memory_bytes();
+  }
+
+ private:
+  bool count_peer(const Observation& seen, std::span<const Variable> variables) {
     const auto upstream = std::ranges::find(variables, Field::Role::upstream, &Variable::role);
     const std::string_view name = upstream != variables.end() ? upstream->text : seen.record.host;
     if (name.size() < 2) return !state_.all.empty() && upstream != variables.end();
@@ -80,23 +107,6 @@ class PeerWatch final : public WatchWithState<Peers, Table::peers> {
     return state_.alone_for < kLongAlone;
   }
 
-  void close_step(const Step& step) override {
-    if (!std::exchange(sampled_, false)) return;
-    changed_ = true;
-    double sample = 0;
-    for (const Peer& peer : state_.all) sample += peer.this_step;
-    for (Peer& peer : state_.all) {
-      const std::uint32_t count = std::exchange(peer.this_step, 0);
-      if (state_.all.size() > 1 && step.whole && scene_.clock.is_real()) judge(peer, count, sample, step);
-    }
-    std::erase_if(state_.all, [&](const Peer& peer) { return step.end.stream - peer.last_seen > 2h; });
-  }
-
-  std::size_t memory_bytes() const override {
-    return sizeof(*this) + state_.all.capacity() * (sizeof(Peer) + kNameBytes);
-  }
-
- private:
   void judge(Peer& peer, double count, double sample, const Step& step) {
     const std::int64_t minute = minute_of(step.last_record);
     peer.minutes.add(minute, static_cast<std::uint32_t>(count / sample * step.records));

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "pipeline/watches/rate/daily_cycle.h"
 #include "pipeline/watches/rate/rate_finding.h"
+#include "pipeline/watches/rate/slump.h"
 
 namespace oddline {
 namespace {
@@ -13,11 +15,13 @@ using namespace std::chrono;
 
 constexpr std::size_t kMostSteady = 64;  // Patterns that are watched for a drop.
 constexpr double kNoticeableShare = 0.2;
+constexpr double kUsualUnits = 0.75;
 constexpr double kSteadyPerSecond = 0.2;
 constexpr std::uint64_t kFewestSteady = 30;  // Records.
 // A gap that exceeds both is for the silence watch to judge.
 constexpr Duration kLongestLull = 20s;
 constexpr double kMostMissedInLull = 40;  // Records.
+constexpr Duration kLongestBurstyLull = 15min;
 
 // Failures that are spread over many patterns are also counted together.
 struct FailureClass {
@@ -75,6 +79,9 @@ struct RateState {
   std::array<Counted, kClasses.size()> classes;
   std::vector<Steady> steady;  // In order of id.
   double requests = 0;         // Records with an HTTP status, of `total`.
+  DailyCycle cycle;
+  Slump slump;
+  Time last_bursty;
 
   void fields(auto& field) {
     field(1, total);
@@ -83,11 +90,19 @@ struct RateState {
     field(4, classes);
     field(5, steady);
     field(6, requests);
+    field(7, cycle);
+    field(8, slump);
+    field(9, last_bursty);
   }
 };
 
 std::uint64_t surge_of(const Pattern& pattern) {
   return hash_pair(pattern.id, static_cast<std::uint64_t>(Kind::surge));
+}
+
+// Of the whole stream, for null.
+std::uint64_t drop_of(const Pattern* pattern) {
+  return hash_pair(pattern != nullptr ? pattern->id : 0, static_cast<std::uint64_t>(Kind::drop));
 }
 
 double per_minute(double count, double seconds) { return 60 * count / std::max(1.0, seconds); }
@@ -119,6 +134,14 @@ class RateWatch final : public WatchWithState<RateState, Table::rates> {
     }
     for (std::size_t i = 0; has_failures && i < kClasses.size(); ++i) watch_class(i, step);
     if (step.whole && scene_.clock.is_real()) watch_falls(step, seconds);
+  }
+
+  // Neither a lull nor a few good steps within a drop are its end.
+  void pass_time(const Gap& gap) override {
+    const Duration lull = gap.now.stream - gap.last_record;
+    if ((!gap.ends && lull <= kLongestLull) || lull >= 1h || !gap.observed) return;
+    for (const Excursion* run : {&state_.fall.run, &state_.slump.run})
+      scene_.incidents.repeat(run->incident, drop_of(nullptr), 0, gap.now);
   }
 
   void find_patterns() override {
@@ -262,17 +285,42 @@ class RateWatch final : public WatchWithState<RateState, Table::rates> {
                          {pattern.id, {}, std::min<Duration>(4 * (now - scene_.began), 26h), now, &pattern});
   }
 
+  void watch_slump(const Step& step) {
+    const Time now = step.end.stream;
+    if (state_.fall.is_too_bursty()) state_.last_bursty = now;
+    const bool teaches = scene_.role == Role::baseline || scene_.learning || now - state_.last_bursty > 1h ||
+                         state_.fall.run.incident != 0 || step.span > kLongestBurstyLull;
+    if (state_.slump.add(step.records, step.span, now, scene_.policy.caution(), teaches))
+      report_drop(state_.slump.run, nullptr, state_.slump.level(), 1, step);
+  }
+
   void watch_falls(const Step& step, double seconds) {
-    const double usual = state_.fall.level() * seconds;
-    if (step.span > kLongestLull && usual > kMostMissedInLull) return;
     // Failures may take the place of other lines, but a storm of them must not raise the level.
     std::uint32_t calm = step.records;
     for (const Pattern* pattern : step.active)
       calm -= pattern->text.tone >= Tone::failure ? std::min(calm, pattern->this_step) : 0;
+    state_.cycle.add(step.end.stream - step.span, step.end.stream, calm);
+    const double before = state_.fall.level();
+    state_.fall.allow(state_.cycle.plateau());
+    // A line's level is relative to the stream's, so it must not seem to fall when that is raised.
+    if (const double raised = state_.fall.level(); raised > before) {
+      for (Steady& steady : state_.steady) steady.fall.lower_to(steady.fall.level() * before / raised);
+    }
+    if (const auto trough = state_.cycle.trough()) {
+      state_.fall.lower_to(*trough);
+      state_.slump.lower_to(*trough);
+    }
+    watch_slump(step);
+    const double usual = state_.fall.level() * seconds;
+    if (step.span > kLongestLull && usual > kMostMissedInLull) return;
     const auto count = std::clamp(static_cast<std::uint32_t>(std::ceil(usual)), calm, step.records);
     watch_fall(state_.fall, nullptr, count, seconds, true, step);
     // A line's level is its share of the stream's, so one that falls with the rest is no news of its own.
-    const double units = std::min<double>(step.records, usual);
+    // That minimum is mostly below the level, except while a job adds lines, which must not make others seem
+    // to fall.
+    const double units =
+        step.records > 2 * usual ? kUsualUnits * usual : std::min<double>(step.records, usual);
+    const bool is_level_new = !state_.fall.is_watched() && !state_.fall.is_too_bursty();
     // That less succeeds says nothing new while more fails.
     const bool is_failing = std::ranges::any_of(state_.classes, [&](const Counted& failures) {
       return failures.rise.run.incident != 0 && step.end.stream - failures.rise.run.last_sign < kLongestLull;
@@ -282,8 +330,8 @@ class RateWatch final : public WatchWithState<RateState, Table::rates> {
         steady.fall.run = {};
         continue;
       }
-      const bool is_proven =
-          step.end.stream - steady.since >= steady.watched_after && !steady.pattern->heartbeat.silent();
+      const bool is_proven = !is_level_new && step.end.stream - steady.since >= steady.watched_after &&
+                             !steady.pattern->heartbeat.silent();
       watch_fall(steady.fall, steady.pattern, steady.pattern->this_step, units, is_proven, step);
     }
     std::erase_if(state_.steady, [&](const Steady& steady) {
@@ -297,18 +345,20 @@ class RateWatch final : public WatchWithState<RateState, Table::rates> {
     const bool teaches = scene_.role == Role::baseline || scene_.learning || !is_proven;
     const auto excess = fall.add(count, units, step.span, step.end.stream, scene_.policy.caution(), teaches);
     if (!excess || (pattern != nullptr && scene_.model.is_superseded(*pattern))) return;
-    const Scene::Alarm alarm{
-        .kind = Kind::drop,
-        .subject = hash_pair(pattern != nullptr ? pattern->id : 0, static_cast<std::uint64_t>(Kind::drop)),
-        .excess = pattern != nullptr ? 1 : *excess,
-        .records = 0};
+    report_drop(fall.run, pattern, fall.level() * (pattern != nullptr ? state_.fall.level() : 1),
+                pattern != nullptr ? 1 : *excess, step);
+  }
+
+  void report_drop(Excursion& run, const Pattern* pattern, double usual_per_second, double excess,
+                   const Step& step) {
+    const Scene::Alarm alarm{.kind = Kind::drop, .subject = drop_of(pattern), .excess = excess, .records = 0};
     const auto show = [&] {
       return pattern != nullptr ? scene_.finding_of(*pattern) : scene_.finding_of_stream();
     };
-    report_excursion(scene_, fall.run, alarm, step.end, show, [&](Finding& finding) {
+    report_excursion(scene_, run, alarm, step.end, show, [&](Finding& finding) {
       RateEvidence rate{.recent = (pattern != nullptr ? pattern->minutes : state_.minutes).up_to(minute_)};
-      rate.observed = present_rate(fall.run, rate.recent);
-      rate.usual_low = rate.usual_high = 60 * fall.level() * (pattern != nullptr ? state_.fall.level() : 1);
+      rate.observed = present_rate(run, rate.recent);
+      rate.usual_low = rate.usual_high = 60 * usual_per_second;
       finding.reason =
           fmt::format("{} a minute; usually {}", round_rate(rate.observed), round_rate(rate.usual_low));
       finding.title =

@@ -26,6 +26,7 @@ constexpr double kFalling = 0.72;
 constexpr double kRecovering = 0.78;
 constexpr double kWellBelow = 0.65;
 constexpr Duration kShortestFall = 10s;
+constexpr Duration kLongestFall = 1h;  // Then it is the usual level.
 constexpr Duration kFallMemory = 5min;
 // The level climbs no faster than this, so that the end of a job or a rush is no drop.
 constexpr double kMostGrowthPerHour = 0.4;
@@ -141,7 +142,19 @@ std::optional<double> Rise::add(std::uint32_t count, Exposure step, Exposure tot
   return run.unwanted ? std::nullopt : std::optional(std::max(1.0, excess));
 }
 
-bool Fall::is_watched() const { return age_ >= 2 * kShortestPast && dispersion_ <= kMostDispersion; }
+bool Fall::is_watched() const { return age_ >= 2 * kShortestPast && !is_too_bursty(); }
+
+bool Fall::is_too_bursty() const { return dispersion_ > kMostDispersion; }
+
+void Fall::allow(double level) {
+  if (run.expected == 0) level_ = std::max(level_, std::min(mean_, level));
+}
+
+void Fall::lower_to(double level) {
+  if (level_ <= level || run.incident != 0) return;
+  level_ = mean_ = level;
+  run = {};
+}
 
 void Fall::learn(double count, double units, Duration span) {
   age_ += span;
@@ -166,10 +179,11 @@ std::optional<double> Fall::add(double count, double units, Duration span, Time 
     const double halfway = std::min(kRecovering, (1 + run.count / run.expected) / 2) * expected;
     run.calm = static_cast<float>(
         std::max(0.0, run.calm + (count - halfway) / std::sqrt(dispersion_ * expected + 1)));
-    const bool is_usual_now = now - run.since > 1h;
-    if (is_usual_now) level_ = mean_ = run.count / run.exposure.records;
-    if (is_usual_now || run.calm > (run.alarmed ? 2 * kCalmEnough : kCalmEnough) ||
-        run.count + count >= kFalling * (run.expected + expected)) {
+    if (now - run.since > kLongestFall) {
+      age_ = {};  // It is learned afresh, since a slow fall ends far below its average.
+      run = {};
+    } else if (run.calm > (run.alarmed ? 2 * kCalmEnough : kCalmEnough) ||
+               run.count + count >= kFalling * (run.expected + expected)) {
       if (!run.alarmed || run.harmless) {
         // A long, mild one tells nothing of how bursty the count is.
         peak_.raise(run.evidence() * std::min(1.0, seconds_of(kFallMemory) / run.exposure.seconds), now);

@@ -152,6 +152,11 @@ class Fall {
 
   double level() const { return level_; }  // For each unit.
   bool is_watched() const;
+  bool is_too_bursty() const;
+  // The count is expected to fall this far.
+  void lower_to(double level);
+  // The count is expected to keep this up, so the level may follow it that far at once.
+  void allow(double level);
 
   Excursion run;  // Its exposure's records are units.
 

@@ -5,6 +5,7 @@
 #include <deque>
 #include <string>
 
+#include "pipeline/state/change_log.h"
 #include "pipeline/text/hash.h"
 #include "pipeline/watches/session/flows.h"
 
@@ -12,7 +13,7 @@ namespace oddline {
 
 struct SessionSort;
 
-// The lines so far that share one id. It is in memory only, and its texts are not redacted.
+// The lines so far that share one id. Its texts are not redacted.
 struct Session : boost::intrusive::list_base_hook<> {
   std::uint64_t key = 0;
   SessionSort* sort = nullptr;
@@ -27,7 +28,8 @@ struct Session : boost::intrusive::list_base_hook<> {
   bool is_whole = false;    // It began the way that sessions do, so its start was not missed.
   bool is_odd = false;      // It has been reported.
   bool is_counted = false;  // As one that has gone wrong.
-  std::uint64_t line = 0;   // These are of its last record.
+  Saved saved;
+  std::uint64_t line = 0;  // These are of its last record.
   std::string text;
   std::string id;
 };
@@ -56,6 +58,7 @@ class OpenSessions {
     session.tally = {};
     session.rests = session.length = session.records = session.learned_rests = 0;
     session.is_odd = session.is_counted = false;
+    session.saved = {.changed = true};
     idle_.front().push_back(session);
     return by_key_[key] = &session;
   }
@@ -74,8 +77,34 @@ class OpenSessions {
     }
   }
 
+  // Opens a session that was stored. Those that have been idle for longest must come first.
+  Session* reopen(std::uint64_t key, std::size_t rests) {
+    Session* const session = open(key);
+    if (session == nullptr) return nullptr;
+    move(*session, rests);
+    session->saved = {.stored = true};
+    return session;
+  }
+
+  // Calls erase(key) for each stored session that has closed, and put(session) for each that has changed.
+  // That returns whether it has stored it; if not, what was stored of it before is erased.
+  void drain(auto erase, auto put) {
+    for (const std::uint64_t key : std::exchange(closed_, {})) erase(key);
+    // A session that changes goes to the end of its list.
+    for (auto list = idle_.rbegin(); list != idle_.rend(); ++list) {
+      for (auto session = list->rbegin(); session != list->rend() && session->saved.changed; ++session) {
+        const bool is_stored = put(*session);
+        if (session->saved.stored && !is_stored) erase(session->key);
+        session->saved = {.stored = is_stored};
+      }
+    }
+  }
+
   bool empty() const { return by_key_.empty(); }
   void clear() {
+    for (const auto& [key, session] : by_key_) {
+      if (session->saved.stored) closed_.push_back(key);
+    }
     for (List& list : idle_) list.clear();
     spare_.clear();
     by_key_ = decltype(by_key_)();
@@ -93,9 +122,11 @@ class OpenSessions {
   void move(Session& session, std::size_t rests) {
     idle_.at(rests).splice(idle_.at(rests).end(), idle_.at(session.rests), List::s_iterator_to(session));
     session.rests = static_cast<std::uint8_t>(rests);
+    session.saved.changed = true;
   }
 
   void close(Session& session) {
+    if (session.saved.stored) closed_.push_back(session.key);
     by_key_.erase(session.key);
     spare_.splice(spare_.begin(), idle_.at(session.rests), List::s_iterator_to(session));
   }
@@ -103,6 +134,7 @@ class OpenSessions {
   std::deque<Session> pool_;              // It outlives the lists.
   std::array<List, kRests.size()> idle_;  // By their rests.
   List spare_;
+  std::vector<std::uint64_t> closed_;  // The keys of those that are still stored.
   boost::unordered_flat_map<std::uint64_t, Session*, AlreadyHashed> by_key_;
 };
 

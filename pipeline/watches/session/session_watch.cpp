@@ -10,6 +10,7 @@
 #include "pipeline/text/redaction.h"
 #include "pipeline/watches/session/open_sessions.h"
 #include "pipeline/watches/session/session_sort.h"
+#include "pipeline/watches/session/stored_session.h"
 
 namespace oddline {
 namespace {
@@ -32,6 +33,16 @@ constexpr std::uint32_t kSessionsOfLull = 20;
 // Trouble is the way things are once most sessions have had it for this long, or some for much longer.
 constexpr Duration kUsualForMost = 6h;
 constexpr Duration kUsualForSome = weeks(1);
+constexpr std::size_t kMostStoredAtOnce = 128;  // Sessions.
+// Sessions outlast a restart if the gap in the log is no longer than this many of its usual ones. A longer
+// one may hide their steps, as when they were sent over UDP.
+constexpr int kGapsOfRestart = 4;
+
+std::string redacted_id(const Session& session) {
+  const std::string pair =
+      excerpt(session.sort->name + '=' + session.id, 2 * kIdBytes);  // Its name may make it a secret.
+  return pair.substr(pair.find('=') + 1);
+}
 
 class SessionWatch final : public Watch {
  public:
@@ -55,13 +66,27 @@ class SessionWatch final : public Watch {
   void close_step(const Step& step) override {
     // The records that they wait for may be in a file that is yet to be read.
     if (scene_.clock.is_partial()) sessions_.clear();
-    rest_until(step.end);
+    if (!is_resuming_) rest_until(step.end);
   }
 
   void pass_time(const Gap& gap) override {
-    if (!gap.observed) sessions_.clear();
+    if (is_resuming_ && !gap.ends) return;
+    const bool missed_nothing = std::exchange(is_resuming_, false) && follows_on(gap);
+    if (!gap.observed && !missed_nothing) sessions_.clear();
     // While the whole stream is silent, that is the news.
     if (gap.ends || gap.now.stream - gap.last_record < 1min) rest_until(gap.now);
+  }
+
+  void find_patterns() override {
+    std::ranges::sort(loaded_, {}, [](const StoredSession& stored) { return stored.session.last_seen; });
+    for (StoredSession& stored : std::exchange(loaded_, {})) {
+      Session* const session = sessions_.reopen(stored.session.key, stored.session.rests);
+      if (session == nullptr) continue;
+      *session = stored.session;
+      session->sort = &sorts_.at(stored.sort);
+      session->text = session->sort->name + '=' + session->id;
+      is_resuming_ = true;
+    }
   }
 
   void explain(const Pattern& pattern, std::span<const Variable> variables,
@@ -82,10 +107,30 @@ class SessionWatch final : public Watch {
         [&](std::uint64_t id, const SessionSort& sort) {
           writer.put(Table::session_sort, id, encode(sort));
         });
+    std::size_t room = kMostStoredAtOnce;
+    sessions_.drain([&](std::uint64_t key) { writer.erase(Table::session_sort, key); },
+                    [&](const Session& session) {
+                      if (room == 0 || session.is_odd || !session.is_whole ||
+                          session.sort->flows.is_over(session.tally, 0))
+                        return false;
+                      --room;
+                      StoredSession stored{session.sort->hash, session};
+                      stored.session.id = redacted_id(session);
+                      writer.put(Table::session_sort, session.key, encode(stored));
+                      return true;
+                    });
   }
 
   bool load(Table table, std::uint64_t id, std::string_view bytes) override {
     if (table != Table::session_sort) return false;
+    StoredSession stored;
+    decode(bytes, stored);
+    if (stored.sort != 0) {
+      stored.session.key = id;
+      stored.session.saved.stored = true;
+      loaded_.push_back(std::move(stored));
+      return true;
+    }
     SessionSort& sort = sorts_[id] = {.hash = id, .saved = {.stored = true}};
     decode(bytes, sort);
     return true;
@@ -106,6 +151,13 @@ class SessionWatch final : public Watch {
 
  private:
   bool teaches() const { return scene_.role == Role::baseline || scene_.learning; }
+
+  bool follows_on(const Gap& gap) const {
+    const auto records = static_cast<std::int64_t>(scene_.model.totals.records);
+    return !scene_.clock.is_in_doubt() &&
+           gap.now.stream - gap.last_record <=
+               kGapsOfRestart * (gap.last_record - scene_.began) / (records + 1);
+  }
 
   SessionSort* sort_of(const Variable& variable) {
     if (const auto found = sorts_.find(variable.name_hash); found != sorts_.end()) return &found->second;
@@ -216,11 +268,7 @@ class SessionWatch final : public Watch {
     if (std::exchange(session.is_counted, true) && trouble->affected > 0) return *trouble;
     trouble->last = now;
     trouble->sessions_at_last = trouble->sessions = std::max(trouble->sessions, ++trouble->affected);
-    if (trouble->ids.size() < kIdsShown) {
-      const std::string pair =
-          excerpt(session.sort->name + '=' + session.id, 2 * kIdBytes);  // Its name may make it a secret.
-      trouble->ids.push_back(pair.substr(pair.find('=') + 1));
-    }
+    if (trouble->ids.size() < kIdsShown) trouble->ids.push_back(redacted_id(session));
     trouble->is_usual = trouble->is_usual || now - trouble->first_ever > kUsualForSome ||
                         (now - trouble->since > kUsualForMost && 2 * trouble->affected > trouble->sessions);
     return *trouble;
@@ -339,6 +387,8 @@ class SessionWatch final : public Watch {
   Scene& scene_;
   std::map<std::uint64_t, SessionSort> sorts_;
   OpenSessions sessions_;
+  std::vector<StoredSession> loaded_;
+  bool is_resuming_ = false;  // Sessions have been loaded, and no record has come since.
   ChangeLog changes_;
 };
 

@@ -13,7 +13,8 @@ constexpr Duration kShortEvidence = 3min;
 constexpr int kEvidenceGaps = 30;
 constexpr Duration kLongEvidence = 30min;
 constexpr std::uint32_t kEvidenceBeats = 20;
-constexpr std::uint32_t kCostOfMiss = 5;  // In beats.
+constexpr std::uint32_t kCostOfMiss = 5;     // In beats.
+constexpr std::uint32_t kFewestSurely = 12;  // A minute with none is then no chance.
 constexpr float kBusyIntervalMs = 4000;
 constexpr Duration kSteadyGap = 5min;  // A stream with longer gaps is steady only if they are regular.
 
@@ -85,7 +86,12 @@ void Heartbeat::close_step(std::uint32_t count, Time last_seen, Time stream_bega
   silent_ = false;
   // A timer keeps better time than a person or a bot, give or take a timestamp's whole second.
   const float tolerance = interval_ms_ < kBusyIntervalMs ? 0.25F * interval_ms_ : 0.08F * interval_ms_ + 1000;
-  if (std::abs(interval - interval_ms_) < tolerance) {
+  // In a log whose times have no seconds, a few lines at random seem to come every minute.
+  const bool is_by_chance = std::exchange(last_count_, count) != count && count < kFewestSurely &&
+                            since == 1min && last_seen == floor<minutes>(last_seen);
+  if (is_by_chance) {
+    streak_ = 0;
+  } else if (std::abs(interval - interval_ms_) < tolerance) {
     interval_ms_ += (interval - interval_ms_) / 8;
     ++streak_;
   } else if (streak_ >= kEvidenceBeats + kCostOfMiss && interval < 2.5F * interval_ms_) {

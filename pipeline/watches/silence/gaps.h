@@ -104,12 +104,14 @@ class Heartbeat {
     field(8, recurrence_);
     field(9, incident);
     field(10, late_by_);
+    field(11, last_count_);
   }
 
  private:
   Time last_beat_;
   float interval_ms_ = 0;
   std::uint32_t streak_ = 0;
+  std::uint32_t last_count_ = 0;
   Time regular_since_;
   Duration longest_pause_{};
   Duration late_by_{};  // From the stream's start to its first record.

@@ -46,8 +46,7 @@ class SilenceWatch final : public WatchWithState<SilenceState, Table::silence> {
     state_.stream.hear(step.first_record, step.last_record, step.records);
     state_.minutes.add(minute_of(step.last_record), step.records);
     for (Pattern* pattern : step.active) {
-      // Nobody misses trouble when it stops. "0 errors" at level info is no trouble.
-      if (pattern->text.tone != Tone::calm && pattern->text.level != Level::info) continue;
+      if (!can_be_missed(*pattern)) continue;
       const bool was_regular = pattern->heartbeat.regular();
       pattern->heartbeat.close_step(pattern->this_step, pattern->last_seen, scene_.began);
       if (was_regular || !pattern->heartbeat.regular()) continue;

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "pipeline/text/ascii.h"
 #include "pipeline/text/redaction.h"
+#include "pipeline/watches/route.h"
 #include "pipeline/watches/value/gauge.h"
 
 namespace oddline {
@@ -15,29 +15,8 @@ namespace {
 using Column = Field::Role;
 
 constexpr std::size_t kMostGauges = 4096;
-constexpr double kMost = 0.75;  // Of the values.
-constexpr std::size_t kRouteSegments = 3;
-constexpr std::size_t kRouteBytes = 60;
+constexpr double kMost = 0.75;               // Of the values.
 constexpr std::uint32_t kValuesToStore = 4;  // Most routes are asked for once.
-
-// "POST /api/orders/*", or nothing for a record that is no request.
-void route_of(std::span<const Variable> variables, std::string& route) {
-  route.clear();
-  const auto path = std::ranges::find(variables, Column::path, &Variable::role);
-  if (path == variables.end() || !path->text.starts_with('/')) return;
-  if (const auto method = std::ranges::find(variables, Column::method, &Variable::role);
-      method != variables.end())
-    route.append(method->text.substr(0, 8)) += ' ';
-  std::string_view rest = ascii::before(path->text, '?');
-  for (std::size_t i = 0; i < kRouteSegments && !rest.empty(); ++i) {
-    const std::string_view segment = ascii::before(rest.substr(1), '/');
-    rest.remove_prefix(segment.size() + 1);
-    const bool is_version = segment.size() == 2 && segment.front() == 'v';
-    const bool varies =
-        segment.size() > kRouteBytes / 2 || (!is_version && std::ranges::any_of(segment, ascii::is_digit));
-    route.append(1, '/').append(varies ? "*" : segment);
-  }
-}
 
 // Of a measurement with no unit after it. Only a key's ending tells milliseconds from seconds.
 double seconds_per_unit(const Variable& variable, const Quantity& quantity) {
@@ -119,6 +98,17 @@ class ValueWatch final : public Watch {
         measure(id, "", *reading, seen, pattern);
     }
     return any;
+  }
+
+  // A value that is marked as an anomaly must alert even if it comes once.
+  bool wants_all_of(const Pattern& pattern) override {
+    if (std::exchange(marks_revision_, scene_.marks.revision()) != scene_.marks.revision()) {
+      marked_patterns_.clear();
+      for (const auto& [id, entry] : entries_) {
+        if (is_marked(id, 0) || is_marked(id, INFINITY)) marked_patterns_.push_back(entry.pattern);
+      }
+    }
+    return std::ranges::count(marked_patterns_, pattern.id) != 0;
   }
 
   void find_patterns() override {
@@ -214,9 +204,26 @@ class ValueWatch final : public Watch {
     return entries_.size() < kMostGauges ? &(entries_[id] = {.pattern = pattern.id}) : nullptr;
   }
 
+  bool is_marked(std::uint64_t id, double value) const {
+    const Mark* mark = scene_.marks.empty() ? nullptr : scene_.marks.on_subject(~id, value);
+    return mark != nullptr && mark->verdict == Verdict::anomaly;
+  }
+
+  // Like measure(), for a record beyond the sample, which the gauge is not to learn from.
+  bool check_marks(std::uint64_t id, const std::string& route, const Reading& reading,
+                   const Observation& seen, const Pattern& pattern) {
+    const auto entry = entries_.find(id);
+    if (entry == entries_.end()) return false;
+    Gauge& gauge = entry->second.gauge;
+    if (is_marked(id, reading.for_gauge()) && !gauge.run.alarmed && scene_.is_watching())
+      report(id, name_of(reading, route, pattern), gauge, Gauge::Verdict::lone, reading, seen, pattern);
+    return gauge.is_ready();
+  }
+
   // Returns whether the gauge has a range.
   bool measure(std::uint64_t id, const std::string& route, const Reading& reading, const Observation& seen,
                const Pattern& pattern) {
+    if (pattern.this_step > kSampleOfStep) return check_marks(id, route, reading, seen, pattern);
     Entry* entry = entry_for(id, pattern);
     if (entry == nullptr) return false;
     if (++entry->values >= kValuesToStore) changes_.note_change(id, entry->saved);
@@ -233,10 +240,8 @@ class ValueWatch final : public Watch {
                                  .caution = scene_.policy.caution(),
                                  .teaches = scene_.role == Role::baseline || scene_.learning};
     Gauge::Verdict verdict = entry->gauge.add(reading.for_gauge(), seen.now.stream, options);
-    if (verdict == Gauge::Verdict::usual && !scene_.marks.empty()) {
-      const Mark* mark = scene_.marks.on_subject(~id, reading.for_gauge());
-      if (mark != nullptr && mark->verdict == Verdict::anomaly) verdict = Gauge::Verdict::lone;
-    }
+    if (verdict == Gauge::Verdict::usual && is_marked(id, reading.for_gauge()))
+      verdict = Gauge::Verdict::lone;
     if (verdict != Gauge::Verdict::usual && scene_.is_watching())
       report(id, name_of(reading, route, pattern), entry->gauge, verdict, reading, seen, pattern);
     return entry->gauge.is_ready();
@@ -286,6 +291,8 @@ class ValueWatch final : public Watch {
   ChangeLog changes_;
   std::string route_;
   std::size_t refused_ = 0;
+  std::vector<std::uint64_t> marked_patterns_;
+  std::optional<std::uint64_t> marks_revision_;  // When those were found.
 };
 
 }  // namespace
