@@ -21,6 +21,8 @@ enum class Table : std::uint8_t {
   peers = 11,
   gauge = 12,
   session_sort = 13,
+  open_session = 14,
+  senders = 15,
   classifier = 20,
 };
 

@@ -92,10 +92,9 @@ class WatchWithState : public Watch {
     if (cleared_) writer.erase(kTable, 0);
     if (std::exchange(changed_, false) && !cleared_) writer.put(kTable, 0, encode(state_));
   }
-  bool load(Table table, std::uint64_t id, std::string_view bytes) override {
-    if (table != kTable || id != 0) return false;
-    decode(bytes, state_);
-    return true;
+  bool load(Table table, std::uint64_t, std::string_view bytes) override {
+    if (table == kTable) decode(bytes, state_);
+    return table == kTable;
   }
   void clear() override { cleared_ = true; }
 

@@ -268,8 +268,8 @@ TEST_F(SessionsAtRestart, AreJudgedAndThenLeaveTheState) {
   restart();
   EXPECT_LE(std::ranges::count_if(
                 state.entries,
-                [](const auto& entry) { return std::get<Table>(entry.first) == Table::session_sort; }),
-            2);
+                [](const auto& entry) { return std::get<Table>(entry.first) == Table::open_session; }),
+            1);
 }
 
 TEST_F(SessionsAtRestart, MayEndAfterIt) {

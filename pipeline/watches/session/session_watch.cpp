@@ -108,7 +108,7 @@ class SessionWatch final : public Watch {
           writer.put(Table::session_sort, id, encode(sort));
         });
     std::size_t room = kMostStoredAtOnce;
-    sessions_.drain([&](std::uint64_t key) { writer.erase(Table::session_sort, key); },
+    sessions_.drain([&](std::uint64_t key) { writer.erase(Table::open_session, key); },
                     [&](const Session& session) {
                       if (room == 0 || session.is_odd || !session.is_whole ||
                           session.sort->flows.is_over(session.tally, 0))
@@ -116,21 +116,20 @@ class SessionWatch final : public Watch {
                       --room;
                       StoredSession stored{session.sort->hash, session};
                       stored.session.id = redacted_id(session);
-                      writer.put(Table::session_sort, session.key, encode(stored));
+                      writer.put(Table::open_session, session.key, encode(stored));
                       return true;
                     });
   }
 
   bool load(Table table, std::uint64_t id, std::string_view bytes) override {
-    if (table != Table::session_sort) return false;
-    StoredSession stored;
-    decode(bytes, stored);
-    if (stored.sort != 0) {
+    if (table == Table::open_session) {
+      StoredSession& stored = loaded_.emplace_back();
+      decode(bytes, stored);
       stored.session.key = id;
       stored.session.saved.stored = true;
-      loaded_.push_back(std::move(stored));
       return true;
     }
+    if (table != Table::session_sort) return false;
     SessionSort& sort = sorts_[id] = {.hash = id, .saved = {.stored = true}};
     decode(bytes, sort);
     return true;

@@ -66,6 +66,7 @@ std::string name_of(const Place& place, const Record& record) {
 struct Crew {
   std::vector<Roster> rosters;
   Saved saved;
+  bool is_awaited = true;  // False once it is known that no sender can be missed, until its next record.
 
   void fields(auto& field) { field(1, rosters); }
 };
@@ -90,6 +91,7 @@ class SenderWatch final : public Watch {
     }
     const std::uint64_t host = hash_text(seen.record.host);
     bool is_watched = crew->second.saved.stored;
+    crew->second.is_awaited = true;
     for (Roster& roster : crew->second.rosters) {
       const auto place = std::ranges::find(places_, roster.place, &Place::id);
       roster.doubts += place == places_.end() ? 1 : 0;
@@ -108,10 +110,11 @@ class SenderWatch final : public Watch {
 
   void pass_time(const Gap& gap) override {
     for (auto& [id, crew] : crews_) {
-      if ((!crew.saved.stored && !crew.saved.changed) || crew.rosters.empty()) continue;
+      if (!crew.is_awaited || (!crew.saved.stored && !crew.saved.changed) || crew.rosters.empty()) continue;
       Roster& roster = *std::ranges::max_element(crew.rosters, {}, &Roster::regular_senders);
       const Pattern* pattern = scene_.model.find(id);
       if (pattern != nullptr && call_roll(roster, *pattern, gap)) changes_.note_change(id, crew.saved);
+      crew.is_awaited = std::ranges::any_of(crew.rosters, &Roster::regular_senders);
     }
   }
 
@@ -122,13 +125,12 @@ class SenderWatch final : public Watch {
 
   void save(StreamWriter& writer) override {
     changes_.drain(
-        crews_, [&](std::uint64_t id) { writer.erase(Table::silence, id); },
-        [&](std::uint64_t id, const Crew& crew) { writer.put(Table::silence, id, encode(crew)); });
+        crews_, [&](std::uint64_t id) { writer.erase(Table::senders, id); },
+        [&](std::uint64_t id, const Crew& crew) { writer.put(Table::senders, id, encode(crew)); });
   }
 
-  // The table's entry 0 is the whole stream's, and the others are under their patterns' ids.
   bool load(Table table, std::uint64_t id, std::string_view bytes) override {
-    if (table != Table::silence || id == 0) return false;
+    if (table != Table::senders) return false;
     decode(bytes, crews_[id] = {.saved = {.stored = true}});
     return true;
   }
