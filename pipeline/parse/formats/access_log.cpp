@@ -130,9 +130,10 @@ std::size_t find_request_line(std::string_view line, std::size_t quote) {
 }
 
 // Apache's ssl_request_log has a protocol and a cipher before the request, and a size but no status after it.
+// Its time leads the line, and has been taken off.
 bool lacks_status(std::string_view before, std::string_view after) {
   after = ascii::trim(after);
-  return (after == "-" || is_number(after)) &&
+  return (after == "-" || is_number(after)) && before.find('[') == std::string_view::npos &&
          (before.find(" TLSv") != std::string_view::npos || before.find(" SSLv") != std::string_view::npos);
 }
 
@@ -173,7 +174,7 @@ Read access_log(Record& record, Context& context, std::size_t quote) {
   if (Cursor ahead = after; common_time && ahead.skip(' ')) status = ahead.take_while(ascii::is_digit);
   if (status.size() != 3) {
     const Survey left = survey(before);
-    if (left.status.empty() && lacks_status(before, after.rest()))
+    if (record.time && left.status.empty() && lacks_status(before, after.rest()))
       return request_without_status(record, context.members, request_line, after.rest());
     const Survey right = survey(after.rest());
     // A status that directly follows the request is certain. After one that precedes it comes a size.

@@ -33,11 +33,11 @@ Level level_of(std::string_view severity) {
 }
 
 // A value may hold spaces, so it runs up to the next key.
-void add_extension(std::string_view text, Members& members) {
+void for_each_spaced_pair(std::string_view text, auto add) {
   std::string_view key;
   std::size_t value = 0;
   const auto add_up_to = [&](std::size_t end) {
-    if (!key.empty()) members.add(key == "rt" ? "time" : key, ascii::trim(text.substr(value, end - value)));
+    if (!key.empty()) add(key, ascii::trim(text.substr(value, end - value)));
   };
   for (std::size_t at = 0, word = 0; at < text.size(); ++at) {
     if (text[at] == ' ') word = at + 1;
@@ -75,14 +75,21 @@ Read leef(Record& record, Context& context) {
   if (record.program.empty() || was_taken_for_a_tag) record.program = product;
   record.format = "LEEF";
   record.message = event;
-  for (const char separator = take_separator(cursor); !cursor.done(); cursor.advance(1)) {
-    Cursor pair(cursor.take_until(separator));
-    const std::string_view key = pair.take_until('=');
-    if (!pair.skip('=') || key == "devTimeFormat") continue;
+  const auto add = [&](std::string_view key, std::string_view value) {
     if (key == "sev") {
-      record.level = level_of(pair.rest());
-    } else {
-      context.members.add(key == "devTime" ? "time" : key, pair.rest());
+      record.level = level_of(value);
+    } else if (key != "devTimeFormat") {
+      context.members.add(key == "devTime" ? "time" : key, value);
+    }
+  };
+  // A relay may have turned the tabs into spaces.
+  if (const char separator = take_separator(cursor);
+      cursor.rest().find(separator) == std::string_view::npos) {
+    for_each_spaced_pair(cursor.rest(), add);
+  } else {
+    for (; !cursor.done(); cursor.advance(1)) {
+      Cursor pair(cursor.take_until(separator));
+      if (const std::string_view key = pair.take_until('='); pair.skip('=')) add(key, pair.rest());
     }
   }
   context.members.settle(record, context.times);
@@ -103,7 +110,9 @@ Read cef(Record& record, Context& context) {
   record.format = "CEF";
   record.message = name;
   context.members.keep("event_class", event_class, Field::Role::other);
-  add_extension(cursor.rest(), context.members);
+  for_each_spaced_pair(cursor.rest(), [&](std::string_view key, std::string_view value) {
+    context.members.add(key == "rt" ? "time" : key, value);
+  });
   context.members.settle(record, context.times);
   return Read::all;
 }
