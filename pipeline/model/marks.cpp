@@ -136,6 +136,7 @@ const Mark& Marks::add(Mark mark) {
   mark.id = format_id(id);
   changed_.push_back(number);
   by_subject_.reset();
+  ++revision_;
   return marks_[number] = std::move(mark);
 }
 

@@ -133,10 +133,11 @@ TEST_F(Values, MarkedValueAlertsBeyondTheSampleOfABusyPattern) {
   const auto busy = [&](Duration span) {
     play(span, [&] { log(fmt::format("INFO job done duration_ms={:.0f}", around(20)), 50ms); });
   };
+  mark(Verdict::normal, "WARN cache is cold");
   busy(6min + 3s);
-  Mark mark{.verdict = Verdict::anomaly, .made = now};
-  add_finding(mark, stream().explain("INFO job done duration_ms=900").odd_values.at(0));
-  stream().add_mark(mark);
+  Mark slow{.verdict = Verdict::anomaly, .made = now};
+  add_finding(slow, stream().explain("INFO job done duration_ms=900").odd_values.at(0));
+  stream().add_mark(slow);
   busy(5s);
   EXPECT_THAT(incidents(), IsEmpty());
   log("INFO job done duration_ms=800", 0s);
@@ -270,6 +271,15 @@ TEST_F(SessionsAtRestart, AreJudgedAndThenLeaveTheState) {
                 state.entries,
                 [](const auto& entry) { return std::get<Table>(entry.first) == Table::open_session; }),
             1);
+}
+
+TEST_F(Sessions, AnIdThatIsASecretIsNotStored) {
+  const std::string secret = "7c1f0a52-93b4-4d6e-8a17-5be2c90d4f38";
+  for (const char* before :
+       {"Authorization: Bearer ", "Cookie: sid=", "GET /v1/list?key=", "GET /back?code="})
+    log(fmt::format("INFO caller sent {}{}", before, secret), 0s);
+  restart();
+  for (const auto& [key, value] : state.entries) EXPECT_THAT(value, testing::Not(HasSubstr(secret)));
 }
 
 TEST_F(SessionsAtRestart, MayEndAfterIt) {

@@ -7,6 +7,8 @@
 #include <cmath>
 #include <map>
 
+#include "pipeline/text/ascii.h"
+#include "pipeline/text/random_tokens.h"
 #include "pipeline/text/redaction.h"
 #include "pipeline/watches/session/open_sessions.h"
 #include "pipeline/watches/session/session_sort.h"
@@ -38,10 +40,14 @@ constexpr std::size_t kMostStoredAtOnce = 128;  // Sessions.
 // one may hide their steps, as when they were sent over UDP.
 constexpr int kGapsOfRestart = 4;
 
+// Its name, or what stands before it in its record, may make an id a secret.
 std::string redacted_id(const Session& session) {
-  const std::string pair =
-      excerpt(session.sort->name + '=' + session.id, 2 * kIdBytes);  // Its name may make it a secret.
-  return pair.substr(pair.find('=') + 1);
+  const std::string pair = excerpt(session.sort->name + '=' + session.id, 2 * kIdBytes);
+  const std::string id = pair.substr(pair.find('=') + 1);
+  const bool is_shown =
+      excerpt(session.text, kContextBytes).find(ascii::before(id, '[')) != std::string::npos;
+  const bool is_beyond_text = session.text.find(session.id) == std::string::npos;
+  return is_shown || (is_beyond_text && announces_an_id(session.sort->name)) ? id : std::string(kRedacted);
 }
 
 class SessionWatch final : public Watch {
