@@ -34,7 +34,7 @@ bool Detector::was_raised_only_by_a_mark(const Finding& finding) {
   if (finding.kind != Kind::unusual) return true;
   scene_.model.fold();
   const Draft draft = scene_.model.draft_of(finding.text);
-  const Decision unmarked = decide(scene_, draft, finding.text, scene_.clock.now());
+  const Decision unmarked = decide(scene_, draft, {.text = finding.text}, scene_.clock.now());
   return !unmarked.reports || unmarked.severity == Severity::info;
 }
 

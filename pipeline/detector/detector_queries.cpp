@@ -89,7 +89,7 @@ auto Detector::rehearse(const Record& record, Time now, auto use) {
   // The record itself may be the one that ends the learning.
   const bool was_learning = scene_.learning;
   if (was_learning) scene_.learning = is_still_learning(Role::live, now);
-  auto result = use(draft, decide(scene_, draft, record.text, now));
+  auto result = use(draft, decide(scene_, draft, record, now));
   scene_.learning = was_learning;
   return result;
 }

@@ -58,7 +58,8 @@ struct Outbreaks {
   // Its latest records that came with no long pause.
   Time burst_began;
   std::uint32_t burst_records = 0;
-  bool is_echo = false;  // It was reported as `info`, because a burst as brief had just been reported.
+  bool is_echo = false;    // It was reported as `info`, because a burst as brief had just been reported.
+  std::uint16_t told = 0;  // The particulars_of() the record that was last reported.
 
   void fields(auto& field) {
     field(1, last_seen);
@@ -71,6 +72,7 @@ struct Outbreaks {
     field(8, burst_began);
     field(9, burst_records);
     field(10, is_echo);
+    field(11, told);
   }
 };
 

@@ -221,6 +221,27 @@ TEST_F(Detection, FailureThatRepeatsEveryFewMinutesPagesOnceUntilItGrows) {
   EXPECT_EQ(incidents().back().lead().severity, Severity::critical);
 }
 
+TEST_F(Detection, FailureThatRepeatsPagesAgainIfItIsElsewhereOrFatal) {
+  for (const char* line : {"ERROR mirror lost its disk sda1", "ERROR mirror lost its disk sdb1",
+                           "FATAL controller went offline", "FATAL controller went offline"}) {
+    log(line);
+    EXPECT_EQ(incidents().back().severity, Severity::critical) << line;
+    routine(13 * 60);
+  }
+  EXPECT_THAT(incidents(), SizeIs(4));
+}
+
+TEST_F(Detection, RuleIsHeardAmongTheRepeatsOfAFailure) {
+  settings.always = {"shard 100001"};
+  pipeline->reconfigure(settings);
+  log("ERROR replication stopped on shard 100007");
+  routine(13 * 60);
+  log("ERROR replication stopped on shard 100008");
+  EXPECT_EQ(incidents().back().severity, Severity::info);
+  log("ERROR replication stopped on shard 100001");
+  EXPECT_EQ(incidents().back().severity, Severity::critical);
+}
+
 TEST_F(Detection, EverydayFailureIsRoutineUntilItHasLongBeenAway) {
   for (int i = 0; i < 40; ++i) {
     log(kDeadlock);

@@ -123,8 +123,9 @@ std::string reason_to_ignore(const Policy& policy, const Record& record) {
   return rule != nullptr ? "matches the ignore rule " + *rule : "oddline's own lines never alert";
 }
 
-Decision decide(Scene& scene, const Draft& draft, std::string_view text, Time now) {
+Decision decide(Scene& scene, const Draft& draft, const Record& record, Time now) {
   const Policy& policy = scene.policy;
+  const std::string_view text = record.text;
   Decision decision = weigh(scene, draft, now);
   const double own_bias = decision.score.bias;
   if (policy.classifier) apply_classifier(policy, text, decision);
@@ -148,11 +149,13 @@ Decision decide(Scene& scene, const Draft& draft, std::string_view text, Time no
     rank(decision.score, text, scene.incidents.failures_of_late(now), policy.weights, policy.threshold());
   decision.is_rare = decision.is_rare && (!scene.learning || draft.tone() >= Tone::failure);
   decision.severity = is_asked_for ? Severity::critical : severity_of(draft);
-  if (const Pattern* head = decision.head;
-      head != nullptr && !is_asked_for && draft.tone() <= head->text.tone) {
-    decision.is_echo = decision.standing == Standing::ongoing
-                           ? head->outbreaks.is_echo && !outgrows_echo(scene, *head, now)
-                           : decision.severity != Severity::info && is_echo(scene, *head, now);
+  if (const Pattern* head = decision.head; head != nullptr && !is_asked_for &&
+                                           draft.tone() <= head->text.tone && draft.tone() != Tone::fatal &&
+                                           decision.severity != Severity::info) {
+    const bool is_due = decision.standing == Standing::ongoing
+                            ? head->outbreaks.is_echo && !outgrows_echo(scene, *head, now)
+                            : is_echo(scene, *head, now);
+    decision.is_echo = is_due && head->outbreaks.told == particulars_of(record);
     if (decision.is_echo) decision.severity = Severity::info;
   }
   return decision;

@@ -32,7 +32,7 @@ inline bool is_ignored(const Policy& policy, const Record& record) {
 
 // Whether a live record that came at `now` would be an unusual line. Ingestion and `explain` both ask this,
 // and it changes nothing that either could see. The model must have been folded.
-Decision decide(Scene& scene, const Draft& draft, std::string_view text, Time now);
+Decision decide(Scene& scene, const Draft& draft, const Record& record, Time now);
 
 // The decision in words.
 std::string reason_for(const Decision& decision, const Scene& scene, Time now);

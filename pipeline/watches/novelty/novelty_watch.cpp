@@ -4,6 +4,15 @@
 #include "pipeline/watches/novelty/phrases.h"
 
 namespace oddline {
+namespace {
+
+void note_report(Pattern& head, std::uint64_t incident, const Record& record) {
+  if (incident == 0) return;
+  head.incident = incident;
+  head.outbreaks.told = particulars_of(record);
+}
+
+}  // namespace
 
 void NoveltyWatch::apply_policy() {
   asks_about_all_ = scene_.policy.classifier != nullptr || !scene_.policy.settings.always.empty();
@@ -66,7 +75,7 @@ Pattern& NoveltyWatch::learn(const Observation& seen) {
   // Of what is not live, only a failure's family matters.
   if (scene_.role == Role::live || draft_.tone() != Tone::calm || !scene_.marks.empty()) {
     model.fold();
-    decision = decide(scene_, draft_, seen.record.text, now);
+    decision = decide(scene_, draft_, seen.record, now);
   }
   if (scene_.role == Role::live) {
     if (scene_.policy.on_features && decision.score.features[Feature::bias] != 0)
@@ -78,7 +87,7 @@ Pattern& NoveltyWatch::learn(const Observation& seen) {
   pattern.family = decision.head != nullptr ? decision.head->id : 0;
   pattern.answer = decision.answer;
   Pattern& head = model.head_of(pattern);
-  if (incident != 0) head.incident = incident;
+  note_report(head, incident, seen.record);
   if (&head == &pattern && !decision.is_rare &&
       (decision.answer == Answer::none || pattern.text.tone == Tone::calm))
     model.make_routine(pattern);
@@ -127,23 +136,22 @@ void NoveltyWatch::judge_again(const Observation& seen, Pattern& pattern, Found 
   Pattern& head = model.head_of(pattern);
   Standing standing = standing_of(scene_, head, now);
   if (!is_excused(seen.record, pattern, standing, found == Found::by_shape)) {
-    const bool is_settled = pattern.answer == Answer::anomaly ||
-                            (pattern.answer == Answer::none && standing == Standing::ongoing &&
-                             !outgrows_echo(scene_, head, now));
+    const bool is_settled =
+        pattern.answer == Answer::anomaly ||
+        (pattern.answer == Answer::none && standing == Standing::ongoing && !head.outbreaks.is_echo);
     const bool is_live = scene_.role == Role::live;
-    if (is_live &&
-        !(is_settled && scene_.incidents.is_open(head.incident, now) &&
-          scene_.incidents.repeat(head.incident, head.outbreaks.is_echo ? ~head.id : head.id, 1, seen.now))) {
+    if (is_live && !(is_settled && scene_.incidents.is_open(head.incident, now) &&
+                     scene_.incidents.repeat(head.incident, head.id, 1, seen.now))) {
       const std::optional<std::uint64_t> revision =
           classifier != nullptr && found == Found::by_shape ? classifier->revision() : std::nullopt;
       Decision decision;
       if (!is_routine_and_normal(seen.record, pattern, standing)) {
         if (found != Found::by_draft) make_draft(seen.record);
         model.fold();
-        decision = decide(scene_, draft_, seen.record.text, now);
+        decision = decide(scene_, draft_, seen.record, now);
       }
       pattern.answer = decision.answer;
-      if (const std::uint64_t incident = report(seen, decision)) head.incident = incident;
+      note_report(head, report(seen, decision), seen.record);
       if (!decision.is_rare && decision.answer == Answer::none && !decision.reports)
         standing = Standing::routine;
       if (revision && !decision.reports) model.shapes.note_passed(*revision);

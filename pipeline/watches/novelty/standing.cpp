@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "pipeline/parse/cursor.h"
+
 namespace oddline {
 namespace {
 
@@ -89,6 +91,15 @@ void follow_outbreaks(Scene& scene, Pattern& head, Standing standing, Time now) 
   if (past.recent >= everyday.outbreaks ||
       now - past.began >= (was_always_there ? Scene::kTeething : everyday.lasting))
     scene.model.make_routine(head);
+}
+
+std::uint16_t particulars_of(const Record& record) {
+  std::uint64_t hash = hash_text(record.host);
+  for (Cursor cursor(ascii::before(record.message, '\n')); !cursor.done(); cursor.advance(1)) {
+    const std::string_view word = cursor.take_word();
+    if (!word.empty() && std::ranges::count_if(word, ascii::is_digit) < 4) hash = hash_text(word, hash);
+  }
+  return static_cast<std::uint16_t>(hash);
 }
 
 bool is_echo(const Scene& scene, const Pattern& head, Time now) {
