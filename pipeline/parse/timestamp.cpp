@@ -267,6 +267,7 @@ struct Ending {
   std::optional<Duration> offset;
   std::string_view zone_name;
   int year = 0;
+  bool has_seconds = false;
 };
 
 bool from_seconds(Cursor& cursor, const Parts& parts, Ending& ending) {
@@ -290,6 +291,7 @@ bool from_seconds(Cursor& cursor, const Parts& parts, Ending& ending) {
     if (!ending.zone_name.empty()) cursor.advance(1 + ending.zone_name.size());
   }
   ending.year = parts.year;
+  ending.has_seconds = has_seconds;
   if (parts.year_follows) spaced_year(cursor, ending.year);
   return true;
 }
@@ -319,6 +321,7 @@ bool from_seconds(Cursor& cursor, const Parts& parts, Ending& ending) {
     return std::nullopt;
   }
   last_ = ending.offset ? last_local_ - *ending.offset : in_zone(last_local_, ending.zone_name, now);
+  if (!ending.has_seconds && now - last_ >= 0s && now - last_ < 1min) last_ = now;
   if (minute.month == 0) doubt_ = {last_, kNoDate};
   if (minute.numeric_date && numeric_dates_.is_guessing()) doubt_ = {last_, kAmbiguousDate};
   return Timestamp{last_, text.size() - cursor.rest().size(), minute.style};

@@ -20,7 +20,8 @@ struct Timestamp {
 };
 
 // Reads the usual spellings of a time at the start of a text. What a spelling leaves out is supplied:
-// the zone from the settings, the year from `now`, the day from the last time read.
+// the zone from the settings, the year from `now`, the day from the last time read, and the seconds from
+// `now` if that is in the same minute.
 class TimestampParser {
  public:
   explicit TimestampParser(const std::string& timezone, DateOrder date_order = DateOrder::automatic)

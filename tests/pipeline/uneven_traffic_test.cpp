@@ -69,6 +69,20 @@ TEST_F(Workers, OneThatIsReplacedIsNotMissed) {
   EXPECT_THAT(titles(), IsEmpty());
 }
 
+TEST_F(Workers, ANewcomerReplacesOnlyOne) {
+  work(40min, {1, 2, 3, 4});
+  work(3min, {1, 7});
+  EXPECT_THAT(titles(), SizeIs(2));
+}
+
+TEST_F(Workers, AnothersEarlyBeatExcusesNobody) {
+  work(40min + 10s, {1, 2, 3, 4});
+  raw(fmt::format(fmt::runtime(form), format_time(now), ++sequence, 1));
+  work(2min, {1, 2, 3, 4});
+  work(2min, {1, 2, 4});
+  EXPECT_THAT(titles(), ElementsAre(HasSubstr("from worker 3 for")));
+}
+
 TEST_F(Workers, ASecretDoesNotBecomeAName) {
   form = "{} INFO heartbeat {} with password: 77{}77";
   work(40min, {1, 2, 3});
@@ -143,17 +157,41 @@ struct Office : Uneven {
   }
 };
 
-TEST_F(Office, EveningsPageOnlyOnTheFirstDayAndAnOutageStillDoes) {
-  until(kStart + 24h);
-  const std::size_t first_day = titles().size();
-  EXPECT_LE(first_day, 1);
+TEST_F(Office, EveningsPageOnlyOnTheFirstTwoDaysAndAnOutageStillDoes) {
+  until(kStart + 48h);
+  const std::size_t first_days = titles().size();
+  EXPECT_LE(first_days, 2);
   until(kStart + 16 * 24h + 16h);
-  EXPECT_THAT(titles(), SizeIs(first_day));
+  EXPECT_THAT(titles(), SizeIs(first_days));
   until(now + 30min, 0.1);
-  EXPECT_THAT(titles(), SizeIs(first_day + 1));
+  EXPECT_THAT(titles(), SizeIs(first_days + 1));
+}
+
+TEST_F(Uneven, YesterdaysOutageDoesNotExcuseTodays) {
+  const auto until = [&](Time end, double per_second) {
+    while ((now += random_gap(per_second)) < end) routine(1, 0s);
+  };
+  until(kStart + 2h, 1);
+  until(kStart + 2h + 50min, 0.05);
+  until(kStart + 26h, 1);
+  const std::size_t first_day = titles().size();
+  until(kStart + 26h + 10min, 0.1);
+  EXPECT_GT(titles().size(), first_day);
+}
+
+TEST_F(Uneven, DropIsFoundLiveInTimesWithoutSeconds) {
+  const auto until = [&](Time end, double per_second) {
+    while ((now += random_gap(per_second)) < end)
+      raw(format_time(now).substr(0, 16) + ' ' + routine_message());
+  };
+  until(kStart + 15min, 20);
+  EXPECT_THAT(titles(), IsEmpty());
+  until(now + 1min, 2);
+  EXPECT_THAT(titles(), testing::Contains(HasSubstr("lines fell to")));
 }
 
 TEST_F(Uneven, TimesWithoutSecondsMakeNoHeartbeat) {
+  arrival = kStart + 48h;
   while ((now += random_gap(0.2)) < kStart + 24h)
     raw(format_time(now).substr(0, 16) + ' ' + routine_message());
   EXPECT_THAT(titles(), IsEmpty());

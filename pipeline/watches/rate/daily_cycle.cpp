@@ -17,6 +17,7 @@ constexpr std::int64_t kKept = kDays * kSlotsOfDay + 3;
 constexpr double kFewestSeconds = 600;  // Of a slot that is known.
 constexpr double kCodesToDouble = 8;
 constexpr double kDecline = 0.8;
+constexpr std::size_t kFewestDays = 2;       // What came once may have been an outage.
 constexpr std::int64_t kSlotsOfPlateau = 6;  // A shorter rise is a job or a rush.
 constexpr double kShareOfPlateau = 0.7;      // It leaves room for the traffic's usual swings.
 
@@ -66,7 +67,7 @@ std::optional<double> DailyCycle::find_trough() const {
     if (after && 3 * before >= today) ratios.push_back(*after / before);
   }
   std::ranges::sort(ratios);
-  if (ratios.empty() || ratios[ratios.size() / 2] > kDecline) return std::nullopt;
+  if (ratios.size() < kFewestDays || ratios[ratios.size() / 2] > kDecline) return std::nullopt;
   return today * ratios[ratios.size() / 2];
 }
 

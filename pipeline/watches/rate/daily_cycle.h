@@ -15,7 +15,7 @@ class DailyCycle {
   void add(Time from, Time to, std::uint32_t records);
 
   // The rate, in records a second, to which it is about to fall or has just fallen, if it did so at this time
-  // on most of the days that were about as busy. One day's outage is thus soon outvoted.
+  // on most of the days that were about as busy, and on at least two.
   std::optional<double> trough() const { return trough_; }
 
   // A rate that it stays well above in the coming hours on most days, and did a week ago. Zero if none is

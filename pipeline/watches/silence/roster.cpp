@@ -16,18 +16,16 @@ constexpr Duration kRollout = 5min;
 Sender* Roster::hear(std::uint64_t hash, Time now, Time stream_began) {
   auto sender = std::ranges::find(senders, hash, &Sender::hash);
   if (sender == senders.end()) {
-    changed = now;
     if (senders.size() == kMostSenders) {
       std::erase_if(senders,
                     [&](const Sender& old) { return !old.heartbeat.regular() && now - old.last_seen > 24h; });
       doubts += kMostSenders / 2;
       if (senders.size() == kMostSenders) return nullptr;
     }
-    sender = senders.insert(senders.end(), {.hash = hash});
+    sender = senders.insert(senders.end(), {.hash = hash, .arrived = now});
   } else if (sender->beats > 1) {
     const Duration interval = sender->heartbeat.interval();
     const Duration late = now - sender->last_seen - interval;
-    if (4 * late < -interval) changed = now;
     doubts = 4 * abs(late) < interval ? std::max(doubts, 1U) - 1 : doubts + 1;
   }
   sender->heartbeat.close_step(1, now, stream_began);
@@ -45,8 +43,12 @@ std::size_t Roster::regular_senders() const {
   return std::ranges::count_if(senders, [](const Sender& sender) { return sender.heartbeat.regular(); });
 }
 
-bool Roster::has_replaced(const Sender& sender) const {
-  return changed > sender.last_seen - std::max(kRollout, sender.heartbeat.interval());
+bool Roster::replace(const Sender& sender) {
+  const Time earliest = sender.last_seen - std::max(kRollout, sender.heartbeat.interval());
+  const auto newcomer = std::ranges::find_if(
+      senders, [&](const Sender& other) { return &other != &sender && other.arrived > earliest; });
+  if (newcomer != senders.end()) newcomer->arrived = {};
+  return newcomer != senders.end();
 }
 
 }  // namespace oddline

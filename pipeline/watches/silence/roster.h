@@ -11,6 +11,7 @@ struct Sender {
   std::uint64_t hash = 0;
   std::string name;  // Redacted. It and `text` are set only once its heartbeat is regular.
   Time last_seen;
+  Time arrived;  // Zero once it has replaced another.
   std::uint32_t beats = 0;
   Heartbeat heartbeat;
   std::string text;  // Of its last record. Not redacted, so not stored.
@@ -21,6 +22,7 @@ struct Sender {
     field(3, last_seen);
     field(4, beats);
     field(5, heartbeat);
+    field(6, arrived);
   }
 };
 
@@ -31,21 +33,19 @@ struct Roster {
   std::uint64_t place = 0;
   std::vector<Sender> senders;
   std::uint32_t doubts = 0;  // Beats out of time, less those in time.
-  Time changed;              // When a sender last was new or early.
 
   // Returns null if there is no room for a new sender.
   Sender* hear(std::uint64_t hash, Time now, Time stream_began);
   // Whether the place has proved to name no senders.
   bool is_disproved() const;
   std::size_t regular_senders() const;
-  // Whether another may have taken over its beat, as in a rollout.
-  bool has_replaced(const Sender& sender) const;
+  // Returns whether a newcomer has taken over its beat, as in a rollout. Each does so for one sender only.
+  bool replace(const Sender& sender);
 
   void fields(auto& field) {
     field(1, place);
     field(2, senders);
     field(3, doubts);
-    field(4, changed);
   }
 };
 

@@ -184,7 +184,7 @@ class SenderWatch final : public Watch {
                         teaches);
         has_changed = true;
       }
-      if (heartbeat.silent() && roster.has_replaced(*sender)) {
+      if (heartbeat.silent() && roster.replace(*sender)) {
         sender = roster.senders.erase(sender);
         has_changed = true;
         continue;
