@@ -13,12 +13,13 @@ constexpr Duration kRollout = 5min;
 
 }  // namespace
 
-Sender* Roster::hear(std::uint64_t hash, Time now, Time stream_began) {
-  auto sender = std::ranges::find(senders, hash, &Sender::hash);
+KnownSender* Roster::hear(std::uint64_t hash, Time now, Time stream_began) {
+  auto sender = std::ranges::find(senders, hash, &KnownSender::hash);
   if (sender == senders.end()) {
     if (senders.size() == kMostSenders) {
-      std::erase_if(senders,
-                    [&](const Sender& old) { return !old.heartbeat.regular() && now - old.last_seen > 24h; });
+      std::erase_if(senders, [&](const KnownSender& old) {
+        return !old.heartbeat.regular() && now - old.last_seen > 24h;
+      });
       doubts += kMostSenders / 2;
       if (senders.size() == kMostSenders) return nullptr;
     }
@@ -40,13 +41,13 @@ bool Roster::is_disproved() const {
 }
 
 std::size_t Roster::regular_senders() const {
-  return std::ranges::count_if(senders, [](const Sender& sender) { return sender.heartbeat.regular(); });
+  return std::ranges::count_if(senders, [](const KnownSender& sender) { return sender.heartbeat.regular(); });
 }
 
-bool Roster::replace(const Sender& sender) {
+bool Roster::replace(const KnownSender& sender) {
   const Time earliest = sender.last_seen - std::max(kRollout, sender.heartbeat.interval());
   const auto newcomer = std::ranges::find_if(
-      senders, [&](const Sender& other) { return &other != &sender && other.arrived > earliest; });
+      senders, [&](const KnownSender& other) { return &other != &sender && other.arrived > earliest; });
   if (newcomer != senders.end()) newcomer->arrived = {};
   return newcomer != senders.end();
 }

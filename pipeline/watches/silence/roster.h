@@ -7,7 +7,7 @@
 
 namespace oddline {
 
-struct Sender {
+struct KnownSender {
   std::uint64_t hash = 0;
   std::string name;  // Redacted. It and `text` are set only once its heartbeat is regular.
   Time last_seen;
@@ -31,16 +31,16 @@ struct Roster {
   static constexpr std::size_t kMostSenders = 32;
 
   std::uint64_t place = 0;
-  std::vector<Sender> senders;
+  std::vector<KnownSender> senders;
   std::uint32_t doubts = 0;  // Beats out of time, less those in time.
 
   // Returns null if there is no room for a new sender.
-  Sender* hear(std::uint64_t hash, Time now, Time stream_began);
+  KnownSender* hear(std::uint64_t hash, Time now, Time stream_began);
   // Whether the place has proved to name no senders.
   bool is_disproved() const;
   std::size_t regular_senders() const;
   // Returns whether a newcomer has taken over its beat, as in a rollout. Each does so for one sender only.
-  bool replace(const Sender& sender);
+  bool replace(const KnownSender& sender);
 
   void fields(auto& field) {
     field(1, place);

@@ -97,7 +97,7 @@ class SenderWatch final : public Watch {
       roster.doubts += place == places_.end() ? 1 : 0;
       if (place == places_.end()) continue;
       const std::uint64_t hash = hash_text(place->text, host ^ std::bit_cast<std::uint64_t>(place->number));
-      Sender* const sender = roster.hear(hash, seen.now.stream, scene_.began);
+      KnownSender* const sender = roster.hear(hash, seen.now.stream, scene_.began);
       if (sender == nullptr || !sender->heartbeat.regular() || roster.senders.size() < 2) continue;
       if (sender->name.empty()) sender->name = name_of(*place, seen.record);
       sender->text.assign(seen.record.text.substr(0, kContextBytes + 4));
@@ -143,7 +143,7 @@ class SenderWatch final : public Watch {
     std::size_t bytes = sizeof(*this) + next_trials_.bucket_count() * 17;
     for (const auto& [id, crew] : crews_) {
       for (const Roster& roster : crew.rosters)
-        bytes += sizeof(Roster) + roster.senders.capacity() * (sizeof(Sender) + kNameBytes);
+        bytes += sizeof(Roster) + roster.senders.capacity() * (sizeof(KnownSender) + kNameBytes);
     }
     return bytes;
   }
@@ -199,7 +199,7 @@ class SenderWatch final : public Watch {
   }
 
   // Returns whether it raised a finding.
-  bool report(Sender& sender, const Pattern& pattern, Moment now) {
+  bool report(KnownSender& sender, const Pattern& pattern, Moment now) {
     const std::uint64_t subject = hash_pair(pattern.id, sender.hash);
     const auto word = [&](Finding& finding) {
       const Duration usual = std::max<Duration>(std::chrono::seconds(1), sender.heartbeat.interval());
