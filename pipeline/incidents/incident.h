@@ -83,8 +83,11 @@ struct Episode {
   std::string news;                       // What the event adds to the episode. Empty if nothing.
   Severity severity = Severity::warning;  // The highest of its incidents.
   Time began;
-  std::vector<std::string> streams;  // The cause's first.
-  bool resolved = false;             // Set in the event that resolves the last of its incidents.
+  std::vector<std::string> streams;   // The cause's first.
+  bool resolved = false;              // Set in the event that resolves the last of its incidents.
+  std::string verdict;                // Why it is a page, or only a ticket, in a sentence.
+  std::string cause;                  // A short key that is the same wherever this outage is seen.
+  Ending ending = Ending::recovered;  // It means something once it has resolved.
 
   bool operator==(const Episode&) const = default;
   void fields(auto& field) {
@@ -96,6 +99,9 @@ struct Episode {
     field(6, began);
     field(7, streams);
     field(8, resolved);
+    field(9, verdict);
+    field(10, cause);
+    field(11, ending);
   }
 };
 

@@ -96,7 +96,10 @@ class AlertWriter {
     open('{');
     member("headline", episode.headline);
     member("why", episode.why);
+    member("verdict", episode.verdict);
+    member("cause", episode.cause);
     member("news", episode.news);
+    if (episode.resolved) member("ending", name_of(episode.ending));
     member("state", episode.resolved ? "resolved" : "open");
     member("severity", name_of(episode.severity));
     member("began", episode.began);
@@ -293,7 +296,11 @@ Episode episode_of(Element incident) {
           .severity = severity_of(in["severity"]),
           .began = time_of(in["began"]),
           .streams = list_of(in["streams"], text_of),
-          .resolved = text_of(in["state"]) == "resolved"};
+          .resolved = text_of(in["state"]) == "resolved",
+          .verdict = optional_text(in, "verdict"),
+          .cause = optional_text(in, "cause"),
+          .ending = in["ending"].error() == simdjson::SUCCESS ? named<Ending>(in["ending"], ending_names())
+                                                              : Ending::recovered};
 }
 
 TermContribution term_of(Element in) {

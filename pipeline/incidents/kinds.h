@@ -11,9 +11,16 @@ namespace oddline {
 enum class Kind : std::uint8_t { unusual, surge, silence, drop, value, session };
 
 enum class Severity : std::uint8_t {
-  info,  // Worth a look, but no interruption.
-  warning,
-  critical,
+  info,      // For the digest.
+  warning,   // A ticket: look today.
+  critical,  // A page: get up.
+};
+
+// Why trouble is no longer reported. The numbers are stored.
+enum class Ending : std::uint8_t {
+  recovered,
+  no_longer_watched,  // It may still go on, but it has become the usual level, or its input has ended.
+  dismissed,          // A person has marked or muted it.
 };
 
 struct KindRow {
@@ -32,7 +39,7 @@ inline constexpr std::array kKinds = {
 constexpr const KindRow& row_of(Kind kind) { return kKinds.at(static_cast<std::size_t>(kind)); }
 constexpr std::string_view name_of(Kind kind) { return row_of(kind).name; }
 
-// Both lists are in the order of their enum.
+// These lists are in the order of their enum.
 inline std::vector<std::string_view> kind_names() {
   std::vector<std::string_view> names;
   names.reserve(kKinds.size());
@@ -41,6 +48,11 @@ inline std::vector<std::string_view> kind_names() {
 }
 inline std::vector<std::string_view> severity_names() { return {"info", "warning", "critical"}; }
 
+inline std::vector<std::string_view> ending_names() {
+  return {"recovered", "no_longer_watched", "dismissed"};
+}
+
+inline std::string_view name_of(Ending ending) { return ending_names().at(static_cast<std::size_t>(ending)); }
 inline std::string_view name_of(Severity severity) {
   return severity_names().at(static_cast<std::size_t>(severity));
 }

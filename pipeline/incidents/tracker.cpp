@@ -171,6 +171,19 @@ bool IncidentTracker::repeat(std::uint64_t incident, std::uint64_t subject, std:
   return true;
 }
 
+void IncidentTracker::raise_to(std::uint64_t incident, std::uint64_t subject, Severity severity, Moment now) {
+  Finding* finding = shown(incident, subject);
+  if (finding == nullptr || severity <= finding->severity) return;
+  Open& open = *find(incident);
+  finding->severity = severity;
+  finding->raised = now.log;
+  open.incident.severity = std::max(open.incident.severity, severity);
+  open.joined = true;
+  open.next_update = {};
+  if (!muted()) episodes_.add(open.incident, *finding, now.common, false);
+  if (on_finding) on_finding(open.incident, *finding);
+}
+
 Finding* IncidentTracker::shown(std::uint64_t incident, std::uint64_t subject) {
   Open* open = find(incident);
   if (open == nullptr) return nullptr;

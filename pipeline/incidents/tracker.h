@@ -41,6 +41,8 @@ class IncidentTracker {
 
   // The subject still holds, with further records. False if its incident has resolved.
   bool repeat(std::uint64_t incident, std::uint64_t subject, std::uint64_t records, Moment now);
+  // A finding that is shown has grown to that severity.
+  void raise_to(std::uint64_t incident, std::uint64_t subject, Severity severity, Moment now);
   // For bringing a finding up to date. Null unless the incident is open and shows it.
   Finding* shown(std::uint64_t incident, std::uint64_t subject);
 

@@ -45,12 +45,12 @@ Finding Scene::finding_of_stream() const {
 
 std::uint64_t Scene::raise(const Alarm& alarm, Finding finding, Moment now) {
   finding.kind = alarm.kind;
-  finding.severity = alarm.severity;
+  finding.severity = severity_of({alarm.harm, alarm.excess});
   finding.subject = format_id(alarm.subject);
   if (!is_watching()) return 0;
   if (const Mark* mark = marks.deciding(model, finding)) {
     if (mark->verdict == Verdict::normal) return 0;
-    if (alarm.severity == Severity::info) finding.reason.append("; ").append(kMarkedAsAnomaly);
+    if (alarm.harm == Harm::none) finding.reason.append("; ").append(kMarkedAsAnomaly);
     finding.severity = Severity::critical;
   }
   finding.since = now.log - std::max(Duration(), now.stream - alarm.since);
@@ -67,6 +67,15 @@ std::uint64_t Scene::raise(const Alarm& alarm, Finding finding, Moment now) {
                         .is_at_record = alarm.is_at_record,
                         .describe = [&] { return std::move(finding); }},
                        now);
+}
+
+bool Scene::sustain(std::uint64_t incident, const Alarm& alarm, Moment now) {
+  incidents.raise_to(incident, alarm.subject, severity_of({alarm.harm, alarm.excess}), now);
+  return incidents.repeat(incident, alarm.subject, alarm.records, now);
+}
+
+void Scene::end(std::uint64_t incident, std::uint64_t subject, Ending, Moment now) {
+  incidents.repeat(incident, subject, 0, now);
 }
 
 std::string Scene::quote(const Pattern& pattern) {

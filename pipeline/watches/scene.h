@@ -5,6 +5,7 @@
 #include "pipeline/clock/stream_clock.h"
 #include "pipeline/incidents/context.h"
 #include "pipeline/incidents/tracker.h"
+#include "pipeline/incidents/wake.h"
 #include "pipeline/model/marks.h"
 #include "pipeline/model/model.h"
 #include "pipeline/role.h"
@@ -42,7 +43,7 @@ class Scene {
   // What a watch has found, beyond the record that shows it.
   struct Alarm {
     Kind kind = Kind::surge;
-    Severity severity = Severity::warning;
+    Harm harm = Harm::minor;
     std::uint64_t subject = 0;
     double excess = 1;  // Its evidence, as a multiple of what was needed.
     Time since;         // By the stream's clock.
@@ -51,6 +52,10 @@ class Scene {
   };
   // Takes a finding with its title, reason and evidence. Returns its incident, or zero if it is not wanted.
   std::uint64_t raise(const Alarm& alarm, Finding finding, Moment now);
+  // What was raised still holds, at this harm and excess, with `alarm.records` further records. Call it in
+  // every step until end(). False if its incident has resolved all the same, as after a mark.
+  bool sustain(std::uint64_t incident, const Alarm& alarm, Moment now);
+  void end(std::uint64_t incident, std::uint64_t subject, Ending ending, Moment now);
 
   // A pattern in a few words, for a title.
   static std::string quote(const Pattern& pattern);

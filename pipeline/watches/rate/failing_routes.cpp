@@ -100,7 +100,7 @@ void FailingRoutes::report(Route& route, double sampled_share, const Step& step,
   };
   Excursion& run = route.rise.run;
   // The surge of all 5xx counts its records.
-  const Scene::Alarm alarm{.severity = Severity::critical, .subject = route.hash, .records = 0};
+  const Scene::Alarm alarm{.harm = Harm::outage, .subject = route.hash, .records = 0};
   report_excursion(scene, run, alarm, step.end, show, [&](Finding& finding) {
     RateEvidence rate{.recent = route.minutes.up_to(minute_of(step.last_record))};
     rate.observed = step.end.stream - run.since >= 2min

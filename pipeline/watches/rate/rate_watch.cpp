@@ -27,20 +27,20 @@ constexpr Duration kLongestBurstyLull = 15min;
 struct FailureClass {
   std::string_view name;
   double fewest;
-  Severity severity;
+  Harm harm;
   bool is_status;
   bool (*holds)(const PatternText&);
 };
 constexpr std::array kClasses = {
-    FailureClass{"got a 5xx status", 8, Severity::critical, true,
+    FailureClass{"got a 5xx status", 8, Harm::outage, true,
                  [](const PatternText& text) { return text.status >= 500; }},
-    FailureClass{"got status 429", 8, Severity::warning, true,
+    FailureClass{"got status 429", 8, Harm::minor, true,
                  [](const PatternText& text) { return text.status == 429; }},
     // Errors of any kinds say less than as many of one kind.
-    FailureClass{"are errors", 40, Severity::critical, false,
+    FailureClass{"are errors", 40, Harm::outage, false,
                  [](const PatternText& text) { return text.status < 500 && text.level >= Level::error; }},
     // Any scanner brings a burst of 400, 404 and 405.
-    FailureClass{"were refused or given up (4xx)", 100, Severity::warning, true,
+    FailureClass{"were refused or given up (4xx)", 100, Harm::minor, true,
                  [](const PatternText& text) {
                    return text.status > 400 && text.status < 500 && text.status != 404 &&
                           text.status != 405 && text.status != 429;
@@ -203,7 +203,7 @@ class RateWatch final : public WatchWithState<RateState, Table::rates> {
     if (pattern.text.status >= 500 || !scene_.model.head_of(pattern).routine ||
         (tone == Tone::calm && !scene_.clock.is_real()))
       return;
-    const Scene::Alarm alarm{.severity = tone >= Tone::failure ? Severity::critical : Severity::warning,
+    const Scene::Alarm alarm{.harm = tone >= Tone::failure ? Harm::outage : Harm::minor,
                              .subject = surge_of(pattern),
                              .excess = *excess,
                              .records = pattern.this_step};
@@ -259,10 +259,8 @@ class RateWatch final : public WatchWithState<RateState, Table::rates> {
     if (rise.run.incident == 0 && mark != nullptr && mark->verdict == Verdict::normal &&
         2 * commonest->this_step > count)
       return;
-    const Scene::Alarm alarm{.severity = failures.severity,
-                             .subject = hash_text(failures.name),
-                             .excess = *excess,
-                             .records = count};
+    const Scene::Alarm alarm{
+        .harm = failures.harm, .subject = hash_text(failures.name), .excess = *excess, .records = count};
     report_excursion(
         scene_, rise.run, alarm, step.end, [&] { return scene_.finding_of(*commonest); },
         [&, &rise = rise, &minutes = minutes](Finding& finding) {

@@ -379,7 +379,7 @@ class SessionWatch final : public Watch {
       return scene_.incidents.tell_of(trouble.incident, *shown, finding, now);
     }
     trouble.incident = scene_.raise({.kind = Kind::session,
-                                     .severity = trouble.pages ? Severity::warning : Severity::info,
+                                     .harm = trouble.pages ? Harm::minor : Harm::none,
                                      .subject = subject_of(trouble),
                                      .since = trouble.since},
                                     std::move(finding), now);

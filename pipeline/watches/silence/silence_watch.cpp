@@ -166,7 +166,7 @@ class SilenceWatch final : public WatchWithState<SilenceState, Table::silence> {
     }
     word(finding, pattern, silence.gap, silence.usual, now.stream);
     return scene_.raise({.kind = Kind::silence,
-                         .severity = pattern != nullptr ? Severity::warning : Severity::critical,
+                         .harm = pattern != nullptr ? Harm::minor : Harm::outage,
                          .subject = subject_of(pattern),
                          .excess = 1.0 * silence.gap / silence.allowed,
                          .since = now.stream - silence.gap},

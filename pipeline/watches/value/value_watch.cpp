@@ -277,7 +277,7 @@ class ValueWatch final : public Watch {
     // One slow request, or quicker ones, hurt nobody by themselves.
     const bool hurts = !is_lone && (run.above || reading.seconds_per_unit == 0);
     const std::uint64_t incident = scene_.raise({.kind = Kind::value,
-                                                 .severity = hurts ? Severity::warning : Severity::info,
+                                                 .harm = hurts ? Harm::minor : Harm::none,
                                                  .subject = is_lone ? ~id : id,
                                                  .since = is_lone ? seen.now.stream : run.since,
                                                  .records = is_lone ? 1 : run.outside,
