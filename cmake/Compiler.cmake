@@ -12,6 +12,8 @@ endif()
 
 # Designated initialisers leave members at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
+# Some libraries ask for -pthread, and a precompiled header must agree with all its users.
+add_compile_options(-pthread)
 
 if(ODDLINE_SANITIZE)
   add_compile_options(-fsanitize=${ODDLINE_SANITIZE} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
@@ -22,7 +24,8 @@ endif()
 # Relative paths let checkouts in different folders share one compiler cache.
 find_program(CCACHE ccache)
 if(CCACHE)
-  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${CCACHE})
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1
+    CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_INODECACHE=1 ${CCACHE})
 endif()
 find_program(MOLD mold)
 if(MOLD AND NOT CMAKE_CROSSCOMPILING)
@@ -38,4 +41,5 @@ function(oddline_library name)
   endforeach()
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  oddline_use_headers(${name} product_headers)
 endfunction()

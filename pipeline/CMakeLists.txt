@@ -1,4 +1,3 @@
-find_package(fmt REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc i18n)
 find_package(simdjson REQUIRED)
 find_library(CCTZ_LIBRARY cctz REQUIRED)

@@ -1,4 +1,3 @@
-find_package(spdlog REQUIRED)
 find_library(ROCKSDB_LIBRARY rocksdb REQUIRED)
 
 oddline_library(oddline_storage)

@@ -16,5 +16,6 @@ set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS ODDLINE_VERS
 
 # Of a template's copies, such as std::string::append, the linker keeps the first. So the unoptimised come last.
 add_executable(oddline ${sources})
+oddline_use_headers(oddline product_headers)
 set_target_properties(oddline PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_link_libraries(oddline PRIVATE ${libraries} oddline_arguments)

@@ -1,4 +1,3 @@
-find_package(spdlog REQUIRED)
 pkg_check_modules(PROMETHEUS REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 
 oddline_library(oddline_engine)

@@ -1,5 +1,4 @@
 find_package(OpenSSL REQUIRED)
-find_package(spdlog REQUIRED)
 pkg_check_modules(SYSTEMD REQUIRED IMPORTED_TARGET libsystemd)
 
 oddline_library(oddline_net)

@@ -1,4 +1,3 @@
-find_package(spdlog REQUIRED)
 pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl)
 
 oddline_library(oddline_sinks)

@@ -1,5 +1,4 @@
 find_package(simdjson REQUIRED)
-find_package(spdlog REQUIRED)
 pkg_check_modules(SOURCES_DEPS REQUIRED IMPORTED_TARGET libsystemd libxxhash re2)
 
 oddline_library(oddline_sources)

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "config/yaml_value.h"
+#include "tests/paths.h"
 #include "tests/support/temp_folder.h"
 
 namespace oddline {

@@ -4,6 +4,7 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "tests/end_to_end/harness.h"
+#include "tests/paths.h"
 
 // The programs that people ship logs with, set up by the snippets of examples/shippers.
 namespace oddline {

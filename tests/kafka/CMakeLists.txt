@@ -1,10 +1,9 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(kafka_tests ${sources} ../end_to_end/harness.cpp)
+oddline_use_headers(kafka_tests test_headers)
 set_target_properties(kafka_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 target_link_libraries(kafka_tests PRIVATE Boost::json oddline_kafka_changelog oddline_kafka_client oddline_http curl
-  GTest::gmock GTest::gtest_main ${RAPIDCHECK_LIBRARY})
-target_compile_definitions(kafka_tests PRIVATE ODDLINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-  ODDLINE_PROGRAM="$<TARGET_FILE:oddline>")
+  test_support GTest::gmock GTest::gtest_main ${RAPIDCHECK_LIBRARY})
 add_dependencies(kafka_tests oddline)
 
 function(kafka_tests label prefix filter)

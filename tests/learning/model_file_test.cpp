@@ -9,6 +9,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "tests/paths.h"
+
 namespace oddline::learning {
 namespace {
 

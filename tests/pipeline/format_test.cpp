@@ -1,6 +1,7 @@
 #include <boost/algorithm/hex.hpp>
 #include <fstream>
 
+#include "tests/paths.h"
 #include "tests/pipeline/harness.h"
 
 namespace oddline {

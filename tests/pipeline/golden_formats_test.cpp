@@ -7,6 +7,7 @@
 
 #include "pipeline/records/description.h"
 #include "pipeline/terms/text_tokenizer.h"
+#include "tests/paths.h"
 #include "tests/pipeline/harness.h"
 
 namespace oddline {

@@ -5,6 +5,7 @@
 #include <boost/json/parse.hpp>
 #include <sstream>
 
+#include "tests/paths.h"
 #include "tests/sinks/helpers.h"
 #include "tests/support/certificates.h"
 #include "tests/support/programs.h"

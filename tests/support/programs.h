@@ -48,11 +48,7 @@ inline std::uint16_t free_port() {
 }
 
 // The path of something under build-tools/.
-inline std::string test_tool(const std::string& name) {
-  std::string path = ODDLINE_SOURCE_DIR "/build-tools/" + name;
-  if (!std::filesystem::exists(path)) throw std::runtime_error(path + " is missing; run scripts/test-tools");
-  return path;
-}
+std::string test_tool(const std::string& name);
 
 // Runs until this object is destroyed or the thread that started it ends.
 class BackgroundProgram {

@@ -6,6 +6,7 @@
 #include <boost/json/serialize.hpp>
 #include <cstdlib>
 
+#include "tests/paths.h"
 #include "tests/support/temp_folder.h"
 
 namespace oddline {

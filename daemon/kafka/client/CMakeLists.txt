@@ -1,4 +1,3 @@
-find_package(spdlog REQUIRED)
 pkg_check_modules(RDKAFKA REQUIRED IMPORTED_TARGET GLOBAL rdkafka>=2.0.2)
 
 oddline_library(oddline_kafka_client)
