@@ -15,6 +15,7 @@ include_directories(${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 add_library(test_support STATIC support/programs.cpp)
 target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(test_support PRIVATE GTest::gmock)
 oddline_use_headers(test_support test_headers)
 
 # scripts/test has four slots a core, and PROCESSORS is how many a test takes: one if it mostly waits, else two.
