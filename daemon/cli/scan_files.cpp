@@ -21,6 +21,7 @@ ScanFile::ScanFile(const std::string& path, const ReaderSettings& settings, Time
 
 bool ScanFile::read(std::size_t most_bytes) {
   if (unfed_.empty()) unfed_ = input_.read();
+  if (counts_.lines == 0) reader_.look_ahead(unfed_, now_);
   const std::string_view bytes = unfed_.substr(0, most_bytes);
   unfed_.remove_prefix(bytes.size());
   bytes.empty() ? reader_.finish(now_, consumer_) : reader_.feed(bytes, now_, consumer_);

@@ -12,7 +12,6 @@ constexpr Duration kEvenSpacing = 250ms;
 constexpr Duration kLongestGap = weeks(1);  // A longer one is a wrong clock or a log that was not kept.
 constexpr Duration kJitter = 2s;
 constexpr Duration kMostPatience = 90s;
-constexpr std::uint32_t kMostUndated = 100;  // In a row. A log with more has only the odd dated line.
 
 }  // namespace
 
@@ -41,12 +40,12 @@ StreamClock::Passage StreamClock::on_odd_record(const Record& record) {
 }
 
 void StreamClock::on_undated_record(Time arrival) {
-  if (timed_ && ++undated_ <= kMostUndated) {
+  if (timed_ && ++undated_ <= kMostUndatedRecords) {
     if (live_) on_tick(arrival);
     return;
   }
   timed_ = false;
-  if (!live_) return move_to(now_ + kEvenSpacing, arrival);
+  if (!live_) return move_to(now_ == Time{} ? arrival : now_ + kEvenSpacing, arrival);
   // Only steps forward count, so a wall clock that is set back stops nothing.
   const Time by_arrival = anchor_wall_ == Time{} ? arrival + offset_ : anchor_ + (arrival - anchor_wall_);
   move_to(std::max(now_, by_arrival), arrival);

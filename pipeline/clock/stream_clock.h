@@ -20,7 +20,8 @@ namespace oddline {
 // - Records without a time move it by the time between their arrivals.
 class StreamClock {
  public:
-  // With `live`, arrival times mean something; otherwise undated records are taken as evenly spaced.
+  // With `live`, arrival times mean something; otherwise undated records are evenly spaced from the first
+  // arrival.
   explicit StreamClock(bool live) : live_(live) {}
 
   enum class Passage : std::uint8_t {

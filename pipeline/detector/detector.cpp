@@ -45,9 +45,7 @@ void Detector::apply_policy() {
 void Detector::observe(const Record& record, const ShapeKey& shape, Role role) {
   StreamClock& clock = scene_.clock;
   const Passage passage = clock.on_record(record);
-  const Time shown = record.time       ? *record.time
-                     : clock.is_real() ? clock.to_log_time(clock.now())
-                                       : record.arrival;
+  const Time shown = record.time.value_or(clock.to_log_time(clock.now()));
   Observation seen{record, shape, clock.moment(shown)};
   scene_.incidents.set_wall_time(record.arrival);
   if (seen.now.stream >= step_.ends || passage != Passage::real || role != scene_.role || interrupted_) {

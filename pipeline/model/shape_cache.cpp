@@ -41,7 +41,7 @@ void ShapeKey::assign(std::span<const Record> records, std::span<ShapeKey> keys)
 std::uint64_t ShapeCache::hash_with_codes(const ShapeKey& key, const Entry& entry) {
   std::uint64_t hash = key.hash;
   for (std::size_t i = 0; i < entry.codes; ++i)
-    hash = hash_pair(hash, key.shape.code(entry.code_ordinals[i]).value_or(1000));
+    hash = hash_pair(hash, key.shape.code(entry.code_ordinals[i]).value_or(-1));
   return hash;
 }
 

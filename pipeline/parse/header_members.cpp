@@ -63,6 +63,7 @@ bool HeaderMembers::take(const Field& field, Meaning& meaning) {
       if (meaning == Meaning::name) set_once(record_.program, field.text);
       return false;
     case Meaning::program:
+    case Meaning::provider:
       if (field.key == "SYSLOG_IDENTIFIER") record_.program = {};
       // Heroku's router gives a duration as "service".
       if (!field.text.ends_with("ms") || !ascii::is_digit(field.text.front()))
@@ -80,7 +81,9 @@ bool HeaderMembers::take(const Field& field, Meaning& meaning) {
 }
 
 bool HeaderMembers::take_time(const Field& field, Meaning meaning) {
-  const std::string_view text = field.text;
+  std::string_view text = field.text;
+  if (constexpr std::string_view kDotNetDate = "/Date("; text.starts_with(kDotNetDate))
+    text.remove_prefix(kDotNetDate.size());
   if (meaning == Meaning::time && text.size() >= 7 && (text[1] == ':' || text[2] == ':')) {
     clock_ = text;
     return true;
@@ -109,6 +112,8 @@ bool HeaderMembers::take_level(const Field& field, Meaning meaning) {
     return false;
   } else if (has_named_level_) {
     return true;
+  } else if (is_windows_event_ && *number < 10) {
+    level = level_of_windows_event(*number);
   } else {
     level = meaning == Meaning::level ? level_numbered(*number) : level_of_opentelemetry_severity(*number);
   }

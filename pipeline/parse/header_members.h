@@ -9,8 +9,11 @@ namespace oddline {
 // Fills in a record's time, level, host, program, unit and container from the members of one structure.
 class HeaderMembers {
  public:
-  HeaderMembers(Record& record, TimestampParser& times)
-      : record_(record), times_(times), had_time_(record.time.has_value()) {}
+  HeaderMembers(Record& record, TimestampParser& times, bool is_windows_event)
+      : record_(record),
+        times_(times),
+        had_time_(record.time.has_value()),
+        is_windows_event_(is_windows_event) {}
 
   // Returns true if the member was the time or the level, and so is no field. Changes `meaning` if the value
   // shows the key to mean something else.
@@ -26,6 +29,7 @@ class HeaderMembers {
   Record& record_;
   TimestampParser& times_;
   bool had_time_;
+  bool is_windows_event_;
   bool has_named_level_ = false;
   Field spare_time_;
   std::string_view date_;

@@ -25,7 +25,8 @@ constexpr Row kWholeKeys[] = {
     {{Meaning::time},
      "time timestamp @timestamp ts t asctime @t datetime eventtime logtime timemillis timelocal timeiso8601 "
      "tdate tdatenumberlong instantepochsecond timestampseconds timeunixnano timecreated "
-     "timecreatedsystemtime timegenerated startutc starttime recordtimetimestamp edgestarttimestamp"},
+     "timecreatedsystemtime eventsystemtimecreatedattributessystemtime timegenerated startutc starttime "
+     "recordtimetimestamp edgestarttimestamp"},
     {{Meaning::date}, "date"},
     {{Meaning::spare_time}, "created createdat startedat stagetimestamp datetimedate"},
     {{Meaning::spare_time, Role::duration}, "requesttime"},
@@ -33,13 +34,16 @@ constexpr Row kWholeKeys[] = {
     {{Meaning::nanoseconds}, "instantnanoofsecond timestampnanos"},
     {{Meaning::level},
      "level lvl severity loglevel levelname severitytext @l @level leveldisplayname errorseverity "
-     "recordlevelname"},
+     "recordlevelname eventsystemlevel"},
     {{Meaning::level_letter}, "s"},
     {{Meaning::severity_number}, "severitynumber"},
-    {{Meaning::host}, "host hostname hosthostname computer machinename dvchost"},
+    {{Meaning::host}, "host hostname hosthostname computer machinename dvchost eventsystemcomputer"},
     {{Meaning::program},
      "program logger loggername loglogger service servicename app appname syslogidentifier sourcecontext "
      "propertiessourcecontext providername"},
+    {{Meaning::provider}, "eventsystemproviderattributesname"},
+    {{Meaning::event_id}, "eventid eventsystemeventid eventsystemeventidtext"},
+    {{Meaning::keywords}, "keywords eventsystemkeywords"},
     {{Meaning::unit}, "unit"},
     {{Meaning::container}, "container containername k8scontainername kubernetescontainername"},
     {{Meaning::sender}, "stream kubernetespodname containerid"},
@@ -56,7 +60,10 @@ constexpr Row kLastParts[] = {
     {{Meaning::code}, "code errno exitcode signal"},
     {{Meaning::code, Role::status},
      "status statuscode httpstatus httpstatuscode httpcode responsecode responsestatus responsestatuscode "
-     "downstreamstatus scstatus elbstatuscode edgeresponsestatus respstatus"},
+     "scstatus elbstatuscode edgeresponsestatus respstatus"},
+    {{Meaning::code, Role::status, TimeUnit::nanoseconds}, "downstreamstatus"},
+    {{Meaning::response_flags, Role::other, TimeUnit::milliseconds}, "responseflags"},
+    {{Meaning::termination_state, Role::other, TimeUnit::milliseconds}, "terminationstate"},
     {{Meaning::none, Role::method},
      "method httpmethod requestmethod reqmethod csmethod verb clientrequestmethod"},
     {{Meaning::none, Role::path},
@@ -73,16 +80,20 @@ constexpr Row kLastParts[] = {
     {{Meaning::ignored}, "ua querystring csuriquery queryparams qs args"},
 };
 
-// The journal's own keys, which mean something else in another spelling.
-constexpr std::pair<std::string_view, Meaning> kExactKeys[] = {
-    {"__REALTIME_TIMESTAMP", Meaning::time},
-    {"PRIORITY", Meaning::level},
-    {"_HOSTNAME", Meaning::host},
-    {"_COMM", Meaning::program},
-    {"_SYSTEMD_UNIT", Meaning::unit},
-    {"_PID", Meaning::sender},
-    {"name", Meaning::name},
-    {"stack_trace", Meaning::error},
+// Keys that mean something else, or are in another unit, in another spelling.
+constexpr std::pair<std::string_view, Key> kExactKeys[] = {
+    {"__REALTIME_TIMESTAMP", {Meaning::time}},
+    {"PRIORITY", {Meaning::level}},
+    {"_HOSTNAME", {Meaning::host}},
+    {"_COMM", {Meaning::program}},
+    {"_SYSTEMD_UNIT", {Meaning::unit}},
+    {"_PID", {Meaning::sender}},
+    {"ProviderName", {Meaning::provider}},
+    {"name", {Meaning::name}},
+    {"stack_trace", {Meaning::error}},
+    {"responseTime", {Meaning::none, Role::duration, TimeUnit::milliseconds}},
+    {"Elapsed", {Meaning::none, Role::duration, TimeUnit::milliseconds}},
+    {"event.duration", {Meaning::none, Role::duration, TimeUnit::nanoseconds}},
 };
 
 class Names {
@@ -120,10 +131,20 @@ bool ends_with_any(std::string_view name, std::initializer_list<std::string_view
   return std::ranges::any_of(endings, [&](std::string_view ending) { return name.ends_with(ending); });
 }
 
-Role role_by_ending(std::string_view key, std::string_view name) {
-  if (has_any_of(name, {"duration", "latency", "elapsed"}) ||
-      ends_with_any(key, {"_ms", "Ms", "MS", "-ms", ".ms", "_us", "_ns", "_s", "_sec", "_secs"}) ||
-      ends_with_any(name, {"seconds", "millis", "micros", "nanos"}) || name == "ms")
+TimeUnit unit_by_ending(std::string_view key, std::string_view name) {
+  if (ends_with_any(key, {"_ns", "-ns", ".ns", "Ns"}) || ends_with_any(name, {"nanos", "nanoseconds"}))
+    return TimeUnit::nanoseconds;
+  if (ends_with_any(key, {"_us", "-us", ".us", "Us"}) || ends_with_any(name, {"micros", "microseconds"}))
+    return TimeUnit::microseconds;
+  if (ends_with_any(key, {"_ms", "-ms", ".ms", "Ms", "MS"}) || name == "ms" ||
+      ends_with_any(name, {"millis", "milliseconds", "durationms", "latencyms", "elapsedms"}))
+    return TimeUnit::milliseconds;
+  return ends_with_any(key, {"_s", "_sec", "_secs"}) || name.ends_with("seconds") ? TimeUnit::seconds
+                                                                                  : TimeUnit::unknown;
+}
+
+Role role_by_ending(std::string_view name, TimeUnit unit) {
+  if (unit != TimeUnit::unknown || has_any_of(name, {"duration", "latency", "elapsed"}))
     return has_any_of(name, {"timestamp", "epoch", "unix"}) ? Role::other : Role::duration;
   return ends_with_any(name, {"bytes", "size", "length"}) ? Role::size : Role::other;
 }
@@ -149,7 +170,7 @@ std::array<std::uint64_t, 2> edges_of(std::string_view key) {
   static const Names whole_keys(kWholeKeys);
   static const Names last_parts(kLastParts);
   for (const auto& [exact, meaning] : kExactKeys) {
-    if (key == exact) return {meaning};
+    if (key == exact) return meaning;
   }
   if (key.size() > 1 && key[0] == '_' && !ascii::is_lower(key[1])) return {Meaning::ignored};
   const std::string name = folded(key);
@@ -167,7 +188,10 @@ std::array<std::uint64_t, 2> edges_of(std::string_view key) {
     if (const Key* found = last_parts.find(part)) return *found;
     if (has_any_of(name, {"reqquery", "requestquery", "urlquery"})) return {Meaning::ignored};
   }
-  return {key.starts_with('_') ? Meaning::detail : Meaning::none, role_by_ending(key, name)};
+  const TimeUnit unit = unit_by_ending(key, name);
+  const Role role = role_by_ending(name, unit);
+  return {key.starts_with('_') ? Meaning::detail : Meaning::none, role,
+          role == Role::duration ? unit : TimeUnit::unknown};
 }
 
 }  // namespace
@@ -176,7 +200,7 @@ std::array<std::uint64_t, 2> edges_of(std::string_view key) {
 Key look_up_key(std::string_view key) {
   struct Answer {
     std::array<std::uint64_t, 2> edges;
-    std::array<char, 45> middle;
+    std::array<char, 44> middle;
     std::uint8_t size;
     Key key;
   };

@@ -28,6 +28,11 @@ enum class Meaning : std::uint8_t {
   container,
   sender,  // Tells apart the writers that share a program: a process, a pod, stdout or stderr.
   code,
+  response_flags,     // Envoy's.
+  termination_state,  // HAProxy's.
+  provider,  // The program of a Windows event, whose other members are then read as Windows means them.
+  event_id,
+  keywords,
   detail,   // Scored only if it is prose that tells of failure.
   ignored,  // Bookkeeping, and text that strangers choose.
 };
@@ -35,6 +40,9 @@ enum class Meaning : std::uint8_t {
 struct Key {
   Meaning meaning = Meaning::none;
   Field::Role role = Field::Role::other;
+  // Of its duration. A key that is no duration shows which program wrote the record, and so the unit of those
+  // durations in it whose keys name none.
+  TimeUnit unit = TimeUnit::unknown;
 };
 
 // By the usual names, in any letter case and with any separators. Thread-safe.

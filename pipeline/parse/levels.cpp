@@ -12,6 +12,7 @@ constexpr std::pair<std::string_view, Level> kShortNames[] = {
     {"d", Level::debug},    {"v", Level::debug},     {"fail", Level::error}, {"fata", Level::fatal},
     {"pani", Level::fatal}, {"debu", Level::debug},  {"dbug", Level::debug}, {"trac", Level::debug},
     {"trce", Level::debug}, {"silly", Level::debug}, {"http", Level::info},  {"eror", Level::error},
+    {"n", Level::info},     {"c", Level::fatal},     {"t", Level::debug},
 };
 
 // Go's slog puts four steps between one level and the next.
@@ -47,6 +48,12 @@ Level level_numbered(double number) {
   if (number >= 50) return number >= 60 ? Level::fatal : Level::error;
   if (number >= 30) return number >= 40 ? Level::warning : Level::info;
   return Level::debug;
+}
+
+Level level_of_windows_event(double number) {
+  if (number == 1) return Level::fatal;
+  if (number == 2 || number == 3) return number == 2 ? Level::error : Level::warning;
+  return number >= 5 ? Level::debug : Level::info;
 }
 
 Level level_of_opentelemetry_severity(double number) {

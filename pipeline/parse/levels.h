@@ -13,6 +13,9 @@ Level stated_level(std::string_view text);
 // Syslog counts down from 7, pino and bunyan up in tens, and Monolog in hundreds.
 Level level_numbered(double number);
 
+// Windows counts from 1 for critical; 0 is for audit events.
+Level level_of_windows_event(double number);
+
 Level level_of_opentelemetry_severity(double number);
 
 }  // namespace oddline

@@ -1,8 +1,10 @@
 #include "pipeline/parse/members.h"
 
+#include <fmt/core.h>
 #include <re2/re2.h>
 
 #include "pipeline/parse/header_members.h"
+#include "pipeline/parse/proxy_endings.h"
 #include "pipeline/parse/request.h"
 #include "pipeline/terms/chunks.h"
 #include "pipeline/text/ascii.h"
@@ -42,6 +44,10 @@ bool may_be_message(std::string_view key) {
   return !RE2::PartialMatch(key, label);
 }
 
+bool tells_of_ending(Meaning meaning) {
+  return meaning == Meaning::response_flags || meaning == Meaning::termination_state;
+}
+
 bool reports_no_error(const Field& field) {
   for (const std::string_view nothing : {"", "-", "false", "null", "nil", "<nil>", "none"}) {
     if (ascii::equals_lower(field.text, nothing)) return true;
@@ -52,35 +58,42 @@ bool reports_no_error(const Field& field) {
 }  // namespace
 
 // Inlined, because copying a field that has just been written stalls the processor.
-[[gnu::always_inline]] inline void Members::push(const Field& field, Meaning meaning) {
+[[gnu::always_inline]] inline void Members::push(const Field& field, Key key) {
   if (fields_.size() == kMost) return;
   if (fields_.size() == settled_) meanings_.clear();
   Field& added = fields_.emplace_back();
   added.key = field.key;
   added.text = field.text;
   added.number = field.number;
-  added.role = field.role;
-  meanings_.push_back(meaning);
+  added.role = key.role;
+  if (key.unit != TimeUnit::unknown)
+    (key.role == Field::Role::duration ? added.unit : implied_unit_) = key.unit;
+  meanings_.push_back(key.meaning);
 }
 
 void Members::add(std::string_view key, std::string_view text, bool is_detail) {
-  const auto [meaning, role] = look_up_key(key);
-  if (meaning == Meaning::none && role == Field::Role::other && is_request_line(text)) {
+  Key known = look_up_key(key);
+  if (known.meaning == Meaning::none && known.role == Field::Role::other && is_request_line(text)) {
     const std::string_view method = ascii::before(text, ' ');
-    push({.key = "method", .text = method, .role = Field::Role::method}, meaning);
-    push({.key = "path",
-          .text = ascii::before(text.substr(method.size() + 1), ' '),
-          .role = Field::Role::path},
-         meaning);
+    push({.key = "method", .text = method}, {.role = Field::Role::method});
+    push({.key = "path", .text = ascii::before(text.substr(method.size() + 1), ' ')},
+         {.role = Field::Role::path});
     return;
   }
-  push({.key = key, .text = text, .role = role},
-       is_detail && meaning == Meaning::none ? Meaning::detail : meaning);
+  if (is_detail && known.meaning == Meaning::none) known.meaning = Meaning::detail;
+  push({.key = key, .text = text}, known);
 }
 
 void Members::add(std::string_view key, double number) {
-  const auto [meaning, role] = look_up_key(key);
-  push({.key = key, .number = number, .role = role}, meaning);
+  push({.key = key, .number = number}, look_up_key(key));
+}
+
+void Members::keep(std::string_view key, std::string_view text, Key known) {
+  if (settled_ == kMost) return;
+  push({.key = key, .text = text}, known);
+  ++settled_;
+  in_use_ = true;
+  if (tells_of_ending(known.meaning)) score(fields_.back(), known.meaning, Level::unknown);
 }
 
 bool Members::look_like_a_record() const {
@@ -92,10 +105,12 @@ bool Members::look_like_a_record() const {
 }
 
 bool Members::settle(Record& record, TimestampParser& times) {
-  HeaderMembers header(record, times);
+  const bool is_windows_event = !unsettled().empty() && std::ranges::count(meanings_, Meaning::provider) != 0;
+  HeaderMembers header(record, times, is_windows_event);
   std::size_t kept = 0;
   for (std::size_t i = 0; i < unsettled().size(); ++i) {
-    const Field& field = fields_[settled_ + i];
+    Field& field = fields_[settled_ + i];
+    if (field.role == Field::Role::duration && field.unit == TimeUnit::unknown) field.unit = implied_unit_;
     if (meanings_[i] == Meaning::message && record.message.empty() && field.text.data() != nullptr) {
       record.message = field.text;
     } else if (meanings_[i] == Meaning::none || !header.take(field, meanings_[i])) {
@@ -108,13 +123,14 @@ bool Members::settle(Record& record, TimestampParser& times) {
   meanings_.resize(kept);
 
   const std::optional<Request> request = find_request(unsettled());
-  if (record.message.empty()) choose_message(record, !request);
+  if (record.message.empty()) choose_message(record, !request && !is_windows_event);
+  if (record.message.empty() && is_windows_event) describe_windows_event(record);
   const bool is_made_up = request && record.message.empty();
   if (is_made_up) record.message = request->message(scratch());
   for (std::size_t i = 0; i < meanings_.size(); ++i) {
     const Field& field = fields_[settled_ + i];
     if (request && field.role == Field::Role::path) continue;
-    if (is_made_up && meanings_[i] != Meaning::error) {
+    if (is_made_up && meanings_[i] != Meaning::error && !tells_of_ending(meanings_[i])) {
       if (meanings_[i] == Meaning::none && !is_http_method(ascii::before(field.text, ' ')))
         score(field, Meaning::detail, Level::unknown);
       continue;
@@ -139,6 +155,20 @@ void Members::choose_message(Record& record, bool may_stand_in) {
   meanings_.erase(meanings_.begin() + chosen);
 }
 
+// An event that was exported without its description is known only by its number and its keywords.
+void Members::describe_windows_event(Record& record) {
+  std::string& message = scratch();
+  std::string_view outcome;
+  for (std::size_t i = 0; i < meanings_.size(); ++i) {
+    const Field& field = unsettled()[i];
+    if (const auto id = number_in(field); id && meanings_[i] == Meaning::event_id)
+      message = fmt::format("{}={}", kWindowsEvent, *id);
+    if (meanings_[i] == Meaning::keywords && field.text.starts_with("0x801")) outcome = " audit failure";
+    if (meanings_[i] == Meaning::keywords && field.text.starts_with("0x802")) outcome = " audit success";
+  }
+  record.message = message.append(outcome);
+}
+
 void Members::settle_as_minor() {
   for (std::size_t i = 0; i < unsettled().size(); ++i)
     score(unsettled()[i], meanings_[i] == Meaning::code ? Meaning::code : Meaning::none, Level::unknown);
@@ -152,6 +182,16 @@ void Members::score(const Field& field, Meaning meaning, Level level) {
     case Meaning::error:
       if (!reports_no_error(field)) add_error(field);
       return;
+    case Meaning::response_flags: {
+      std::string& words = scratch();
+      append_response_flags(field.text, words);
+      if (!words.empty()) add_error({.key = field.key, .text = words});
+      return;
+    }
+    case Meaning::termination_state:
+      if (const std::string_view words = failed_termination(field.text); !words.empty())
+        add_error({.key = field.key, .text = words});
+      return;
     case Meaning::code:
       if (const auto code = number_in(field)) {
         std::string_view name = field.key.substr(field.key.rfind('.') + 1);
@@ -164,6 +204,8 @@ void Members::score(const Field& field, Meaning meaning, Level level) {
       [[fallthrough]];
     case Meaning::none:
     case Meaning::inner_message:
+    case Meaning::event_id:
+    case Meaning::keywords:
       if (is_word(field.text)) return add_word(field.key, field.text);
       [[fallthrough]];
     case Meaning::detail:
@@ -212,6 +254,7 @@ void Members::clear() {
   fields_.clear();
   settled_ = 0;
   in_use_ = false;
+  implied_unit_ = TimeUnit::unknown;
   errors_.clear();
   words_.clear();
   later_lines_.clear();

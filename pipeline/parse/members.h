@@ -22,7 +22,10 @@ class Members {
   void add(std::string_view key, double number);
 
   // Forgets what was added since the last settle(), when the text proves to be of another format.
-  void take_back() { fields_.resize(settled_); }
+  void take_back() {
+    fields_.resize(settled_);
+    implied_unit_ = TimeUnit::unknown;
+  }
   // Whether those members have a message, a level or a time, or describe a request.
   bool look_like_a_record() const;
 
@@ -31,13 +34,14 @@ class Members {
   bool settle(Record& record, TimestampParser& times);
   // Likewise for members that say nothing of the record's header.
   void settle_as_minor();
-  // Adds a field that is not scored. Nothing may be waiting to be settled.
-  void keep(std::string_view key, std::string_view text, Field::Role role) {
-    if (settled_ == kMost) return;
-    fields_.push_back({.key = key, .text = text, .role = role});
-    ++settled_;
-    in_use_ = true;
+  // Adds a field that is not scored, unless it is a proxy's word on how a connection ended. Nothing may be
+  // waiting to be settled.
+  void keep(std::string_view key, std::string_view text, Key known);
+  void keep(std::string_view key, std::string_view text, Field::Role role = Field::Role::other) {
+    keep(key, text, Key{.role = role});
   }
+  // The unit of those durations, among the members yet to be settled, whose keys name none.
+  void imply(TimeUnit unit) { implied_unit_ = unit; }
 
   // Lines that followed a structure, for the end of the message.
   void add_later_lines(std::string_view lines) { later_lines_ += lines; }
@@ -53,7 +57,8 @@ class Members {
 
  private:
   std::span<const Field> unsettled() const { return std::span(fields_).subspan(settled_); }
-  void push(const Field& field, Meaning meaning);
+  void push(const Field& field, Key key);
+  void describe_windows_event(Record& record);
   void choose_message(Record& record, bool may_stand_in);
   void score(const Field& field, Meaning meaning, Level level);
   void add_error(const Field& field);
@@ -63,6 +68,7 @@ class Members {
   std::vector<Meaning> meanings_;  // Of the unsettled fields.
   std::size_t settled_ = 0;
   bool in_use_ = false;
+  TimeUnit implied_unit_ = TimeUnit::unknown;
   std::string errors_;
   std::string words_;
   std::string later_lines_;

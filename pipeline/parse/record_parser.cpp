@@ -30,6 +30,10 @@ Read by_first_byte(Record& record, Context& context) {
     case '<':
       if (context.layer == 0 && formats::syslog(record, context) != Read::no) return Read::envelope;
       return formats::windows_event_xml(record, context);
+    case '=':
+      return formats::erlang_report(record, context);
+    case 'm':
+      return formats::repeated_message(record);
     case '[':
       return formats::kubectl(record, context);
     case '#':
@@ -48,6 +52,7 @@ Read by_mark(Record& record, Context& context, bool has_quote) {
     if (read == Read::no) read = format(record, context);
   };
   if (mark == ':' || mark == '|' || (mark == '.' && record.program == "LEEF")) otherwise(formats::cef);
+  if (mark == '\t') otherwise(formats::zap_console);
   if (mark == '[' && first == 'E') otherwise(formats::windows_event_text);
   if (mark == '|' || mark == '-' || mark == '_' || mark == '.') otherwise(formats::compose);
   if (mark == ':' && ascii::is_lower(first)) otherwise(formats::ltsv);
@@ -83,6 +88,8 @@ Read by_punctuation(Record& record, Context& context) {
     read = parse_layer(record, read);
     if (read == Read::envelope) enclosed_line_ = {record.message.data(), record.message.size()};
   } while (read >= Read::header && ++context_.layer < formats::kMostLayers);
+  if (read == Read::no && (context_.layer == 0 || enclosed_line_.data() != nullptr))
+    read = formats::node_crash(record);
   if (!record.time && read == Read::no) formats::find_inner_time(record, context_);
   if (record.format.empty()) record.format = "text";
   if (!context_.members.in_use()) return Views::of_text;

@@ -31,6 +31,13 @@ const std::string& Request::message(std::string& out) const {
   return out.assign(text.data(), end - text.data());
 }
 
+std::string_view path_of(std::string_view target) {
+  Cursor cursor(target);
+  if (cursor.take_while(ascii::is_alnum).empty() || !cursor.skip("://")) return target;
+  cursor.take_until_any<'/', '?'>();
+  return cursor.peek() == '/' ? cursor.rest() : "/";
+}
+
 bool is_http_method(std::string_view word) {
   return word == "GET" || word == "POST" || word == "HEAD" || word == "PUT" || word == "DELETE" ||
          word == "PATCH" || word == "OPTIONS" || word == "CONNECT" || word == "TRACE";

@@ -20,6 +20,9 @@ struct Request {
   const std::string& message(std::string& out) const;
 };
 
+// "/a?b" of "https://example.com/a?b". Anything but an absolute URL stays as it is.
+std::string_view path_of(std::string_view target);
+
 bool is_http_method(std::string_view word);
 
 // Fields describe a request if they hold a status, and a method or a path.

@@ -82,7 +82,9 @@ std::optional<Duration> zone(Cursor& cursor) {
     ahead.advance(1);
     if (!ahead.number(is_named ? 1 : 2, 2, hour) || hour > 14) return std::nullopt;
     if (ascii::is_digit(ahead.peek(1))) ahead.skip(':');
-    if (!ahead.number(2, 2, minute) && spaced && sign == '-' && !is_named) return std::nullopt;
+    // "-03" is a zone, but "-12" may be a number that starts the message.
+    const bool is_plain = hour < 10 || ahead.peek() == ',' || ahead.peek() == ':' || ahead.peek(1) == '[';
+    if (!ahead.number(2, 2, minute) && spaced && sign == '-' && !is_named && !is_plain) return std::nullopt;
   } else if (!is_named) {
     return std::nullopt;
   }
@@ -116,8 +118,9 @@ bool hour_and_minute(Cursor& cursor, Parts& parts, char separator = ':') {
 bool time_after_date(Cursor& cursor, Parts& parts, bool may_be_compact = false) {
   if (cursor.skip('T')) {
     parts.style = Timestamp::Style::rfc3339;
-  } else if (!cursor.skip(" - ") && !cursor.skip(' ') && !cursor.skip('-') && !cursor.skip(':') &&
-             !cursor.skip('_') && !cursor.skip(", ") && !cursor.skip(',') && !cursor.skip('\t')) {
+  } else if (!cursor.skip(" - ") && !cursor.skip("::") && !cursor.skip(' ') && !cursor.skip('-') &&
+             !cursor.skip(':') && !cursor.skip('_') && !cursor.skip(", ") && !cursor.skip(',') &&
+             !cursor.skip('\t')) {
     return false;
   }
   cursor.skip(' ');

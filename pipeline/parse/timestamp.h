@@ -29,6 +29,9 @@ class TimestampParser {
 
   std::optional<Timestamp> parse(std::string_view text, Time now);
 
+  // The time that parse() has just given, for a format whose times are all in UTC. Any other stays as it is.
+  Time as_utc(Time time) const { return time == last_ ? last_local_ : time; }
+
   // Seconds, milliseconds, microseconds or nanoseconds since 1970, whichever gives a plausible year.
   static std::optional<Time> from_epoch(double number);
 

@@ -4,6 +4,7 @@
 
 #include "pipeline/parse/cursor.h"
 #include "pipeline/parse/timestamp.h"
+#include "pipeline/terms/chunks.h"
 #include "pipeline/text/lexicon.h"
 #include "pipeline/text/literal_set.h"
 
@@ -12,6 +13,7 @@ namespace {
 
 constexpr auto npos = std::string_view::npos;
 constexpr std::string_view kPythonTrace = "Traceback (most recent call last)";
+constexpr std::string_view kPythonStack = "['  File \"";  // A list of frames, printed as it is.
 
 std::size_t indent_of(std::string_view line) { return line.size() - ascii::trim_front(line).size(); }
 std::string_view last_line_of(std::string_view record) { return record.substr(record.rfind('\n') + 1); }
@@ -118,9 +120,50 @@ bool is_windows_event_row(std::string_view line) {
          line.starts_with("Audit Failure,");
 }
 
+bool is_erlang_heading(std::string_view line) {
+  return line.starts_with('=') && line.substr(0, 24).find(" REPORT====") != npos;
+}
+
+// A time and a level, with the message on the lines below.
+bool is_bare_header(std::string_view record) {
+  if (!record.ends_with(' ') && !is_erlang_heading(record.substr(record.rfind(" =") + 1))) return false;
+  const std::string_view header = ascii::trim(record);
+  return starts_with_timestamp(header) &&
+         (header.ends_with("====") ||
+          (header.size() < 48 && level_named(header.substr(header.rfind(' ') + 1)) != Level::unknown));
+}
+
+// "/srv/app.py:12: UserWarning: ...". Its text may have several lines, and the source line ends it.
+bool is_python_warning(std::string_view record) {
+  static const RE2 heading(R"(\.py:\d+: \w*Warning: )");
+  return record.find("Warning: ") != npos && record.find('\n') == npos && RE2::PartialMatch(record, heading);
+}
+
+bool is_running_text(std::string_view line) {
+  return !stands_alone(line) && !starts_with_header(line) && trace_started_by(line) == Trace::none;
+}
+
+// A sentence that follows a dated complaint's last one, and is no complaint itself.
+bool is_afterthought(std::string_view record, std::string_view line) {
+  return record.ends_with('.') && line.size() > 1 && ascii::is_upper(line[0]) && ascii::is_lower(line[1]) &&
+         record.find('\n') == npos && starts_with_timestamp(record) && announces_trace(record) &&
+         is_running_text(line) && failure_part(line).empty();
+}
+
 // For the unindented lines of a stack trace.
-bool continues_trace(std::string_view line, Trace& trace) {
+bool continues_trace(std::string_view record, std::string_view line, Trace& trace) {
+  // Where a block's last line may be missing, it must not swallow the rest of a log that has no headers.
+  const auto is_within = [&](int lines) { return std::ranges::count(record, '\n') < lines; };
   switch (trace) {
+    case Trace::report:
+      return !starts_with_header(line) && !is_erlang_heading(line) &&
+             (!line.starts_with('{') || !line.ends_with("\"}"));
+    case Trace::python_warning:
+      return is_running_text(line) && !is_python_warning(line) && is_within(16);
+    case Trace::node:
+      if (starts_with_header(line) || !is_within(4)) return false;
+      if (names_node_error(line)) trace = Trace::none;
+      return true;
     case Trace::python:
       if (starts_with_header(line)) return false;
       trace = Trace::python_ended;  // The first unindented line names the exception.
@@ -155,6 +198,11 @@ bool joins_by_itself(std::string_view record, std::string_view line, Trace& trac
   if (is_goroutine_heading(line)) return enters(Trace::go);
   if (is_php_heading(line)) return enters(Trace::php);
   if (line.starts_with("-----BEGIN ")) return record.ends_with(':');
+  if (is_bare_header(record)) return !starts_with_header(line) && enters(Trace::report);
+  if (is_python_warning(record))
+    return is_running_text(line) && !is_python_warning(line) && enters(Trace::python_warning);
+  if (line.starts_with("Node.js v")) return record.find("\n    at ") != npos;
+  if (line.starts_with(kPythonStack) || is_afterthought(record, line)) return true;
   if (line.starts_with("Caused by:") || line.starts_with("--- End of ") || line.starts_with("</") ||
       is_rust_aside(line) || line.find_first_not_of("}]),; ") == npos || is_only_a_tag_of(record, line))
     return true;
@@ -166,10 +214,13 @@ bool joins_by_itself(std::string_view record, std::string_view line, Trace& trac
 
 Trace trace_started_by(std::string_view line) {
   if (opens_pem(line)) return Trace::pem;
+  if (is_node_crash_site(line)) return Trace::node;
   const auto if_so = [](bool starts, Trace trace) { return starts ? trace : Trace::none; };
   switch (line.front()) {
     case 'T':
       return if_so(line.starts_with(kPythonTrace), Trace::python);
+    case '=':
+      return if_so(is_erlang_heading(line), Trace::report);
     case 'p':
     case 'f':
       return if_so(line.starts_with("panic: ") || line.starts_with("fatal error: "), Trace::go);
@@ -216,7 +267,7 @@ bool continues(std::string_view record, std::string_view line, Trace& trace) {
   }
   bool joins = false;
   if (!ascii::is_blank(line.front())) {
-    joins = continues_trace(line, trace) || joins_by_itself(record, line, trace);
+    joins = continues_trace(record, line, trace) || joins_by_itself(record, line, trace);
   } else if (ascii::is_blank(record.front())) {
     joins = is_stack_frame(line);
   } else {
@@ -226,6 +277,7 @@ bool continues(std::string_view record, std::string_view line, Trace& trace) {
   }
   if (trace == Trace::php && (line.starts_with("  thrown in ") || line.starts_with("\"}")))
     trace = Trace::none;
+  if (trace == Trace::python_warning && line.starts_with("  ") && indent_of(line) == 2) trace = Trace::none;
   if (joins && opens_pem(line)) trace = Trace::pem;
   return joins;
 }
@@ -243,10 +295,22 @@ bool is_stack_frame(std::string_view line) {
   if (text.size() == line.size()) {
     return is_go_call(line) || is_goroutine_heading(line) || line.starts_with("created by ") ||
            is_php_heading(line) || is_php_frame(line) || is_rust_aside(line) ||
+           line.starts_with(kPythonStack) || line.starts_with("Node.js v") ||
            line.starts_with("--- End of ") || (line.size() >= kPemWidth && is_base64(line));
   }
   return text.starts_with("at ") || text.starts_with("... ") || text.starts_with("File \"") ||
          text.starts_with('/');
+}
+
+bool is_node_crash_site(std::string_view line) {
+  if (line.empty() || !ascii::is_digit(line.back()) || line.find(' ') != npos) return false;
+  static const RE2 site(R"((?:\S+\.[cm]?[jt]s|node:\S+|<\w+>|\[\w+\]):\d+)");
+  return RE2::FullMatch(line, site);
+}
+
+bool names_node_error(std::string_view line) {
+  const std::string_view name = Cursor(line).take_until_any<':', ' ', '\n'>();
+  return name.ends_with("Error") || name.ends_with("Exception");
 }
 
 }  // namespace oddline

@@ -22,6 +22,9 @@ enum class Trace : std::uint8_t {
   slow_query,
   windows_event,
   quoted_column,
+  report,
+  python_warning,
+  node,
 };
 
 // A test cheap enough for every line, which the usual headers pass. After a record that is in no trace, a
@@ -33,7 +36,8 @@ inline bool stands_alone(std::string_view line) {
   if (line.size() < 16) return false;
   if (first == '[') return (ascii::is_digit(line[1]) || ascii::is_upper(line[1])) && line[9] != '-';
   if (first == '<') return ascii::is_digit(line[1]);
-  return first == '{' ? line.back() == '}' : ascii::is_upper(first) && line[3] == ' ';
+  if (first == '{') return line.back() == '}';
+  return ascii::is_upper(first) && line[3] == ' ' && (ascii::is_digit(line[5]) || ascii::is_digit(line[9]));
 }
 
 // The state after a record's first line.
@@ -47,5 +51,9 @@ bool invites_details(std::string_view line);
 
 // Whether the line only names a place in a program, or is otherwise not worth scoring.
 bool is_stack_frame(std::string_view line);
+
+// "/srv/app.js:12", with which Node.js starts to tell of an uncaught exception, and "TypeError: ...".
+bool is_node_crash_site(std::string_view line);
+bool names_node_error(std::string_view line);
 
 }  // namespace oddline

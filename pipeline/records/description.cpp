@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <cmath>
 
+#include "pipeline/parse/header_members.h"
 #include "pipeline/text/printable.h"
 #include "pipeline/text/random_tokens.h"
 #include "pipeline/text/redaction.h"
@@ -19,7 +21,9 @@ std::string redacted(std::string text) {
 // A secret or an id is recognised by its key, and a key may hold a secret.
 std::pair<std::string, std::string> describe(const Field& field) {
   const std::string key(field.key);
-  const std::string value = std::isnan(field.number) ? std::string(field.text) : fmt::to_string(field.number);
+  constexpr std::array<std::string_view, 5> kUnits = {"", "s", "ms", "µs", "ns"};
+  std::string value = std::isnan(field.number) ? std::string(field.text) : fmt::to_string(field.number);
+  if (number_in(field)) value += kUnits.at(static_cast<std::size_t>(field.unit));
   if (names_a_secret(key)) return {redacted(key), std::string(kRedacted)};
   const std::string label = announces_an_id(key) ? "id=" : "";
   return {redacted(key), redacted(label + value).substr(label.size())};

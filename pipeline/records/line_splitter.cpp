@@ -74,7 +74,11 @@ std::optional<Line> LineSplitter::next(std::string_view& input) {
     if (ended) {
       state_.has_newline = state_.has_newline || ending == Ending::newline;
       const bool was_after_return = std::exchange(state_.after_return, ending == Ending::carriage_return);
-      if (was_after_return && ending == Ending::newline && partial_.empty() && !state_.discarding) continue;
+      state_.returns += state_.after_return ? 1 : 0;
+      if (was_after_return && ending == Ending::newline && partial_.empty() && !state_.discarding) {
+        state_.returns -= std::min<std::uint64_t>(state_.returns, 1);
+        continue;
+      }
     }
     if (state_.discarding) {
       partial_.erase(0, partial_.size() - partial_.size() % newline_.size());
@@ -83,17 +87,29 @@ std::optional<Line> LineSplitter::next(std::string_view& input) {
       return take_partial();
     } else if (partial_.size() > limit_ && partial_.size() % newline_.size() == 0) {
       if (const std::optional<Line> elements = take_whole_elements()) return elements;
-      state_.discarding = true;
-      return take_partial();
+      if (!ends_with_nul()) {
+        state_.discarding = true;
+        return take_partial();
+      }
+      while (ends_with_nul()) partial_.resize(partial_.size() - newline_.size());
+      const Line before_hole = take_partial();
+      state_.resumes = true;
+      return before_hole;
     }
   }
   return std::nullopt;
 }
 
-// Moves bytes to partial_, up to the end of a line or just past the limit.
+bool LineSplitter::ends_with_nul() const {
+  return partial_.ends_with(std::string_view("\0\0\0\0", newline_.size()));
+}
+
+// Moves bytes to partial_, up to the end of a line or just past the limit. The NULs before a line are a hole
+// in the file, as truncating it under its writer leaves, and do not count.
 LineSplitter::Ending LineSplitter::collect_line(std::string_view& input) {
   const std::size_t unit = newline_.size();
   if (unit == 1) {
+    if (partial_.empty()) input.remove_prefix(std::min(input.size(), input.find_first_not_of('\0')));
     const std::string_view window = input.substr(0, limit_ + 1 - std::min(limit_, partial_.size()));
     const std::string_view piece =
         ascii::before(state_.has_newline ? window : ascii::before(window, return_.front()), newline_.front());
@@ -107,6 +123,7 @@ LineSplitter::Ending LineSplitter::collect_line(std::string_view& input) {
     partial_ += piece;
     input.remove_prefix(piece.size());
     if (partial_.size() % unit != 0) break;
+    if (partial_.size() == unit && ends_with_nul()) partial_.clear();
     const bool is_newline = partial_.ends_with(newline_);
     if (is_newline || (!state_.has_newline && partial_.ends_with(return_))) {
       partial_.resize(partial_.size() - unit);
@@ -127,7 +144,7 @@ std::optional<Line> LineSplitter::take_whole_elements() {
   }
   line_.assign(partial_, 0, partial_.size() - rest.size());
   partial_.erase(0, line_.size());
-  return Line{.bytes = line_, .resumes = std::exchange(state_.in_array, true)};
+  return Line{.bytes = line_, .resumes = std::exchange(state_.resumes, true)};
 }
 
 std::optional<Line> LineSplitter::rest() {
@@ -148,7 +165,8 @@ Line LineSplitter::take_partial() {
   line_.swap(partial_);
   partial_.clear();
   Line line = whole(line_);
-  line.resumes = std::exchange(state_.in_array, false);
+  line.resumes = std::exchange(state_.resumes, false);
+  if (state_.has_newline) line.miscounted = std::exchange(state_.returns, 0);
   return line;
 }
 

@@ -15,7 +15,9 @@ struct Line {
   std::string_view bytes;  // Without the newline. UTF-8, but not yet checked.
   bool truncated = false;
   bool undecodable = false;
-  bool resumes = false;  // It is a further piece of the last line, which is a long JSON array.
+  bool resumes = false;  // It is a further piece of the last line, which is a long JSON array or has a hole.
+  // So many earlier lines, which carriage returns had ended, have proved to be part of the first.
+  std::uint64_t miscounted = 0;
 };
 
 // Cuts a byte stream into lines, then converts each to UTF-8. Converting whole lines means that reading
@@ -60,7 +62,8 @@ class LineSplitter {
     bool discarding = false;    // In the rest of a line that was too long.
     bool has_newline = false;   // Until one is seen, a carriage return ends a line too.
     bool after_return = false;  // One has just done so.
-    bool in_array = false;      // In the rest of a line of which whole JSON elements were handed out.
+    bool resumes = false;       // In the rest of a line of which a piece was handed out.
+    std::uint64_t returns = 0;  // The lines that they have ended, until Line::miscounted has told of them.
 
     void fields(auto& field) {
       field(1, started);
@@ -68,7 +71,8 @@ class LineSplitter {
       field(3, discarding);
       field(4, has_newline);
       field(5, after_return);
-      field(6, in_array);
+      field(6, resumes);
+      field(7, returns);
     }
   };
   const State& state() const { return state_; }
@@ -77,14 +81,15 @@ class LineSplitter {
  private:
   // Whether the next line can be a view of the input.
   bool is_between_lines() const {
-    return state_.has_newline && !state_.discarding && !state_.in_array && partial_.empty() &&
-           converter_.isNull();
+    return state_.has_newline && !state_.discarding && !state_.resumes && state_.returns == 0 &&
+           partial_.empty() && converter_.isNull();
   }
   void use_encoding(const std::string& name);
   bool read_byte_order_mark(std::string_view& input);
   enum class Ending { none, newline, carriage_return };
   Ending collect_line(std::string_view& input);
   std::optional<Line> take_whole_elements();
+  bool ends_with_nul() const;
   Line take_partial();
 
   std::size_t limit_;

@@ -134,6 +134,23 @@ class Reader::Stages {
     held_.own();
   }
 
+  void look_ahead(std::string_view bytes, Time now) {
+    struct FirstTime : RecordConsumer {
+      void consume(const Record& record) override {
+        if (!time && ++undated <= kMostUndatedRecords) time = record.time;
+      }
+      std::optional<Time> time;
+      std::uint32_t undated = 0;
+    } first;
+    constexpr std::size_t kPiece = 1024;
+    Reader scout(settings_, {});
+    for (; !bytes.empty() && !first.time && first.undated <= kMostUndatedRecords;
+         bytes.remove_prefix(std::min(kPiece, bytes.size())))
+      scout.feed(bytes.substr(0, kPiece), now, first);
+    scout.finish(now, first);
+    maker_.time_of_preamble = first.time;
+  }
+
   void feed_framed(std::string_view message, Time now, bool may_hold, Outlet& outlet) {
     maker_.now = now;
     release_held({}, outlet);
@@ -227,7 +244,7 @@ class Reader::Stages {
   }
 
   void count(const Line& line) {
-    line_ += line.resumes ? 0 : 1;
+    line_ += (line.resumes ? 0 : 1) - std::min(line_, line.miscounted);
     counts_.lines += line.resumes ? 0 : 1;
     counts_.truncated += line.truncated ? 1 : 0;
     counts_.undecodable += line.undecodable ? 1 : 0;
@@ -245,6 +262,17 @@ class Reader::Stages {
     longest_ = std::max(longest_, line.bytes.size());
     std::string_view bytes = line.bytes;
     if (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
+    // A crash leaves a hole after half a line, and what follows it is a record of its own.
+    constexpr std::string_view kHole("\0\0\0\0\0\0\0\0", 8);
+    for (std::size_t hole = 0; (hole = bytes.find(kHole)) != std::string_view::npos;) {
+      take_piece(bytes.substr(0, hole), outlet);
+      held_.own();
+      bytes.remove_prefix(std::min(bytes.size(), bytes.find_first_not_of('\0', hole)));
+    }
+    take_piece(bytes, outlet);
+  }
+
+  void take_piece(std::string_view bytes, Outlet& outlet) {
     if (!take_wrapped(bytes, outlet)) take_text(clean(bytes), outlet);
   }
 
@@ -331,6 +359,7 @@ void Reader::feed(std::string_view bytes, Time now, RecordConsumer& consumer) {
   with_outlet<RecordConsumer::kMostAtOnce>(consumer,
                                            [&](Outlet& outlet) { stages_->feed(bytes, now, outlet); });
 }
+void Reader::look_ahead(std::string_view bytes, Time now) { stages_->look_ahead(bytes, now); }
 void Reader::feed_message(std::string_view message, Time now, RecordConsumer& consumer) {
   with_outlet<1>(consumer, [&](Outlet& outlet) { stages_->feed_framed(message, now, false, outlet); });
 }

@@ -34,6 +34,10 @@ class Reader {
   // Takes more of a newline-separated byte stream. The last record is held for its continuations.
   void feed(std::string_view bytes, Time now, RecordConsumer& consumer);
 
+  // For a file that is replayed, with its first bytes, before they are fed. The records above its first dated
+  // one then get that one's time.
+  void look_ahead(std::string_view bytes, Time now);
+
   // Takes one framed message (a datagram, a syslog frame) as one record, newlines included. Nothing is held.
   void feed_message(std::string_view message, Time now, RecordConsumer& consumer);
 

@@ -17,6 +17,10 @@ std::string_view name_of(Level level);
 
 // In a message, what follows this byte on its line are minor fields, as " key=value".
 inline constexpr char kFieldsMark = '\x1f';
+// In a message, the number after this word and an equals sign is part of what it says, however long.
+inline constexpr std::string_view kWindowsEvent = "windows_event";
+
+enum class TimeUnit : std::uint8_t { unknown, seconds, milliseconds, microseconds, nanoseconds };
 
 // One scalar member of a structured record, or one column of an access log.
 struct Field {
@@ -26,6 +30,7 @@ struct Field {
   std::string_view text;
   double number = std::numeric_limits<double>::quiet_NaN();  // Set for a JSON number, whose text is empty.
   Role role = Role::other;
+  TimeUnit unit = TimeUnit::unknown;  // Of a duration that is a bare number.
 };
 
 // What a key usually stands for, in any letter case and with any separators. Thread-safe.
@@ -49,6 +54,9 @@ struct Record {
   std::span<const Field> fields;
   std::string_view format;  // The name of the format that it was read as. It is a literal, so it lasts.
 };
+
+// In a row. A log with more has only the odd dated line.
+inline constexpr std::uint32_t kMostUndatedRecords = 100;
 
 // One line that says what happened: the message with its error, after "GET /path 502" if it is a request.
 // It is neither redacted nor cut.

@@ -82,8 +82,12 @@ RecordMaker::RecordMaker(const ReaderSettings& settings, std::string_view origin
 }
 
 [[gnu::always_inline]] inline void RecordMaker::send(bool lasts, Outlet& outlet) {
-  const Record& record = outlet.next();
+  Record& record = outlet.next();
   counts_.format = record.format;
+  if (time_of_preamble) [[unlikely]] {
+    if (record.time) time_of_preamble.reset();
+    if (!record.time) record.time = time_of_preamble;
+  }
   if (record.time && parser_.times().doubt().problem.empty()) {
     unread_times_ = 0;
   } else if (!has_reported_times_) {

@@ -41,7 +41,8 @@ class RecordMaker {
   InterleavedRecords& interleaved() { return interleaved_; }
   const InterleavedRecords& interleaved() const { return interleaved_; }
 
-  Time now;  // When the input at hand arrived.
+  Time now;                              // When the input at hand arrived.
+  std::optional<Time> time_of_preamble;  // For records that have none, until one has.
 
  private:
   // Fills in the outlet's next record, and returns whether its views last as long as the text's.

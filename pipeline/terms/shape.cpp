@@ -40,7 +40,7 @@ std::optional<int> Shape::code(std::size_t ordinal) const {
   const std::size_t at = place_of_run(ordinal);
   Cursor cursor(message_.substr(at));
   int value = 0;
-  const bool alone = (at == 0 || !ascii::is_alnum(message_[at - 1])) && cursor.number(1, 3, value) &&
+  const bool alone = (at == 0 || !ascii::is_alnum(message_[at - 1])) && cursor.number(1, 5, value) &&
                      !ascii::is_alnum(cursor.peek());
   return alone ? std::optional(value) : std::nullopt;
 }

@@ -37,7 +37,7 @@ class Shape {
     return {buffer_.data(), (masked_.size + kMaskBlock - 1) / kMaskBlock * kMaskBlock};
   }
 
-  // The number that the ordinal-th "0" of text() stands for, if it is one of up to three digits.
+  // The number that the ordinal-th "0" of text() stands for, if it is one of up to five digits.
   std::optional<int> code(std::size_t ordinal) const;
 
   // A place in the message that lies in the run which the ordinal-th "0" of text() stands for, if there is

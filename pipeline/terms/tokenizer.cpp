@@ -163,9 +163,11 @@ class TokenWriter {
 
   void add_number(std::string_view chunk, std::string_view after) {
     const bool after_request = previous_chunk_.starts_with("HTTP/") || is_beside_request(after);
-    const bool after_name = !tokens_.empty() && !follows_variable() && names_a_code(tokens_.back().term);
+    const std::string_view word = tokens_.empty() ? "" : std::string_view(tokens_.back().term);
+    const bool after_name = names_a_code(word) || word == kWindowsEvent;
     const std::optional<int> code = after_request || after_name ? code_at(chunk.begin()) : std::nullopt;
-    if (!code || (after_request && (*code < 100 || *code >= 600))) return add_variable();
+    if (!code || (*code >= 1000 && word != kWindowsEvent) || (after_request && (*code < 100 || *code >= 600)))
+      return add_variable();
     const std::string name = after_request ? "status" : tokens_.back().term;
     const bool is_http =
         *code >= 100 && *code < 600 && (name.find("status") != std::string::npos || name == "response_code");
@@ -244,8 +246,9 @@ Filling filling_of(std::string_view chunk) {
   const std::string lower = (holds & kCapital) != 0 ? lowered(word) : std::string();
   const std::string_view folded = lower.empty() ? word : lower;
   const bool is_special = is_calendar_word(folded) || is_unit_word(folded) || names_a_code(folded) ||
-                          is_in_failure_phrase(folded) || word == "no" || word == "responded" ||
-                          is_http_method(word) || word == kRedacted.substr(1, kRedacted.size() - 2);
+                          folded == kWindowsEvent || is_in_failure_phrase(folded) || word == "no" ||
+                          word == "responded" || is_http_method(word) ||
+                          word == kRedacted.substr(1, kRedacted.size() - 2);
   return is_special ? Filling::fixed : Filling::word;
 }
 

@@ -9,7 +9,7 @@ namespace oddline {
 
 // Terms and patterns are stored as hashes of tokens. Raise this whenever a change here, in the lexicon or in
 // a parser gives some line other tokens: stored patterns are then made anew from their examples.
-inline constexpr std::uint32_t kTokenizerVersion = 2;
+inline constexpr std::uint32_t kTokenizerVersion = 3;
 
 // Past this many, only failure words and the few words after each are kept, up to twice as many.
 inline constexpr std::size_t kMaxTokens = 160;

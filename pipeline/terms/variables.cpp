@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "pipeline/parse/cursor.h"
+#include "pipeline/parse/keys.h"
 
 namespace oddline {
 namespace {
@@ -195,17 +196,24 @@ std::size_t end_of_quantity(std::string_view text, std::size_t at, std::size_t e
   return end;
 }
 
+Quantity bare_quantity(double number, TimeUnit unit) {
+  constexpr std::array kSeconds = {1.0, 1.0, 1e-3, 1e-6, 1e-9};
+  const double scale = kSeconds.at(static_cast<std::size_t>(unit));
+  return {number * scale, {}, scale, unit != TimeUnit::unknown};
+}
+
 }  // namespace
 
 std::optional<Quantity> quantity_of(const Variable& variable) {
   if (variable.text.empty())
-    return std::isfinite(variable.number) ? std::optional(Quantity{variable.number}) : std::nullopt;
+    return std::isfinite(variable.number) ? std::optional(bare_quantity(variable.number, variable.unit))
+                                          : std::nullopt;
   const char* const end = variable.text.data() + variable.text.size();
   Quantity quantity;
   auto [rest, error] = read_number(variable.text, quantity.value);
   if (error != std::errc() || !std::isfinite(quantity.value)) return std::nullopt;
   if (rest != end && *rest == ',') rest = read_number_with_commas(variable.text, quantity.value);
-  if (rest == end) return quantity;
+  if (rest == end) return bare_quantity(quantity.value, variable.unit);
   if (rest == nullptr) return std::nullopt;
   if (*rest == ':') return clock_duration_of(variable);
   if (end - rest > 2 && (*rest == 'm' || *rest == 'h') && ascii::is_digit(rest[1])) {  // Go's "1m5.2s".
@@ -260,6 +268,7 @@ std::vector<VariableReader::Place> VariableReader::plan(const Shape& shape) cons
     Place place{.name = std::string(word.substr(0, kLongestName))};
     Variable& variable = place.variable;
     if (is_keyed) variable.role = role_of(word);
+    if (variable.role == Role::duration) variable.unit = look_up_key(word).unit;
     if (is_keyed && has_digit) variable.sort = sort_of(word, variable.role);
     if (!has_digit) {
       place.constant = value;
@@ -322,6 +331,7 @@ std::span<const Variable> VariableReader::read(const Record& record, const Shape
     variable.number = field.number;
     variable.name_hash = hash;
     variable.role = field.role;
+    variable.unit = field.unit;
     variable.sort = known->second;
   }
   const auto [known, is_new] = plans_.try_emplace(shape_hash);

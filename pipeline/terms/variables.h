@@ -26,10 +26,11 @@ struct Variable {
   double number = 0;            // Set if `text` is empty.
   std::uint64_t name_hash = 0;  // It tells apart two of one name in a record.
   Field::Role role = Field::Role::other;
+  TimeUnit unit = TimeUnit::unknown;  // Of a duration that is a bare number.
   Sort sort = Sort::other;
 };
 
-// A number, in seconds or bytes if its unit is one of time or size.
+// A number, in seconds or bytes if its unit, or its key's, is one of time or size.
 struct Quantity {
   double value = 0;
   std::string_view unit;  // As the text has it.

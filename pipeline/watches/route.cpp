@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "pipeline/parse/request.h"
 #include "pipeline/text/ascii.h"
 
 namespace oddline {
@@ -17,11 +18,11 @@ constexpr std::size_t kRouteBytes = 60;
 void route_of(std::span<const Variable> variables, std::string& route) {
   route.clear();
   const auto path = std::ranges::find(variables, Column::path, &Variable::role);
-  if (path == variables.end() || !path->text.starts_with('/')) return;
+  if (path == variables.end() || !path_of(path->text).starts_with('/')) return;
   if (const auto method = std::ranges::find(variables, Column::method, &Variable::role);
       method != variables.end())
     route.append(method->text.substr(0, 8)) += ' ';
-  std::string_view rest = ascii::before(path->text, '?');
+  std::string_view rest = ascii::before(path_of(path->text), '?');
   for (std::size_t i = 0; i < kRouteSegments && !rest.empty(); ++i) {
     const std::string_view segment = ascii::before(rest.substr(1), '/');
     rest.remove_prefix(segment.size() + 1);

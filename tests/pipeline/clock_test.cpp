@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "pipeline/clock/stream_clock.h"
 #include "tests/pipeline/harness.h"
 
 // Logs whose times are out of order, wrong or missing.
@@ -81,6 +82,12 @@ TEST(UndatedLog, WallClockThatIsSetBackStopsNothing) {
   app.raw(app.routine_message());
   app.now = kStart;
   expect_time_to_pass(app);
+}
+
+TEST(UndatedLog, AReplayStartsWhenItIsRead) {
+  StreamClock clock(false);
+  for (int record = 0; record < 5; ++record) clock.on_record({.arrival = kStart});
+  EXPECT_EQ(clock.moment().log, kStart + 1s);
 }
 
 TEST(UndatedLog, DatedBannerStopsNothing) {

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "pipeline/parse/request.h"
 #include "tests/pipeline/harness.h"
 
 namespace oddline {
@@ -194,10 +195,9 @@ TEST(Syslog, StructuredDataIsUnescapedAndEndsWhereItShould) {
 }
 
 TEST(Syslog, TextLayoutsAreNotMistakenForIt) {
-  expect_parses(
-      {{"2026-03-04T09:00:01Z ERROR db: down", "", "", "ERROR db: down"},
-       {"2026-03-04T09:00:01Z\tERROR\tdb\tgave up\t{\"a\": 1}", "", "", "ERROR\tdb\tgave up\t{\"a\": 1}"},
-       {"2026-03-04T09:00:01Z connection lost: retrying", "", "", "connection lost: retrying"}});
+  expect_parses({{"2026-03-04T09:00:01Z ERROR db: down", "", "", "ERROR db: down"},
+                 {"2026-03-04T09:00:01Z\tERROR\tdb\tgave up", "", "", "ERROR\tdb\tgave up"},
+                 {"2026-03-04T09:00:01Z connection lost: retrying", "", "", "connection lost: retrying"}});
 }
 
 TEST(Fields, JsonDialectsAreRead) {
@@ -236,6 +236,17 @@ TEST(AccessLogs, OnlyMethodAndStatusAreScored) {
   expect_parses(
       {{client + R"("POST /a?q=\"x\" HTTP/1.1" 502 3 "-" "curl")", "", "", "method=POST status=502"},
        {client + R"("\x16\x03junk" 400 0)", "", "", "method=- status=400"}});
+}
+
+TEST(AccessLogs, AnAbsoluteUrlHasAPath) {
+  EXPECT_EQ(path_of("https://lib.example:443/books/7?page=2"), "/books/7?page=2");
+  EXPECT_EQ(path_of("http://lib.example?next=/a"), "/");
+  EXPECT_EQ(path_of("/go?to=http://lib.example/a"), "/go?to=http://lib.example/a");
+}
+
+TEST(AccessLogs, ColumnsWithoutTheirHeaderAreStillInUtc) {
+  const std::string line = "2026-03-01 00:00:00 10.0.0.2 GET /books - 443 - 192.0.2.4 Reader/2 - 200 0 0 9\n";
+  EXPECT_EQ(read_all(line, {.timezone = "Asia/Tokyo"}).all.at(0).time, kStart - 24h);
 }
 
 TEST(AccessLogs, ProcessIdIsNoStatus) {

@@ -44,6 +44,35 @@ TEST(Lines, JunkThatStartsLikeAByteOrderMarkCostsNoNeighbour) {
 
 TEST(Lines, BlankLinesKeepTheirNumbers) { EXPECT_EQ(read_all("a\n\n  \nb\n").all.at(1).line, 4); }
 
+TEST(Lines, CarriageReturnsInTheFirstLineShiftNoNumber) {
+  for (const std::string first : {"a\rb\rc\n", "a\rb\r\n", "a\r\n", "a\r\r\n"}) {
+    EXPECT_EQ(read_all(first + "two\nthree\n").all.back().line, 3) << first;
+  }
+  EXPECT_EQ(read_all("one\rtwo\rthree\r").all.back().line, 3);
+}
+
+TEST(Lines, AHoleOfNulsCostsNoLine) {
+  for (const std::size_t size : {8, 90, 100, 101, 4096}) {
+    const std::string hole(size, '\0');
+    const Records records =
+        read_all(hole + "one\nha" + hole + "two\n" + hole + "three\n", {.max_line_bytes = 100});
+    ASSERT_THAT(records.texts(), ElementsAre("one", "ha", "two", "three")) << size;
+    EXPECT_EQ(records.all.back().line, 3);
+  }
+}
+
+TEST(Lines, AReplayedFilesBannerHasItsFirstTime) {
+  const auto first_time = [](const std::string& bytes) {
+    Records records;
+    Reader reader({.timezone = "UTC"}, "test");
+    reader.look_ahead(bytes, kStart);
+    reader.feed(bytes, kStart, records);
+    return records.all.at(0).time;
+  };
+  EXPECT_EQ(first_time("banner\n2026-03-01T00:00:00Z ready\n"), kStart - 24h);
+  EXPECT_EQ(first_time("banner\nready\n"), std::nullopt);
+}
+
 TEST(Lines, DeclaredEncodingIsDecoded) {
   EXPECT_THAT(read_all("caf\xE9\n", {.encoding = "latin1"}).texts(), ElementsAre("café"));
   EXPECT_THAT(read_all("\x93\xFA\x96\x7B\n", {.encoding = "shift_jis"}).texts(), ElementsAre("日本"));

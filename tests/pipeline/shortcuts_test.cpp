@@ -43,7 +43,7 @@ std::pair<std::string, std::vector<std::optional<int>>> plain_shape(const std::s
   for (auto at = text.begin(); at != text.end();) {
     const std::string run(at, std::max(std::find_if_not(at, text.end(), ascii::is_alnum), at + 1));
     const bool masked = run.size() >= kMaskBlock || std::any_of(run.begin(), run.end(), ascii::is_digit);
-    const bool is_code = run.size() <= 3 && std::all_of(run.begin(), run.end(), ascii::is_digit);
+    const bool is_code = run.size() <= 5 && std::all_of(run.begin(), run.end(), ascii::is_digit);
     if (masked) codes.push_back(is_code ? std::optional(std::stoi(run)) : std::nullopt);
     shape += masked ? "0" : run;
     at += static_cast<std::ptrdiff_t>(run.size());

@@ -72,28 +72,59 @@ bool is_number(std::string_view text) {
          std::ranges::all_of(text, [](char c) { return ascii::is_digit(c) || c == '.'; });
 }
 
-// Pairs, and bare columns of which one is mostly a duration.
+// Traefik's "http://10.0.0.2:80", or nginx's 10.0.0.2:80, which unlike a forwarded client's is in no quotes.
+bool is_server_address(std::string_view column, bool is_enclosed) {
+  Cursor cursor(column);
+  if (cursor.skip("http://") || cursor.skip("https://") || cursor.skip("h2c://"))
+    return cursor.rest().find('/') >= cursor.rest().size() - 1;
+  return !is_enclosed && is_number(cursor.take_until(':')) && cursor.skip(':') && is_number(cursor.rest()) &&
+         std::ranges::count(column, '.') == 3;
+}
+
+// Returns false if the column is no duration.
+bool keep_bare_duration(std::string_view column, bool is_last, Members& members) {
+  const bool in_ms = column.ends_with("ms");
+  if (in_ms) column.remove_suffix(2);
+  if (!is_number(column)) return false;
+  const auto dots = std::ranges::count(column, '.');
+  // A whole number before other columns is more often a size or a count.
+  if (!in_ms && dots != 1 && (dots != 0 || !is_last)) return false;
+  const std::string_view name = in_ms ? "duration_ms" : dots == 1 ? "duration_s" : "duration";
+  members.keep(name, column, look_up_key(name));
+  return true;
+}
+
+// Pairs, and bare columns of which one is mostly a duration and one may be the upstream.
 void keep_added_columns(Cursor cursor, Members& members) {
+  constexpr int kColumnsOfClient = 2;  // The referrer and the user agent.
   bool has_duration = false;
+  bool has_upstream = false;
   bool is_enclosed = false;
+  int enclosed = 0;
   for (cursor.take_while(is_separator); !cursor.done(); cursor.take_while(is_separator)) {
     std::string_view key;
     std::string_view value;
     if (take_pair(cursor, key, value)) {
-      const Role role = role_of(key);
-      has_duration |= role == Role::duration;
-      members.keep(key, value, role);
-    } else if (value = take_column(cursor, is_enclosed); !has_duration) {
-      const bool in_ms = value.ends_with("ms");
-      if (in_ms) value.remove_suffix(2);
-      if (!is_number(value)) continue;
-      const auto dots = std::ranges::count(value, '.');
-      // A whole number before other columns is more often a size or a count.
-      has_duration = in_ms || dots == 1 || (dots == 0 && cursor.done());
-      const std::string_view name = dots == 1 ? "duration_s" : "duration";
-      if (has_duration) members.keep(in_ms ? "duration_ms" : name, value, Role::duration);
+      const Key known = look_up_key(key);
+      has_duration |= known.role == Role::duration;
+      members.keep(key, value, known);
+      continue;
+    }
+    value = take_column(cursor, is_enclosed);
+    const bool is_clients = is_enclosed && ++enclosed <= kColumnsOfClient;
+    if (!has_upstream && !is_clients && is_server_address(value, is_enclosed)) {
+      has_upstream = true;
+      members.keep("upstream", value, Role::upstream);
+    } else if (!has_duration) {
+      has_duration = keep_bare_duration(value, cursor.done(), members);
     }
   }
+}
+
+// A client names the server just before its request, and a server the client.
+bool is_outgoing(std::string_view before) {
+  before = ascii::trim(before);
+  return before.substr(before.rfind(' ') + 1).find("://") != std::string_view::npos;
 }
 
 // What follows a status: mostly a size, and then whatever the site has added.
@@ -167,6 +198,7 @@ Read access_log(Record& record, Context& context, std::size_t quote) {
   if (!common_time) quote = find_request_line(line, quote);
   if (quote == std::string_view::npos) return Read::no;
   const std::string_view before = line.substr(0, quote);
+  if (!common_time && is_outgoing(before)) return Read::no;
   Cursor after(line.substr(quote + 1));
   const std::string_view request_line = after.take_quoted();
 

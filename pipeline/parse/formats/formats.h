@@ -46,9 +46,13 @@ struct Context {
 };
 
 Read json(Record& record, Context& context);
+Read zap_console(Record& record, Context& context);
 Read logfmt(Record& record, Context& context);
 Read ltsv(Record& record, Context& context);
 Read syslog(Record& record, Context& context);
+Read repeated_message(Record& record);
+Read erlang_report(Record& record, Context& context);
+Read node_crash(Record& record);
 Read leading_time(Record& record, Context& context);
 Read compose(Record& record, Context& context);
 Read kubectl(Record& record, Context& context);

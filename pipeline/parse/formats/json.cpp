@@ -4,6 +4,7 @@
 #include "pipeline/parse/formats/python_repr.h"
 #include "pipeline/text/byte_kernels.h"
 #include "pipeline/text/cleaning.h"
+#include "pipeline/text/lexicon.h"
 
 namespace oddline::formats {
 namespace {
@@ -69,6 +70,16 @@ class Flattener {
   std::size_t seen_ = 0;
 };
 
+// Adds the members of an object, or returns false if the text is none.
+bool add_object(std::string_view text, Context& context) {
+  auto& parser = context.json.at(context.layer);
+  if (!parser) parser = std::make_unique<simdjson::dom::parser>();
+  simdjson::dom::object object;
+  if (parser->parse(text.data(), text.size()).get(object) != simdjson::SUCCESS) return false;
+  Flattener(context.members).add_members(object, {}, 1, false);
+  return true;
+}
+
 }  // namespace
 
 Context::Context(const ReaderSettings& settings)
@@ -79,21 +90,17 @@ Read json(Record& record, Context& context) {
   std::string_view text = record.message;
   if (text.starts_with("@cee:")) text = ascii::trim_front(text.substr(5));
   if (!text.starts_with('{')) return Read::no;
-  auto& parser = context.json.at(context.layer);
-  if (!parser) parser = std::make_unique<simdjson::dom::parser>();
-  simdjson::dom::object object;
   const bool is_python = text.starts_with("{'");
   const auto parses = [&](std::string_view part) {
     if (is_python) part = context.members.scratch() = json_of_python_repr(part);
     if (part.ends_with(',') || part.ends_with(']')) part.remove_suffix(1);  // It is an element of an array.
-    return parser->parse(part.data(), part.size()).get(object) == simdjson::SUCCESS;
+    return add_object(part, context);
   };
   if (!parses(text)) {
     const std::string_view first_line = ascii::before(text, '\n');
     if (first_line.size() == text.size() || !parses(first_line)) return Read::no;
     context.members.add_later_lines(text.substr(first_line.size()));
   }
-  Flattener(context.members).add_members(object, {}, 1, false);
   record.format = is_python ? "Python dict" : "JSON";
   record.message = {};
   if (!context.members.settle(record, context.times)) return Read::all;
@@ -102,6 +109,27 @@ Read json(Record& record, Context& context) {
       record.message.find('#') != std::string_view::npos)
     record.message = clean_text(record.message, context.members.scratch()).text;
   return Read::envelope;
+}
+
+// Between tabs: a level, perhaps a logger and a caller, the message, and its members as JSON. Caddy and many
+// Kubernetes controllers write this.
+Read zap_console(Record& record, Context& context) {
+  const std::string_view line = ascii::before(record.message, '\n');
+  const std::size_t object = line.find("\t{\"");
+  if (object == std::string_view::npos) return Read::no;
+  Cursor columns(line.substr(0, object));
+  const Level level = level_named(columns.take_until('\t'));
+  if (level == Level::unknown || !columns.skip('\t') || !add_object(line.substr(object + 1), context))
+    return Read::no;
+  context.members.add_later_lines(record.message.substr(line.size()));
+  for (record.message = columns.take_until('\t'); columns.skip('\t');
+       record.message = columns.take_until('\t')) {
+    if (record.program.empty() && !ascii::has_any<':', ' '>(record.message)) record.program = record.message;
+  }
+  record.format = "zap console";
+  context.members.settle(record, context.times);
+  record.level = level;
+  return Read::all;
 }
 
 }  // namespace oddline::formats

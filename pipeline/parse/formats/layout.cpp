@@ -29,6 +29,7 @@ Layout::Step Layout::column(std::string_view name) {
                                           {"method", Kind::method},
                                           {"status", Kind::status},
                                           {"severity", Kind::severity},
+                                          {"sign", Kind::sign},
                                           {"level", Kind::level},
                                           {"LEVEL", Kind::level},
                                           {"LEVL", Kind::level},
@@ -36,7 +37,7 @@ Layout::Step Layout::column(std::string_view name) {
                                           {"L", Kind::level}}) {
     if (name == special) kind = its_kind;
   }
-  return {.kind = kind, .name = name, .role = role_of(name)};
+  return {.kind = kind, .name = name, .key = look_up_key(name)};
 }
 
 Layout::Layout(std::string_view notation) {
@@ -88,6 +89,8 @@ Layout::Layout(std::string_view notation) {
     case Kind::severity:
       taken = cursor.take_while(ascii::is_digit);
       return taken.size() == 1 && taken.front() < '8';
+    case Kind::sign:
+      return (taken = cursor.take_until_any<' ', '\n'>()).size() == 1;
     default:
       taken = cursor.take_while([](char c) { return ascii::is_letter(c) || ascii::is_beyond(c); });
       return is_spelled_like(taken, step.name);
@@ -130,6 +133,8 @@ Read Layout::read(Record& record, Context& context) const {
   walk([&](const Step& step, std::string_view taken) {
     if (step.kind == Kind::severity) {
       level = level_numbered(taken.front() - '0');
+    } else if (step.kind == Kind::sign) {
+      level = taken == "#" ? Level::warning : taken == "*" ? Level::info : Level::debug;
     } else if (step.kind == Kind::request) {
       request.method = keep_request_line(taken, members);
     } else if (step.name == "host") {
@@ -140,7 +145,7 @@ Read Layout::read(Record& record, Context& context) const {
       members.add(step.name, ascii::trim(taken));
       members.settle_as_minor();
     } else if (step.kind != Kind::level) {
-      members.keep(step.name, taken, step.role);
+      members.keep(step.name, taken, step.key);
       if (step.kind == Kind::method) request.method = taken;
       if (step.kind == Kind::status) Cursor(taken).number(3, 3, request.status);
       is_request |= step.kind == Kind::status;

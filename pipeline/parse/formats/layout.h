@@ -15,9 +15,8 @@ namespace oddline::formats {
 //   ,          a comma, a semicolon or a tab       <#name>    a number, or "-"
 //   <time>     a time in any known spelling        <request>  a request line and its closing quote
 //   <method>   an HTTP method                      <status>   an HTTP status, or a sign that there was none
-//   <severity> a syslog severity's digit           <level>    a level; <LEVEL> is in capitals, <LEVL> and
-//   <levl>
-//                                                             have four letters, and <L> has one
+//   <severity> a syslog severity's digit           <level>    a level; <LEVEL> is in capitals, <L> has one
+//   <sign>     Redis's sign for a level                       letter, and <LEVL> and <levl> have four
 //
 // Anything else stands for itself. <host> and <program> go to the record, other named columns become fields,
 // and the rest of the line is the message. A layout with a <status> is a request's, and ignores that rest.
@@ -42,6 +41,7 @@ class Layout {
     method,
     status,
     severity,
+    sign,
     level
   };
 
@@ -49,7 +49,7 @@ class Layout {
     Kind kind;
     std::string_view name;
     char character = ' ';  // A literal's own; for a word or text, that which ends it.
-    Field::Role role = Field::Role::other;
+    Key key;
   };
 
   static Step column(std::string_view name);

@@ -1,25 +1,32 @@
 #include <bit>
+#include <utility>
 
 #include "pipeline/parse/formats/layout.h"
+#include "pipeline/parse/proxy_endings.h"
 
 namespace oddline::formats {
 namespace {
 
-// HAProxy tells by a letter who ended a TCP connection, and why.
-std::string_view ending_in_words(std::string_view state) {
+// A TCP connection has no request or status, so how it ended is all that there is to score.
+void word_tcp_ending(Record& record, Context&) {
   constexpr std::pair<char, std::string_view> kEndings[] = {
       {'C', "connection closed by the client"},
       {'c', "connection closed because the client was idle"},
-      {'S', "connection failed: refused or reset by the server"},
-      {'s', "connection failed: the server timed out"},
-      {'P', "connection denied by the proxy"},
-      {'R', "connection failed: the proxy's resources are exhausted"},
-      {'I', "connection failed: internal error of the proxy"},
-      {'D', "connection killed because the server is down"}};
+      {'P', "connection denied by the proxy"}};
+  const std::string_view state = std::exchange(record.message, "connection closed");
   for (const auto& [letter, words] : kEndings) {
-    if (state.starts_with(letter)) return words;
+    if (state.starts_with(letter)) record.message = words;
   }
-  return "connection closed";
+  if (const std::string_view failure = failed_termination(state); !failure.empty()) record.message = failure;
+}
+
+// Envoy logs a TCP connection as a request with no method and no status.
+void name_tcp_connection(Record& record, Context&) {
+  if (record.message == "method=- status=000") record.message = "connection";
+}
+
+void take_time_as_utc(Record& record, Context& context) {
+  if (record.time) record.time = context.times.as_utc(*record.time);
 }
 
 struct Row {
@@ -29,29 +36,35 @@ struct Row {
   std::string_view firsts;
   std::string_view marks;
   std::string_view layout;
-  std::string_view (*reword)(std::string_view rest) = nullptr;  // Gives a message for the rest of the line.
+  void (*finish)(Record&, Context&) = nullptr;  // Leaves the record final.
 };
 
 // Formats that are a fixed run of columns; layout.h has the notation. A leading time, or a syslog header, has
 // been taken off before a row is tried.
 constexpr Row kRows[] = {
     {"HAProxy", "0:f", ".:",
+     R"(<client> [<time>] <frontend> <upstream> <#>/<#>/<#>/<#>/<#duration_ms> <status> <#bytes> <> <> )"
+     R"(<termination_state> <*>"<request>)"},
+    {"HAProxy", "0:f", ".:",
      R"(<client> [<time>] <frontend> <upstream> <#>/<#>/<#>/<#>/<#duration_ms> <status> <#bytes> <*>"<request>)"},
     {"HAProxy", "0:f", ".:", "<client> [<time>] <frontend> <upstream> <#>/<#>/<#duration_ms> <#bytes> ",
-     ending_in_words},
+     word_tcp_ending},
     {"AWS load balancer", "hwg", "0",
      R"(<> <time> <> <client> <upstream> <#> <#duration_s> <#> <status> <> <#received_bytes> <#bytes> "<request>)"},
     {"AWS load balancer", "aA", "0-",
      R"(<> <#client>:<#> <upstream> <#> <#duration_s> <#> <status> <> <#received_bytes> <#bytes> "<request>)"},
     {"Envoy", "\"", "\"",
-     R"("<request> <status> <flags> <#received_bytes> <#bytes> <#duration_ms> <#> "<*>" "<*>" "<*request_id>" )"
-     R"("<*>" "<*upstream>")"},
+     R"("<request> <status> <response_flags> <#received_bytes> <#bytes> <#duration_ms> <#> "<*>" "<*>" "<*request_id>" )"
+     R"("<*>" "<*upstream>")",
+     name_tcp_connection},
     {"Envoy", "\"", "\"",
-     R"("<request> <status> <flags> <> <> "<*>" <#received_bytes> <#bytes> <#duration_ms> <#> "<*>" "<*>" )"
-     R"("<*request_id>" "<*>" "<*upstream>")"},
+     R"("<request> <status> <response_flags> <> <> "<*>" <#received_bytes> <#bytes> <#duration_ms> <#> "<*>" "<*>" )"
+     R"("<*request_id>" "<*>" "<*upstream>")",
+     name_tcp_connection},
     // The usual columns of IIS and CloudFront, for lines that come without their header.
-    {"W3C", "0", ".", "<#> <method> <path> <> <#> <> <client> <> <> <status> <#> <#> <#duration_ms>"},
-    {"W3C", "A", "\t-", "<> <#bytes> <client> <method> <> <path> <status> "},
+    {"W3C", "0", ".", "<#> <method> <path> <> <#> <> <client> <> <> <status> <#> <#> <#duration_ms>",
+     take_time_as_utc},
+    {"W3C", "A", "\t-", "<> <#bytes> <client> <method> <> <path> <status> ", take_time_as_utc},
     {"Squid", "0", "0", "<#duration_ms> <client> <result>/<status> <#bytes> <method> <path> "},
     {"Gin", "[", "[", R"([GIN] <time> | <status> |~<duration> |~<client> | <method> "<*path>")"},
     {"morgan", "GPHDO", "/", "<method> <path> <status> <#duration_ms> ms - <#bytes>"},
@@ -73,7 +86,9 @@ constexpr Row kRows[] = {
     {"logcat", "VDIWEF", "/", "<L>/<*program>(~<#pid>): "},
     {"dmesg", "a", ":", "<>~:<level>~: [~<#>] "},
     {"dmesg", "a", ":", "<>~:<level>~: [<time>] "},
-    {"Redis", "0", ":", "<#pid>:<role> <time> <> "},
+    {"Redis", "0", ":", "<#pid>:<role> <time> <sign> "},
+    {"etcd", "CEWNIDT", "|", "<L> | "},
+    {"etcd", "r", "/", "raft<time> "},
     {"auditd", "tn", "=", "type=<program> msg=audit(<time>:<#serial>): "},
     {"auditd", "tn", "=", "node=<host> type=<program> msg=audit(<time>:<#serial>): "},
     {"Cisco", "0", ":", "<#>: <host>: <time>: "},
@@ -125,8 +140,8 @@ Read fixed_layout(Record& record, Context& context, char mark, bool has_quote) {
     const Read read = index.layouts[row].read(record, context);
     if (read == Read::no) continue;
     record.format = kRows[row].format;
-    if (kRows[row].reword == nullptr) return read;
-    record.message = kRows[row].reword(record.message);
+    if (kRows[row].finish == nullptr) return read;
+    kRows[row].finish(record, context);
     return Read::all;
   }
   return Read::no;

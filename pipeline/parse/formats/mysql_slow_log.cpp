@@ -10,7 +10,7 @@ void keep_measures(Cursor cursor, Members& members) {
     if (!key.ends_with(':')) continue;
     key.remove_suffix(1);
     cursor.skip_blanks();
-    members.keep(key, cursor.take_until(' '), role_of(key));
+    members.keep(key, cursor.take_until(' '), look_up_key(key));
   }
 }
 

@@ -102,6 +102,18 @@ Read syslog(Record& record, Context& context) {
   return Read::envelope;
 }
 
+// rsyslog's "message repeated 3 times: [ the message]".
+Read repeated_message(Record& record) {
+  Cursor cursor(record.message);
+  if (!cursor.skip("message repeated ") || cursor.take_while(ascii::is_digit).empty() ||
+      !cursor.skip(" times: ["))
+    return Read::no;
+  std::string_view message = cursor.rest();
+  if (message.ends_with(']')) message.remove_suffix(1);  // A long one is cut.
+  record.message = ascii::trim(message);
+  return Read::envelope;
+}
+
 [[gnu::flatten]] bool syslog_origin(Record& record, bool certain) {
   Cursor cursor(record.message);
   cursor.skip(':');

@@ -1,7 +1,25 @@
 #include "pipeline/parse/formats/formats.h"
 #include "pipeline/parse/levels.h"
+#include "pipeline/parse/request.h"
 
 namespace oddline::formats {
+namespace {
+
+// 'Started GET "/books" for 192.0.2.4 at 2026-03-01 08:00:01 +0000', perhaps after tags.
+std::optional<Time> time_of_rails_request(const Record& record, Context& context) {
+  Cursor cursor(ascii::before(record.message, '\n'));
+  for (; cursor.peek() == '['; cursor.skip_blanks()) {
+    cursor.take_until(']');
+    cursor.skip(']');
+  }
+  if (!cursor.skip("Started ") || !is_http_method(cursor.take_until(' '))) return std::nullopt;
+  const std::size_t at = cursor.rest().rfind(" at ");
+  if (at == std::string_view::npos) return std::nullopt;
+  const auto stamp = context.times.parse(cursor.rest().substr(at + 4), record.arrival);
+  return stamp ? std::optional(stamp->time) : std::nullopt;
+}
+
+}  // namespace
 
 [[gnu::flatten]] Read leading_time(Record& record, Context& context) {
   Cursor cursor(record.message);
@@ -35,6 +53,7 @@ void find_inner_time(Record& record, Context& context) {
     if (stamp && stamp->length >= 15 && Cursor(cursor).take_while(ascii::is_digit).size() < stamp->length)
       record.time = stamp->time;
   }
+  if (!record.time) record.time = time_of_rails_request(record, context);
   if (record.time && record.format.empty()) record.format = "text with times";
 }
 

@@ -22,7 +22,11 @@ Read w3c(Record& record, Context& context) {
   Cursor values(record.message);
   while (!names.done() && !values.done()) {
     const std::string_view name = take_column(names);
-    if (const std::string_view value = take_column(values); value != "-") members.add(name, value);
+    const std::string_view value = take_column(values);
+    if (value != "-") members.add(name, value);
+    // The format says seconds, with a fraction. IIS writes whole milliseconds.
+    if (name == "time-taken")
+      members.imply(ascii::has_any<'.'>(value) ? TimeUnit::seconds : TimeUnit::milliseconds);
   }
   if (!names.done() || !values.done() || !ascii::is_digit(record.message.front())) {
     members.take_back();

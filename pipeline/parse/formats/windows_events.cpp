@@ -4,13 +4,6 @@
 namespace oddline::formats {
 namespace {
 
-// Windows counts from 1 for critical; 0 is for audit events.
-std::string_view level_name(std::string_view number) {
-  constexpr std::array<std::string_view, 6> kNames = {"info",    "critical", "error",
-                                                      "warning", "info",     "debug"};
-  return number.size() == 1 && number[0] >= '0' && number[0] <= '5' ? kNames.at(number[0] - '0') : number;
-}
-
 std::string_view without_entities(std::string_view text, Members& members) {
   if (text.find('&') == std::string_view::npos) return text;
   std::string& plain = members.scratch();
@@ -46,7 +39,7 @@ void add_element(std::string_view tag, std::string_view text, Members& members) 
   if (text.empty() || text.front() == '\n' || name.starts_with('/') || name.ends_with('/')) return;
   const std::string_view data_name = name == "Data" ? attribute(tag, " Name=") : "";
   members.add(data_name.empty() ? name : members.scratch().append("Data.").append(data_name),
-              name == "Level" ? level_name(text) : without_entities(text, members));
+              without_entities(text, members));
 }
 
 Read finish(Record& record, Context& context) {
