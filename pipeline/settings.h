@@ -20,7 +20,8 @@ struct ReaderSettings {
   std::size_t max_line_bytes = 256 * 1024;  // A longer line keeps its head and is counted as truncated.
   Duration multiline_timeout{400};          // How long a record waits for a continuation line.
   DateOrder date_order = DateOrder::automatic;
-  std::string format;  // An RE2 expression with named groups, tried before the known formats. Or empty.
+  std::string format;     // An RE2 expression with named groups, tried before the known formats. Or empty.
+  bool shortcuts = true;  // Off only to check that line plans change no record.
 
   bool operator==(const ReaderSettings&) const = default;
 };

@@ -84,20 +84,6 @@ class Cursor {
     return quoted;
   }
 
- private:
-  using Sixteen [[gnu::vector_size(16)]] = char;
-
-  // The place of the first comparison that holds, or 16.
-  static int first_of(auto compared) {
-#ifdef __SSE2__
-    return std::countr_zero(__builtin_ia32_pmovmskb128(std::bit_cast<Sixteen>(compared)) | 1U << 16U);
-#else
-    static_assert(std::endian::native == std::endian::little);
-    const auto halves = std::bit_cast<std::array<std::uint64_t, 2> >(compared);
-    return (halves[0] != 0 ? std::countr_zero(halves[0]) : 64 + std::countr_zero(halves[1])) / 8;
-#endif
-  }
-
   // `is_end` is also asked about sixteen characters at once, so that a word's length is no branch.
   template <class IsEnd>
   std::string_view take_until_where(IsEnd is_end) {
@@ -112,6 +98,20 @@ class Cursor {
         return {begin, at_};
       }
     }
+  }
+
+ private:
+  using Sixteen [[gnu::vector_size(16)]] = char;
+
+  // The place of the first comparison that holds, or 16.
+  static int first_of(auto compared) {
+#ifdef __SSE2__
+    return std::countr_zero(__builtin_ia32_pmovmskb128(std::bit_cast<Sixteen>(compared)) | 1U << 16U);
+#else
+    static_assert(std::endian::native == std::endian::little);
+    const auto halves = std::bit_cast<std::array<std::uint64_t, 2> >(compared);
+    return (halves[0] != 0 ? std::countr_zero(halves[0]) : 64 + std::countr_zero(halves[1])) / 8;
+#endif
   }
 
   const char* at_;

@@ -30,6 +30,7 @@ std::optional<double> number_in(const Field& field) {
 }
 
 bool HeaderMembers::take(const Field& field, Meaning& meaning) {
+  took_time_ = false;
   switch (meaning) {
     case Meaning::time:
     case Meaning::date:
@@ -99,7 +100,7 @@ bool HeaderMembers::take_time(const Field& field, Meaning meaning) {
     time = TimestampParser::from_epoch(*number);
   }
   if (!record_.time) record_.time = time;
-  return time.has_value();
+  return took_time_ = time.has_value();
 }
 
 // A name outranks a number, since each library has its own numbers.

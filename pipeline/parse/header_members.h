@@ -19,6 +19,9 @@ class HeaderMembers {
   // shows the key to mean something else.
   bool take(const Field& field, Meaning& meaning);
 
+  // Whether the member that take() has just returned true for was a whole time.
+  bool took_time() const { return took_time_; }
+
   // Puts together a time that was given in parts, or falls back on a spare one.
   void finish();
 
@@ -30,6 +33,7 @@ class HeaderMembers {
   TimestampParser& times_;
   bool had_time_;
   bool is_windows_event_;
+  bool took_time_ = false;
   bool has_named_level_ = false;
   Field spare_time_;
   std::string_view date_;

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
+#include <cmath>
+
 #include "pipeline/parse/header_members.h"
 #include "pipeline/parse/proxy_endings.h"
 #include "pipeline/parse/request.h"
@@ -84,8 +86,8 @@ void Members::add(std::string_view key, std::string_view text, bool is_detail) {
   push({.key = key, .text = text}, known);
 }
 
-void Members::add(std::string_view key, double number) {
-  push({.key = key, .number = number}, look_up_key(key));
+void Members::add(std::string_view key, double number, std::string_view place) {
+  push({.key = key, .text = place, .number = number}, look_up_key(key));
 }
 
 void Members::keep(std::string_view key, std::string_view text, Key known) {
@@ -111,13 +113,17 @@ bool Members::settle(Record& record, TimestampParser& times) {
   for (std::size_t i = 0; i < unsettled().size(); ++i) {
     Field& field = fields_[settled_ + i];
     if (field.role == Field::Role::duration && field.unit == TimeUnit::unknown) field.unit = implied_unit_;
-    if (meanings_[i] == Meaning::message && record.message.empty() && field.text.data() != nullptr) {
+    if (meanings_[i] == Meaning::message && record.message.empty() && std::isnan(field.number)) {
       record.message = field.text;
+      holes.add(Hole::Kind::message, field.text);
     } else if (meanings_[i] == Meaning::none || !header.take(field, meanings_[i])) {
       fields_[settled_ + kept] = field;
       meanings_[kept++] = meanings_[i];
+    } else if (header.took_time()) {
+      holes.add(std::isnan(field.number) ? Hole::Kind::time : Hole::Kind::epoch, field.text);
     }
   }
+  const bool had_time = record.time.has_value();
   header.finish();
   fields_.resize(settled_ + kept);
   meanings_.resize(kept);
@@ -137,9 +143,40 @@ bool Members::settle(Record& record, TimestampParser& times) {
     }
     score(field, meanings_[i], record.level);
   }
+  if (holes.are_wanted()) add_holes(request.has_value(), is_made_up, had_time);
   settled_ = fields_.size();
   in_use_ = true;
   return !is_made_up;
+}
+
+// The values that settle() and score() make nothing of, as long as they stay of their kind.
+void Members::add_holes(bool is_request, bool is_made_up, bool had_time) {
+  using Kind = Hole::Kind;
+  for (std::size_t i = 0; i < meanings_.size(); ++i) {
+    const Field& field = unsettled()[i];
+    const Meaning meaning = meanings_[i];
+    const Meaning by_key = look_up_key(field.key).meaning;
+    if (field.role == Field::Role::method || by_key == Meaning::level_letter || by_key == Meaning::zone ||
+        (by_key == Meaning::spare_time && !had_time))
+      continue;
+    Kind kind = Kind::none;
+    if (meaning == Meaning::ignored || meaning == Meaning::sender ||
+        (is_request && field.role == Field::Role::path)) {
+      kind = Kind::text;
+    } else if (meaning == Meaning::detail || meaning == Meaning::none) {
+      kind = meaning == Meaning::detail || is_made_up ? Kind::token : Kind::identifier;
+    }
+    if (kind != Kind::none) holes.add(std::isnan(field.number) ? kind : Kind::json_number, field.text);
+  }
+}
+
+std::span<Field> Members::restore(const Settled& settled) {
+  fields_.assign(settled.fields.begin(), settled.fields.end());
+  settled_ = fields_.size();
+  if (!settled.errors.empty()) errors_.append(settled.errors);
+  if (!settled.words.empty()) words_.append(settled.words);
+  in_use_ = true;
+  return fields_;
 }
 
 // With no message under a known key, a nested one stands in, or else the first member that reads like one.
@@ -150,7 +187,8 @@ void Members::choose_message(Record& record, bool may_stand_in) {
     if (meanings_[i] == Meaning::none && is_prose(field.text) && may_be_message(field.key)) chosen = i;
   }
   if (chosen == std::ssize(meanings_)) return;
-  record.message = unsettled()[chosen].text;
+  if (!unsettled()[chosen].text.empty()) record.message = unsettled()[chosen].text;
+  if (meanings_[chosen] == Meaning::inner_message) holes.add(Hole::Kind::message, record.message);
   fields_.erase(fields_.end() - std::ssize(meanings_) + chosen);
   meanings_.erase(meanings_.begin() + chosen);
 }

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "pipeline/parse/holes.h"
 #include "pipeline/parse/keys.h"
 #include "pipeline/parse/timestamp.h"
 #include "pipeline/records/record.h"
@@ -19,7 +20,8 @@ class Members {
 
   // `is_detail` is for a member that is too remote to be a minor word, such as an array's element.
   void add(std::string_view key, std::string_view text, bool is_detail = false);
-  void add(std::string_view key, double number);
+  // `place` is empty, and may point at the number in the line.
+  void add(std::string_view key, double number, std::string_view place = {});
 
   // Forgets what was added since the last settle(), when the text proves to be of another format.
   void take_back() {
@@ -55,9 +57,33 @@ class Members {
   void complete(Record& record);
   void clear();
 
+  // What has come of the members so far. restore() takes the place of adding and settling them, after
+  // clear().
+  struct Settled {
+    std::span<const Field> fields;
+    std::string_view errors;
+    std::string_view words;
+  };
+  Settled settled() const { return {fields_, errors_, words_}; }
+  std::span<Field> restore(const Settled& settled);
+  bool has_later_lines() const { return !later_lines_.empty(); }
+
+  // Where a completed record's fields and message lie. Exchanging it for another lets them outlast clear().
+  struct Storage {
+    std::vector<Field> fields;
+    std::vector<std::unique_ptr<std::string>> scratches;
+  };
+  void exchange(Storage& storage) {
+    fields_.swap(storage.fields);
+    scratches_.swap(storage.scratches);
+  }
+
+  Holes holes;
+
  private:
   std::span<const Field> unsettled() const { return std::span(fields_).subspan(settled_); }
   void push(const Field& field, Key key);
+  void add_holes(bool is_request, bool is_made_up, bool had_time);
   void describe_windows_event(Record& record);
   void choose_message(Record& record, bool may_stand_in);
   void score(const Field& field, Meaning meaning, Level level);

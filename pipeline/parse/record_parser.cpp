@@ -70,9 +70,9 @@ Read by_punctuation(Record& record, Context& context) {
   if (quote == std::string_view::npos) return by_mark(record, context, false);
   // Apache's and nginx's lines, with `+0000] "`, are too many to wait for all the rest.
   const bool is_common = quote > 8 && record.message[quote - 2] == ']' && record.message[quote - 8] == ' ';
-  Read read = is_common ? formats::access_log(record, context, quote) : Read::no;
+  Read read = is_common ? formats::access_log(record, context, quote, true) : Read::no;
   if (read == Read::no) read = by_mark(record, context, true);
-  return read == Read::no && !is_common ? formats::access_log(record, context, quote) : read;
+  return read == Read::no && !is_common ? formats::access_log(record, context, quote, false) : read;
 }
 
 }  // namespace
@@ -82,10 +82,18 @@ Read by_punctuation(Record& record, Context& context) {
   record.fields = {};
   record.format = {};
   enclosed_line_ = {};
-  Read read = Read::no;
+  context_.has_lent = false;
   context_.layer = 0;
+  const bool may_plan = uses_plans_ && context_.columns.empty();
+  const bool had_time = record.time.has_value();
+  Holes& holes = context_.members.holes;
+  Read read = may_plan ? plans_.follow(record, context_) : Read::no;
+  const bool is_planned = read != Read::no;
+  holes.start(may_plan && !is_planned && plans_.wants_holes());
   do {
-    read = parse_layer(record, read);
+    if (!is_planned || context_.layer != 0) read = parse_layer(record, read);
+    if (holes.allows_plan() && may_plan && context_.layer == 0)
+      plans_.learn(record, had_time, read, context_);
     if (read == Read::envelope) enclosed_line_ = {record.message.data(), record.message.size()};
   } while (read >= Read::header && ++context_.layer < formats::kMostLayers);
   if (read == Read::no && (context_.layer == 0 || enclosed_line_.data() != nullptr))
@@ -94,7 +102,7 @@ Read by_punctuation(Record& record, Context& context) {
   if (record.format.empty()) record.format = "text";
   if (!context_.members.in_use()) return Views::of_text;
   context_.members.complete(record);
-  return Views::of_parser;
+  return context_.has_lent ? Views::of_parser : Views::of_members;
 }
 
 // Takes one format off the message. `outer` is what came of the last attempt.

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "pipeline/parse/formats/formats.h"
+#include "pipeline/parse/line_plans.h"
 #include "pipeline/records/record.h"
 #include "pipeline/settings.h"
 
@@ -14,15 +15,22 @@ namespace oddline {
 // syslog, an access line inside a shipper's JSON. Text in no known format is all message.
 class RecordParser {
  public:
-  explicit RecordParser(const ReaderSettings& settings = {}) : context_(settings) {}
+  explicit RecordParser(const ReaderSettings& settings = {})
+      : context_(settings), uses_plans_(settings.shortcuts && settings.format.empty()) {}
 
   enum class Views {
-    of_text,    // They last as long as the record's text.
-    of_parser,  // They last until the next call.
+    of_text,     // They last as long as the record's text.
+    of_members,  // Likewise, after keep_views().
+    of_parser,   // They last until the next call.
   };
 
   // Fills in a record whose message is still its whole text. A time or container that it already has is kept.
   Views parse(Record& record);
+
+  // Moves what the last record has views of to `storage`, and takes what was there for its own use.
+  void keep_views(Members::Storage& storage) { context_.members.exchange(storage); }
+
+  std::size_t plan_bytes() const { return plans_.memory_bytes(); }
 
   // The line that the last record carried inside syslog's, a shipper's or Docker Compose's envelope.
   // Its data() is null if there was no envelope.
@@ -42,6 +50,8 @@ class RecordParser {
   formats::Read parse_layer(Record& record, formats::Read outer);
 
   formats::Context context_;
+  LinePlans plans_;
+  bool uses_plans_;
   std::string_view enclosed_line_;
 };
 

@@ -197,7 +197,7 @@ class Reader::Stages {
   std::size_t buffer_bytes() const {
     constexpr std::size_t kCopies = 8;  // Split, joined, cleaned and parsed.
     return kCopies * longest_ + unterminated_bytes() + held_.text.size() + containers_.fragments[0].size() +
-           containers_.fragments[1].size() + maker_.interleaved().bytes();
+           containers_.fragments[1].size() + maker_.interleaved().bytes() + maker_.parser().plan_bytes();
   }
 
   // A reader in the same place, as after a restart.

@@ -7,7 +7,10 @@
 namespace oddline {
 namespace {
 
+using Views = RecordParser::Views;
+
 constexpr int kUnreadTimesToReport = 20;
+constexpr std::size_t kMostFieldsToKeep = 64;
 
 // rsyslog leaves a space before a message, which is no indentation.
 std::string_view as_printed(std::string_view line) {
@@ -63,7 +66,7 @@ RecordMaker::RecordMaker(const ReaderSettings& settings, std::string_view origin
   container_ = container_of_path(origin_);
 }
 
-[[gnu::always_inline]] inline bool RecordMaker::parse(const Text& text, Outlet& outlet) {
+[[gnu::always_inline]] inline Views RecordMaker::parse(const Text& text, Outlet& outlet) {
   // Member by member, because compilers clear a new Record with an instruction that is slow to start.
   Record& record = outlet.next();
   record.text = {text.text.data(), text.text.size()};
@@ -78,10 +81,11 @@ RecordMaker::RecordMaker(const ReaderSettings& settings, std::string_view origin
   record.arrival = now;
   record.origin = origin_;
   record.line = text.line;
-  return parser_.parse(record) == RecordParser::Views::of_text && text.lasts;
+  const Views views = parser_.parse(record);
+  return text.lasts ? views : Views::of_parser;
 }
 
-[[gnu::always_inline]] inline void RecordMaker::send(bool lasts, Outlet& outlet) {
+[[gnu::always_inline]] inline void RecordMaker::send(Views views, Outlet& outlet) {
   Record& record = outlet.next();
   counts_.format = record.format;
   if (time_of_preamble) [[unlikely]] {
@@ -93,7 +97,12 @@ RecordMaker::RecordMaker(const ReaderSettings& settings, std::string_view origin
   } else if (!has_reported_times_) {
     check_time(record);
   }
-  outlet.send(lasts);
+  if (views == Views::of_members && outlet.gathers() && record.fields.size() <= kMostFieldsToKeep) {
+    if (storages_.size() <= outlet.place()) storages_.resize(outlet.place() + 1);
+    parser_.keep_views(storages_[outlet.place()]);
+    views = Views::of_text;
+  }
+  outlet.send(views == Views::of_text);
 }
 
 void RecordMaker::check_time(const Record& record) {
@@ -113,23 +122,23 @@ void RecordMaker::emit(const Text& record, Outlet& outlet) { send(parse(record, 
 
 void RecordMaker::take_record(const Text& record, std::string_view next, Outlet& outlet) {
   if (parser_.take_directive(record.text)) return;
-  const bool lasts = parse(record, outlet);
+  const Views views = parse(record, outlet);
   const std::string_view printed = as_printed(parser_.enclosed_line());
   const bool may_open =
       !printed.empty() && (trace_started_by(printed) != Trace::none ||
                            (may_have_details(outlet.next(), printed, next) && invites_details(printed)));
-  if (!may_open && interleaved_.empty()) return send(lasts, outlet);
+  if (!may_open && interleaved_.empty()) return send(views, outlet);
   interleave(record, printed, may_open, outlet);
 }
 
 void RecordMaker::take_entry(const Text& entry, Outlet& outlet) {
   if (parser_.take_directive(entry.text)) return;
-  const bool lasts = parse(entry, outlet);
+  const Views views = parse(entry, outlet);
   const std::string_view enclosed = parser_.enclosed_line();
   const std::string_view printed = enclosed.data() == nullptr ? entry.text : as_printed(enclosed);
   const bool may_open =
       !printed.empty() && (trace_started_by(printed) != Trace::none || invites_details(printed));
-  if (!may_open && interleaved_.empty()) return send(lasts, outlet);
+  if (!may_open && interleaved_.empty()) return send(views, outlet);
   interleave(entry, printed, may_open, outlet);
 }
 

@@ -45,15 +45,16 @@ class RecordMaker {
   std::optional<Time> time_of_preamble;  // For records that have none, until one has.
 
  private:
-  // Fills in the outlet's next record, and returns whether its views last as long as the text's.
-  bool parse(const Text& text, Outlet& outlet);
-  void send(bool lasts, Outlet& outlet);
+  // Fills in the outlet's next record, and returns how long its views last.
+  RecordParser::Views parse(const Text& text, Outlet& outlet);
+  void send(RecordParser::Views views, Outlet& outlet);
   void interleave(const Text& text, std::string_view printed, bool may_open, Outlet& outlet);
   bool joins(std::uint64_t writer, std::string_view line, const InterleavedRecords::Place& place);
   void emit_closed(Outlet& outlet);
   void check_time(const Record& record);
 
   RecordParser parser_;
+  std::vector<Members::Storage> storages_;  // For the records that wait in the outlet.
   InterleavedRecords interleaved_;
   ReaderCounts& counts_;
   std::string origin_;

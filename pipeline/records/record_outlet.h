@@ -17,6 +17,10 @@ class Outlet {
   // Room for the next record. It still holds an earlier one.
   Record& next() { return room_[waiting_]; }
 
+  // Which of its places that is, and whether there are others.
+  std::size_t place() const { return waiting_; }
+  bool gathers() const { return room_.size() > 1; }
+
   // Sends next() on. It waits for others only if its views last until the end of the call.
   void send(bool lasts) {
     if (++waiting_ == room_.size() || !lasts) hand_over();

@@ -6,6 +6,7 @@
 
 #include "pipeline/parse/cursor.h"
 #include "pipeline/parse/keys.h"
+#include "pipeline/text/numbers.h"
 
 namespace oddline {
 namespace {
@@ -107,23 +108,6 @@ std::string_view prefix_of(std::string_view id) {
   const std::size_t end = id.find_first_of("-_");
   const std::string_view prefix = id.substr(0, end);
   return end < 8 && std::ranges::all_of(prefix, ascii::is_letter) ? prefix : "";
-}
-
-// As std::from_chars() reads a fixed number. With up to 15 digits one division gives the same, much sooner.
-std::from_chars_result read_number(std::string_view text, double& value) {
-  constexpr std::size_t kExactDigits = 15;
-  const char* const end = text.data() + text.size();
-  std::uint64_t digits = 0;
-  double divisor = 1;
-  const char* at = text.data();
-  for (; at != end && ascii::is_digit(*at); ++at) digits = 10 * digits + (*at - '0');
-  if (at != text.data() && at != end && *at == '.') {
-    for (++at; at != end && ascii::is_digit(*at); ++at, divisor *= 10) digits = 10 * digits + (*at - '0');
-  }
-  if (at == text.data() || at > text.data() + std::min(text.size(), kExactDigits))
-    return std::from_chars(text.begin(), end, value, std::chars_format::fixed);
-  value = static_cast<double>(digits) / divisor;
-  return {at, std::errc()};
 }
 
 // "3,617.5", and with a decimal comma "3,5", "0,617" or "3.617,5". Returns the end of the number, or null.
@@ -320,7 +304,7 @@ std::span<const Variable> VariableReader::read(const Record& record, const Shape
   if (plan_bytes_ > kMostPlanBytes || keys_.size() > kMostKeys) clear();
   for (const Field& field : record.fields.first(std::min(record.fields.size(), kMostVariables))) {
     if (only_ids && field.role != Role::other && id_key_.empty()) continue;
-    const std::uint64_t hash = hash_text(field.key);
+    const std::uint64_t hash = field.key_hash != 0 ? field.key_hash : hash_text(field.key);
     const auto [known, is_new] = keys_.try_emplace(hash);
     if (is_new) known->second = sort_of(field.key, field.role);
     if (known->second == Sort::other && field.role == Role::other) continue;

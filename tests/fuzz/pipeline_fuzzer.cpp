@@ -15,8 +15,11 @@ constexpr Time kNow = std::chrono::sys_days(std::chrono::year(2026) / 3 / 2);
 
 std::vector<std::string> alerts(std::string_view bytes, std::size_t piece, bool shortcuts) {
   Pipeline pipeline("app", {.always = {"!"}, .key = StreamKey::program, .shortcuts = shortcuts});
-  Reader reader({.timezone = "UTC", .max_line_bytes = 700}, "fuzz");
+  Reader reader({.timezone = "UTC", .max_line_bytes = 700, .shortcuts = shortcuts}, "fuzz");
   reader.feed_message("a baseline ends the learning", kNow, pipeline.input(Role::baseline));
+  // Only a line that has come several times gets a plan.
+  const std::string_view first_line = bytes.substr(0, bytes.find('\n'));
+  for (int i = 0; i < 10; ++i) reader.feed_message(first_line, kNow, pipeline.input(Role::baseline));
   for (std::size_t at = 0; at < bytes.size(); at += piece) {
     reader.feed(bytes.substr(at, piece), kNow, pipeline.input(Role::live));
   }

@@ -94,6 +94,13 @@ bool keep_bare_duration(std::string_view column, bool is_last, Members& members)
   return true;
 }
 
+void add_hole_of_column(std::string_view column, bool is_clients, bool is_all_found, Holes& holes) {
+  const std::string_view numerals = column.substr(0, column.size() - (column.ends_with("ms") ? 2 : 0));
+  if (is_number(numerals)) return holes.add(Hole::Kind::numerals, numerals);
+  if (is_clients && column.data()[-1] == '"') return holes.add(Hole::Kind::wording, column);
+  if (is_all_found) holes.add(Hole::Kind::alphanumeric, column);
+}
+
 // Pairs, and bare columns of which one is mostly a duration and one may be the upstream.
 void keep_added_columns(Cursor cursor, Members& members) {
   constexpr int kColumnsOfClient = 2;  // The referrer and the user agent.
@@ -108,10 +115,14 @@ void keep_added_columns(Cursor cursor, Members& members) {
       const Key known = look_up_key(key);
       has_duration |= known.role == Role::duration;
       members.keep(key, value, known);
+      if (known.meaning != Meaning::response_flags && known.meaning != Meaning::termination_state)
+        members.holes.add(Hole::Kind::text, value);
       continue;
     }
     value = take_column(cursor, is_enclosed);
     const bool is_clients = is_enclosed && ++enclosed <= kColumnsOfClient;
+    if (members.holes.are_wanted())
+      add_hole_of_column(value, is_clients, has_duration && has_upstream, members.holes);
     if (!has_upstream && !is_clients && is_server_address(value, is_enclosed)) {
       has_upstream = true;
       members.keep("upstream", value, Role::upstream);
@@ -135,6 +146,7 @@ void keep_columns_after_status(std::string_view columns, Members& members) {
   if (const std::string_view bytes = ahead.take_while(ascii::is_digit);
       !bytes.empty() && ahead.peek() != '.' && ahead.peek() != 'm') {
     members.keep("bytes", bytes, Role::size);
+    members.holes.add(Hole::Kind::numerals, bytes);
     rest = ahead;
   }
   keep_added_columns(rest, members);
@@ -148,7 +160,9 @@ std::optional<Time> common_log_time(std::string_view before, const Record& recor
   if (cursor.peek(3) != '/' || cursor.peek(7) != '/') return std::nullopt;
   cursor.advance(1);
   const auto stamp = context.times.parse(cursor.rest(), record.arrival);
-  return stamp && stamp->length + 2 == cursor.rest().size() ? std::optional(stamp->time) : std::nullopt;
+  if (!stamp || stamp->length + 2 != cursor.rest().size()) return std::nullopt;
+  context.members.holes.add(Hole::Kind::time, cursor.rest().substr(0, stamp->length));
+  return stamp->time;
 }
 
 // The place of the quote that opens a request, from `quote` on.
@@ -186,11 +200,13 @@ std::string_view keep_request_line(std::string_view line, Members& members) {
   if (!is_http_method(method)) method = {};
   cursor.skip(' ');
   members.keep("method", method, Role::method);
-  members.keep("path", cursor.done() ? "-" : cursor.take_until_any<' '>(), Role::path);
+  const std::string_view path = cursor.done() ? "-" : cursor.take_until_any<' '>();
+  members.keep("path", path, Role::path);
+  if (!method.empty()) members.holes.add(Hole::Kind::text, path);
   return method;
 }
 
-Read access_log(Record& record, Context& context, std::size_t quote) {
+Read access_log(Record& record, Context& context, std::size_t quote, bool is_first_choice) {
   if (quote >= kLongestClientPart) return Read::no;
   const std::string_view line = ascii::before(record.message, '\n');
   if (quote >= line.size()) return Read::no;
@@ -204,7 +220,8 @@ Read access_log(Record& record, Context& context, std::size_t quote) {
 
   std::string_view status;
   if (Cursor ahead = after; common_time && ahead.skip(' ')) status = ahead.take_while(ascii::is_digit);
-  if (status.size() != 3) {
+  const bool is_common = status.size() == 3;
+  if (!is_common) {
     const Survey left = survey(before);
     if (record.time && left.status.empty() && lacks_status(before, after.rest()))
       return request_without_status(record, context.members, request_line, after.rest());
@@ -218,7 +235,13 @@ Read access_log(Record& record, Context& context, std::size_t quote) {
   }
 
   Members& members = context.members;
-  if (common_time) members.keep("client", Cursor(before).take_until_any<' '>(), Role::other);
+  const std::string_view client = Cursor(before).take_until_any<' '>();
+  if (common_time) members.keep("client", client, Role::other);
+  if (is_common && is_first_choice) {
+    // No other format starts with an IPv4 address and goes on like this.
+    if (std::ranges::count(client, '.') == 3) members.holes.add(Hole::Kind::numerals, client);
+    members.holes.allow_plan();
+  }
   Request request{.method = keep_request_line(request_line, members)};
   Cursor(status).number(3, 3, request.status);
   members.keep("status", status, Role::status);

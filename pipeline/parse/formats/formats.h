@@ -39,6 +39,7 @@ struct Context {
 
   TimestampParser times;
   Members members;
+  bool has_lent = false;  // The record has views of a JSON parser or of `columns`.
   std::size_t layer = 0;  // How many formats have been taken off the record.
   std::array<std::unique_ptr<simdjson::dom::parser>, kMostLayers> json;
   std::shared_ptr<const re2::RE2> custom;  // The stream's own format, if it has one.
@@ -56,8 +57,9 @@ Read node_crash(Record& record);
 Read leading_time(Record& record, Context& context);
 Read compose(Record& record, Context& context);
 Read kubectl(Record& record, Context& context);
-// `quote` is the place of the first one in the message.
-Read access_log(Record& record, Context& context, std::size_t quote);
+// `quote` is the place of the first one in the message. As the first choice, no layout has been tried on the
+// line.
+Read access_log(Record& record, Context& context, std::size_t quote, bool is_first_choice);
 Read request_columns(Record& record, Context& context);
 Read w3c(Record& record, Context& context);
 Read cef(Record& record, Context& context);

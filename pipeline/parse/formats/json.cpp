@@ -19,13 +19,14 @@ constexpr std::size_t kLongestKeyPrefix = 160;
 // Adds each scalar in a JSON value as a member.
 class Flattener {
  public:
-  explicit Flattener(Members& members) : members_(members) {}
+  Flattener(Members& members, std::string_view source)
+      : members_(members), source_(members.holes.are_wanted() ? source : "") {}
 
   void add_members(simdjson::dom::object object, std::string_view prefix, int depth, bool in_array) {
     prefix = cut_text(prefix, depth == 2 ? kLongestKeyPart : kLongestKeyPrefix);
     for (const auto [name, value] : object) {
       if (++seen_ > Members::kMost) return;
-      std::string_view key = name;
+      std::string_view key = in_source(name);
       if (depth > 1)
         key = members_.scratch().append(prefix).append(1, '.').append(cut_text(name, kLongestKeyPart));
       add(key, value, depth, in_array);
@@ -37,20 +38,22 @@ class Flattener {
     const bool is_detail = in_array || depth > kDeepestWord;
     switch (value.type()) {
       case Type::STRING:
-        return members_.add(key, value.get_string().value_unsafe(), is_detail);
+        return members_.add(key, in_source(value.get_string().value_unsafe()), is_detail);
       case Type::BOOL:
         return members_.add(key, value.get_bool().value_unsafe() ? "true" : "false", is_detail);
       case Type::OBJECT:
-        if (depth < kDeepestMember) add_members(value.get_object().value_unsafe(), key, depth + 1, in_array);
-        return;
+        if (depth < kDeepestMember)
+          return add_members(value.get_object().value_unsafe(), key, depth + 1, in_array);
+        break;
       case Type::ARRAY:
-        if (depth < kDeepestMember) add_elements(key, value.get_array().value_unsafe(), depth + 1);
-        return;
+        if (depth < kDeepestMember) return add_elements(key, value.get_array().value_unsafe(), depth + 1);
+        break;
       case Type::NULL_VALUE:
         return;
       default:
-        return members_.add(key, value.get_double().value_unsafe());
+        return members_.add(key, value.get_double().value_unsafe(), place_of_number());
     }
+    source_ = Cursor("");
   }
 
   void add_elements(std::string_view key, simdjson::dom::array array, int depth) {
@@ -58,6 +61,7 @@ class Flattener {
       for (const simdjson::dom::element element : array) add(key, element, depth, true);
       return;
     }
+    source_ = Cursor("");
     // The journal writes a message that is not plain text as an array of bytes.
     std::string& bytes = members_.scratch();
     for (const simdjson::dom::element number : array) {
@@ -66,7 +70,23 @@ class Flattener {
     members_.add(key, clean_text(bytes, members_.scratch()).text);
   }
 
+  // simdjson keeps no places, but gives strings and numbers in the order of the text.
+  std::string_view in_source(std::string_view copy) {
+    if (source_.done()) return copy;
+    source_.take_until('"');
+    source_.skip('"');
+    const std::string_view original = source_.take_quoted();
+    return original == copy ? original : copy;
+  }
+
+  std::string_view place_of_number() {
+    if (source_.done()) return {};
+    source_.take_while([](char c) { return !ascii::is_digit(c) && c != '-'; });
+    return source_.take_until_any<',', '}', ']'>().substr(0, 0);
+  }
+
   Members& members_;
+  Cursor source_;  // What is left of the text, if holes are wanted and no part was skipped.
   std::size_t seen_ = 0;
 };
 
@@ -76,7 +96,8 @@ bool add_object(std::string_view text, Context& context) {
   if (!parser) parser = std::make_unique<simdjson::dom::parser>();
   simdjson::dom::object object;
   if (parser->parse(text.data(), text.size()).get(object) != simdjson::SUCCESS) return false;
-  Flattener(context.members).add_members(object, {}, 1, false);
+  Flattener(context.members, text).add_members(object, {}, 1, false);
+  context.has_lent = true;
   return true;
 }
 
@@ -103,6 +124,7 @@ Read json(Record& record, Context& context) {
   }
   record.format = is_python ? "Python dict" : "JSON";
   record.message = {};
+  context.members.holes.allow_plan();
   if (!context.members.settle(record, context.times)) return Read::all;
   // Escapes can hide colour codes.
   if (kByteKernels.plain_prefix_length(record.message) < record.message.size() ||

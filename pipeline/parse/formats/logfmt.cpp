@@ -24,6 +24,7 @@ Read logfmt(Record& record, Context& context) {
     return Read::no;
   }
   context.members.add_later_lines(cursor.rest());
+  context.members.holes.allow_plan();
   record.format = "logfmt";
   record.message = {};
   context.members.settle(record, context.times);

@@ -33,6 +33,7 @@ Read w3c(Record& record, Context& context) {
     return Read::no;
   }
   members.add("tz", "UTC");  // The format allows no other.
+  context.has_lent = true;
   record.format = "W3C";
   record.message = {};
   members.settle(record, context.times);
