@@ -34,7 +34,7 @@ void ShapeKey::assign(std::span<const Record> records, std::span<ShapeKey> keys)
     const auto level = static_cast<std::uint64_t>(records[i].level);
     ShapeKey& key = keys[i];
     key.header = program.empty() ? level : hash_text(program, level);
-    key.hash = hash_text(key.shape.padded(), key.header + key.shape.masked_labels());
+    key.hash = key.shape.hash(hash_pair(key.shape.masked_labels() + 1, key.header));
   }
 }
 

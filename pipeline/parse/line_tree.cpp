@@ -55,14 +55,15 @@ LineTree::Test::Test(const Hole& hole, std::string_view line) : kind(hole.kind) 
     count = static_cast<std::uint8_t>(std::ranges::count(text, '.'));
   } else if (kind == Kind::time && text.size() <= kLongestTime) {
     count = static_cast<std::uint8_t>(text.size());
+    has_spaces = ascii::has_any<' '>(text);
     const std::size_t digits = Cursor(text).take_while(ascii::is_digit).size();
     if (digits < text.size() && !ascii::is_letter(text[digits])) {
       mark_place = static_cast<std::uint8_t>(digits);
       mark = text[digits];
     }
   } else if (kind == Kind::text || kind == Kind::wording || kind == Kind::message) {
-    is_quoted = text.data() != line.data() && text.data()[-1] == '"' && text.end() != line.end() &&
-                *text.end() == '"';
+    has_spaces = text.data() != line.data() && text.data()[-1] == '"' && text.end() != line.end() &&
+                 *text.end() == '"';
   }
 }
 
@@ -74,6 +75,7 @@ LineTree::Test::Test(const Hole& hole, std::string_view line) : kind(hole.kind) 
     case Kind::epoch:
       return json_number_length(rest);
     case Kind::time:
+      if (!has_spaces && Cursor(rest).take_until_any<' '>().size() < count) return 0;
       return count != 0 && count <= rest.size() && (mark == 0 || rest[mark_place] == mark) ? count : 0;
     case Kind::alphanumeric:
       return Cursor(rest).take_word().size();
@@ -82,7 +84,7 @@ LineTree::Test::Test(const Hole& hole, std::string_view line) : kind(hole.kind) 
   }
   Cursor cursor(rest);
   const std::string_view text =
-      is_quoted ? cursor.take_until_where(ends_text<' '>) : cursor.take_until_where(ends_text<'!'>);
+      has_spaces ? cursor.take_until_where(ends_text<' '>) : cursor.take_until_where(ends_text<'!'>);
   if (text.empty()) return 0;
   switch (kind) {
     case Kind::wording:
@@ -93,7 +95,7 @@ LineTree::Test::Test(const Hole& hole, std::string_view line) : kind(hole.kind) 
     case Kind::token:
       return ascii::is_beyond(text.front()) ? 0 : text.size();
     case Kind::message:
-      return is_quoted &&
+      return has_spaces &&
                      Cursor(rest).take_until_any<'"', '#', '\xC2', '\xE2', '\xEF'>().size() == text.size()
                  ? text.size()
                  : 0;

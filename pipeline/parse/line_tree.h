@@ -40,7 +40,7 @@ class LineTree {
   // What a hole accepts.
   struct Test {
     Hole::Kind kind = Hole::Kind::none;
-    bool is_quoted = false;
+    bool has_spaces = false;      // It may have.
     std::uint8_t count = 0;       // Of the dots in numerals, or the bytes in a time.
     std::uint8_t mark_place = 0;  // A time's spelling is told by its first byte that is no digit.
     char mark = 0;

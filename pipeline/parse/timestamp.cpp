@@ -70,6 +70,10 @@ Duration fraction(Cursor& cursor) {
 }
 
 std::optional<Duration> zone(Cursor& cursor) {
+  if (cursor.peek() == 'Z' && (cursor.peek(1) == ' ' || cursor.peek(1) == '\0')) {
+    cursor.advance(1);
+    return Duration();
+  }
   Cursor ahead = cursor;
   const bool spaced = ahead.skip(' ');
   const bool is_named = spaced ? ahead.skip("UTC") || ahead.skip("GMT")
@@ -273,6 +277,12 @@ struct Ending {
   bool has_seconds = false;
 };
 
+// Rules out a zone, a year and AM or PM at a glance.
+bool is_followed_by_message(Cursor cursor) {
+  const char next = cursor.peek(cursor.peek() == ' ' ? 1 : 0);
+  return ascii::is_lower(next) || next == '[' || next == ']' || next == '|' || next == '\0';
+}
+
 bool from_seconds(Cursor& cursor, const Parts& parts, Ending& ending) {
   int second = 0;
   bool has_seconds = cursor.number(1, 2, second);
@@ -283,6 +293,9 @@ bool from_seconds(Cursor& cursor, const Parts& parts, Ending& ending) {
   }
   if (second > 60 || ascii::is_digit(cursor.peek())) return false;
   ending.time_of_day = parts.time_of_day + seconds(second) + (has_seconds ? fraction(cursor) : Duration());
+  ending.year = parts.year;
+  ending.has_seconds = has_seconds;
+  if (is_followed_by_message(cursor)) return true;
   if (cursor.peek(2) == 'M' && (cursor.peek(1) == 'A' || cursor.peek(1) == 'P') && cursor.peek() == ' ' &&
       !ascii::is_alnum(cursor.peek(3))) {
     ending.time_of_day = ending.time_of_day % 12h + (cursor.peek(1) == 'P' ? 12h : 0h);
@@ -293,8 +306,6 @@ bool from_seconds(Cursor& cursor, const Parts& parts, Ending& ending) {
     ending.zone_name = cursor.rest().substr(1, zone_name_length(cursor.rest().substr(1)));
     if (!ending.zone_name.empty()) cursor.advance(1 + ending.zone_name.size());
   }
-  ending.year = parts.year;
-  ending.has_seconds = has_seconds;
   if (parts.year_follows) spaced_year(cursor, ending.year);
   return true;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <cstring>
@@ -32,9 +33,24 @@ class Shape {
 
   std::string_view text() const { return {buffer_.data(), masked_.size}; }
 
-  // The text and then NULs, up to a multiple of 64 bytes. So few lengths hash without mispredicted branches.
+  // The text and then NULs, up to a multiple of 64 bytes.
   std::string_view padded() const {
     return {buffer_.data(), (masked_.size + kMaskBlock - 1) / kMaskBlock * kMaskBlock};
+  }
+
+  // Of the text. It is never stored, so it need not be hash_text(), which takes three times as long.
+  std::uint64_t hash(std::uint64_t seed) const {
+    const auto mix = [](const char* bytes, std::uint64_t so_far) {
+      std::array<std::uint64_t, 2> words;
+      std::memcpy(words.data(), bytes, sizeof words);
+      // No UTF-8 holds these bytes, so text does not cancel them.
+      const __uint128_t product = static_cast<__uint128_t>(words[0] ^ 0xff51afd7ed558ccdU) *
+                                  (words[1] ^ so_far ^ 0xfe4ceb9fc11a85f5U);
+      return static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64U);
+    };
+    const char* at = buffer_.data();
+    for (const char* const end = at + masked_.size; at < end; at += 32) seed = mix(at + 16, mix(at, seed));
+    return seed;
   }
 
   // The number that the ordinal-th "0" of text() stands for, if it is one of up to five digits.

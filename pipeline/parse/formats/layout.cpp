@@ -97,6 +97,16 @@ Layout::Layout(std::string_view notation) {
   }
 }
 
+char Layout::second_byte() const {
+  return steps_[0].kind == Kind::literal && steps_[1].kind == Kind::literal ? steps_[1].character : '\0';
+}
+
+char Layout::second_word() const {
+  const bool is_said = steps_.size() > 2 && steps_[0].kind == Kind::word && steps_[1].kind == Kind::blanks &&
+                       steps_[2].kind == Kind::literal;
+  return is_said ? steps_[2].character : '\0';
+}
+
 Read Layout::read(Record& record, Context& context) const {
   // Most attempts fail within a few steps, so nothing is noted until one has got to the end.
   Level level = Level::unknown;

@@ -25,6 +25,10 @@ class Layout {
   // The notation must outlive the layout.
   explicit Layout(std::string_view notation);
 
+  // What a line's second byte, and the first of its second word, must be. NUL if the notation does not say.
+  char second_byte() const;
+  char second_word() const;
+
   Read read(Record& record, Context& context) const;
 
  private:

@@ -111,12 +111,15 @@ struct Index {
   Index() {
     for (const Row& row : kRows) {
       const std::uint64_t bit = std::uint64_t{1} << layouts.size();
-      layouts.emplace_back(row.layout);
+      const Layout& layout = layouts.emplace_back(row.layout);
+      if (layout.second_word() != '\0') need_second_word |= bit;
       if (row.layout.find("<request>") == std::string_view::npos) unquoted |= bit;
       for (std::size_t byte = 0; byte < by_first.size(); ++byte) {
         const char c = static_cast<char>(byte);
         if (is_among(c, row.firsts)) by_first[byte] |= bit;
         if (is_among(c, row.marks)) by_mark[byte] |= bit;
+        if (layout.second_byte() == '\0' || layout.second_byte() == c) by_second[byte] |= bit;
+        if (layout.second_word() == '\0' || layout.second_word() == c) by_second_word[byte] |= bit;
       }
     }
   }
@@ -124,6 +127,9 @@ struct Index {
   std::vector<Layout> layouts;
   std::array<std::uint64_t, 256> by_first{};
   std::array<std::uint64_t, 256> by_mark{};
+  std::array<std::uint64_t, 256> by_second{};
+  std::array<std::uint64_t, 256> by_second_word{};
+  std::uint64_t need_second_word = 0;
   std::uint64_t unquoted = 0;
 };
 static_assert(std::size(kRows) <= 64);
@@ -135,6 +141,13 @@ Read fixed_layout(Record& record, Context& context, char mark, bool has_quote) {
   std::uint64_t rows = index.by_mark[static_cast<std::uint8_t>(mark)] &
                        index.by_first[static_cast<std::uint8_t>(record.message.front())];
   if (!has_quote) rows &= index.unquoted;
+  Cursor cursor(record.message);
+  rows &= index.by_second[static_cast<std::uint8_t>(cursor.peek(1))];
+  if ((rows & index.need_second_word) != 0) {
+    cursor.take_until_any<' ', '\t', '\n'>();
+    cursor.take_while([](char c) { return ascii::is_blank(c) || c == '\n'; });
+    rows &= index.by_second_word[static_cast<std::uint8_t>(cursor.peek())];
+  }
   for (; rows != 0; rows &= rows - 1) {
     const auto row = static_cast<std::size_t>(std::countr_zero(rows));
     const Read read = index.layouts[row].read(record, context);
