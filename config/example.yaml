@@ -85,7 +85,7 @@ sinks:
 
   - type: pagerduty
     routing_key: {credential: pagerduty-key}
-    match: {severities: [critical], kinds: [unusual, silence]}
+    match: {kinds: [unusual, silence]}        # it hears only `critical`, unless `severities` says otherwise
 
   - type: syslog
     transport: tcp              # unix (the default, /dev/log), udp or tcp

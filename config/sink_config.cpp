@@ -238,6 +238,8 @@ SinkConfig read_sink(const YamlValue& value) {
     }
   }
   if (const auto match = value.find("match")) sink.match = read_match(*match);
+  if (sink.audience() == Audience::pager && sink.match.severities.empty())
+    sink.match.severities = {Severity::critical};
   const bool chat = sink.audience() == Audience::chat;
   if (chat) sink.digest = kDigestPeriod;
   if (const auto digest = value.find("digest")) {

@@ -23,6 +23,7 @@ enum class KeySpace : std::uint8_t {
   incident_summary = 4,
   outbox = 5,
   deploy = 6,
+  note = 7,
 };
 
 // Thrown when what is stored cannot be what was written.

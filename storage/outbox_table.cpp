@@ -24,13 +24,23 @@ void OutboxTable::load(const Database& database) {
     return true;
   });
   for (const auto& [name, sequence] : removals_) queues_[name].sequences.erase(sequence);
+  database.scan(Encoder(KeySpace::note).take(), [this](std::string_view key, std::string_view value) {
+    Decoder in(key.substr(1));
+    const NoteName name{std::string(in.text()), std::string(in.rest())};
+    if (!changed_notes_.contains(name)) notes_[name] = value;
+    return true;
+  });
 }
 
 OutboxTable::Update OutboxTable::prepare(const std::vector<EncodedEvent>& events, std::size_t max_length,
                                          Time now, Writes& writes) {
   const std::lock_guard lock(mutex_);
-  Update update{.removals = removals_.size()};
+  Update update{.removals = removals_.size(), .notes = changed_notes_};
   for (const auto& [name, sequence] : removals_) writes.push_back({entry_key(name, sequence)});
+  for (const auto& [name, value] : changed_notes_) {
+    writes.push_back({Encoder(KeySpace::note).text(name.first).rest(name.second).take(),
+                      value.empty() ? std::nullopt : std::optional(value)});
+  }
 
   std::map<std::string, std::vector<std::uint64_t>> arrivals;
   for (const auto& [routed, incident] : events) {
@@ -61,6 +71,9 @@ OutboxTable::Update OutboxTable::prepare(const std::vector<EncodedEvent>& events
 void OutboxTable::apply(const Update& update) {
   const std::lock_guard lock(mutex_);
   removals_.erase(removals_.begin(), removals_.begin() + static_cast<std::ptrdiff_t>(update.removals));
+  for (const auto& [name, value] : update.notes) {
+    if (changed_notes_.at(name) == value) changed_notes_.erase(name);
+  }
   for (const auto& [name, sequence] : update.added) queues_[name].sequences.insert(sequence);
   for (const auto& [name, sequence] : update.dropped) {
     Queue& queue = queues_[name];
@@ -111,6 +124,18 @@ bool OutboxTable::contains(const std::string& queue, std::uint64_t sequence) con
   const std::lock_guard lock(mutex_);
   const auto found = queues_.find(queue);
   return found != queues_.end() && found->second.sequences.contains(sequence);
+}
+
+Notes OutboxTable::notes() const {
+  const std::lock_guard lock(mutex_);
+  return notes_;
+}
+
+void OutboxTable::put_note(const NoteName& name, std::string value) {
+  const std::lock_guard lock(mutex_);
+  notes_.erase(name);
+  if (!value.empty()) notes_[name] = value;
+  changed_notes_[name] = std::move(value);
 }
 
 std::map<std::string, QueueStatus> OutboxTable::status() const {

@@ -25,6 +25,10 @@ struct QueueStatus {
   std::uint64_t dropped = 0;  // Pushed out of a full queue, or unreadable, since this process started.
 };
 
+// What the readers of the queues keep over a restart, by queue and key.
+using NoteName = std::pair<std::string, std::string>;
+using Notes = std::map<NoteName, std::string>;
+
 // The durable alert queues. Their sequence numbers are also held in memory, so that polling an empty queue
 // costs nothing and a removal takes effect even while the disk is full. Thread-safe; one commit at a time.
 class OutboxTable {
@@ -35,6 +39,7 @@ class OutboxTable {
     std::vector<Slot> added;
     std::vector<Slot> dropped;
     std::size_t removals = 0;
+    Notes notes;
   };
 
   // Call it whenever the database has been opened.
@@ -52,6 +57,9 @@ class OutboxTable {
   bool contains(const std::string& queue, std::uint64_t sequence) const;
   std::map<std::string, QueueStatus> status() const;
 
+  Notes notes() const;
+  void put_note(const NoteName& name, std::string value);
+
  private:
   struct Queue {
     std::set<std::uint64_t> sequences;
@@ -63,6 +71,8 @@ class OutboxTable {
   mutable std::mutex mutex_;
   std::map<std::string, Queue> queues_;
   std::vector<Update::Slot> removals_;  // Not yet committed.
+  Notes notes_;
+  Notes changed_notes_;  // Not yet committed. An erased one is empty.
   std::uint64_t last_sequence_ = 0;
 };
 

@@ -56,6 +56,9 @@ class Store {
     return outbox_.contains(queue, sequence);
   }
   std::map<std::string, QueueStatus> queues() const;
+  Notes read_notes() const { return outbox_.notes(); }
+  // Like a removal, it takes effect at once and is made durable by the next commit. An empty value erases.
+  void put_note(const NoteName& name, std::string value) { outbox_.put_note(name, std::move(value)); }
 
   Unreadable& unreadable() const { return unreadable_; }
 

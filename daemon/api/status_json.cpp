@@ -112,10 +112,9 @@ Answer get_status(const Engine& engine, const Parameters&) {
 
 Answer note_sink_test(const Engine& engine, const Parameters& parameters) {
   constexpr std::size_t kProblemBytes = 500;
-  const std::string sink = parameters.required_text("sink");
-  if (std::ranges::count(engine.status().sinks, sink, &SinkStatus::queue) == 0)
+  if (!engine.router().note_test(parameters.required_text("sink"),
+                                 excerpt(parameters.text("problem"), kProblemBytes)))
     throw Error(Code::not_found, "there is no such sink");
-  engine.note_sink_test(sink, excerpt(parameters.text("problem"), kProblemBytes));
   return {};
 }
 

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "daemon/engine/clock.h"
+#include "daemon/engine/earlier_pages.h"
 #include "daemon/sinks/routing.h"
 #include "pipeline/incidents/episodes.h"
 #include "pipeline/partition_name.h"
@@ -43,7 +44,7 @@ Engine::Engine(IoContext& io, Config config, MakePartitionedSource make_partitio
       pool_(config_.workers),
       committer_(store_, store_limits(config_.limits), [this] { router_.wake(); }),
       outbox_(store_, committer_),
-      router_(config_.sinks, config_.http.base_url(), outbox_),
+      router_(config_.sinks, config_.http.base_url(), with_earlier_pages(outbox_, store_, config_.sinks)),
       write_outage_(
           StatePaths{config_.state_dir}.write_outage(),
           {committer_, outbox_, [this](const IncidentEvent& event) { return router_.queues_for(event); },
@@ -120,7 +121,6 @@ void Engine::reload(const std::function<Config()>& load,
     {
       const std::lock_guard lock(mutex_);
       reload_problem_ = problem;
-      if (problem.empty()) sink_tests_.clear();
     }
     done(problem);
   };
@@ -202,11 +202,6 @@ bool Engine::add_deploy(const Deploy& deploy) const {
   return outcome.get();
 }
 
-void Engine::note_sink_test(const std::string& queue, const std::string& problem) const {
-  const std::lock_guard lock(mutex_);
-  sink_tests_[queue] = {wall_time(), problem};
-}
-
 std::vector<SinkStatus> Engine::sink_status() const {
   std::map<std::string, QueueStatus> queues = store_.queues();
   std::vector<SinkStatus> sinks;
@@ -215,14 +210,6 @@ std::vector<SinkStatus> Engine::sink_status() const {
     sinks.push_back(
         {destination, queue.length - std::min<std::size_t>(queue.length, destination.held), queue.dropped});
     queues.erase(destination.queue);
-    const std::lock_guard lock(mutex_);
-    const auto test = sink_tests_.find(destination.queue);
-    if (test == sink_tests_.end() || destination.last_delivery > test->second.time) continue;
-    if (test->second.problem.empty()) {
-      sinks.back().last_delivery = test->second.time;
-    } else if (destination.problem.empty()) {
-      sinks.back().problem = "test-alert failed: " + test->second.problem;
-    }
   }
   for (const auto& [name, queue] : queues) {
     if (queue.length == 0) continue;

@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <functional>
-#include <map>
 #include <mutex>
 #include <string>
 
@@ -52,8 +51,7 @@ class Engine {
   std::vector<Deploy> deploys() const;  // Oldest first.
   // Waits for the commit, so not for the I/O thread. False if that failed, and will be tried again.
   bool add_deploy(const Deploy& deploy) const;
-  // What `test-alert` met, from a process of its own. It stands until that sink's next delivery or a reload.
-  void note_sink_test(const std::string& queue, const std::string& problem) const;
+  const AlertRouter& router() const { return router_; }
 
  private:
   void apply_to_streams_and_routes(const Config& config);
@@ -77,11 +75,6 @@ class Engine {
   std::atomic<bool> running_ = false;
   mutable std::mutex mutex_;
   std::string reload_problem_;
-  struct SinkTest {
-    Time time;
-    std::string problem;
-  };
-  mutable std::map<std::string, SinkTest> sink_tests_;
 };
 
 }  // namespace oddline

@@ -58,6 +58,19 @@ bool StoredOutbox::has_lost(const std::string& queue, std::uint64_t sequence) {
   return is_stored(sequence) && !store_.is_queued(queue, sequence / kSpacing);
 }
 
+std::map<std::string, std::string> StoredOutbox::notes(const std::string& queue, std::string_view prefix) {
+  std::map<std::string, std::string> notes;
+  for (auto& [name, value] : store_.read_notes()) {
+    if (name.first == queue && name.second.starts_with(prefix)) notes[name.second] = std::move(value);
+  }
+  return notes;
+}
+
+void StoredOutbox::put_note(const std::string& queue, const std::string& key, std::string value) {
+  store_.put_note({queue, key}, std::move(value));
+  committer_.wake();
+}
+
 std::uint64_t StoredOutbox::add_in_memory(const std::string& queue, const IncidentEvent& event, Time now) {
   const std::lock_guard lock(mutex_);
   unstored_[++last_ticket_] = {queue, {.queued = now, .type = event.type, .incident = event.incident}};

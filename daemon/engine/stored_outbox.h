@@ -17,6 +17,8 @@ class StoredOutbox : public Outbox {
   std::vector<QueuedAlert> read(const std::string& queue, std::uint64_t after, std::size_t limit) override;
   void remove(const std::string& queue, const std::vector<std::uint64_t>& sequences) override;
   bool has_lost(const std::string& queue, std::uint64_t sequence) override;
+  std::map<std::string, std::string> notes(const std::string& queue, std::string_view prefix) override;
+  void put_note(const std::string& queue, const std::string& key, std::string value) override;
 
   // Returns a ticket, which is in memory until its route has removed the alert.
   std::uint64_t add_in_memory(const std::string& queue, const IncidentEvent& event, Time now);

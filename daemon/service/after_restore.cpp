@@ -52,6 +52,8 @@ void carry_alerts(const Store& replaced, Store& restored, Changes& changes) {
   for_each_alert(restored, [&](const std::string& queue, const OutboxEntry& entry) {
     if (replaced.find_incident(entry.incident.id)) restored.remove_from_queue(queue, {entry.sequence});
   });
+  for (const auto& [name, value] : restored.read_notes()) restored.put_note(name, "");
+  for (const auto& [name, value] : replaced.read_notes()) restored.put_note(name, value);
 }
 
 void resolve_forgotten(const Store& replaced, const Store& restored, const Config& config, Changes& changes) {
@@ -66,6 +68,7 @@ void resolve_forgotten(const Store& replaced, const Store& restored, const Confi
     if (carried_on.contains(incident.id) || !is_local(incident.stream)) continue;
     incident.resolved = true;
     incident.episode.news.clear();
+    incident.episode.ending = Ending::no_longer_watched;
     incident.episode.resolved = --open_in_episode[incident.episode_id()] == 0;
     RoutedEvent& routed = changes.events.emplace_back();
     routed.event = {IncidentEvent::Type::resolved, std::move(incident), stored.muted};

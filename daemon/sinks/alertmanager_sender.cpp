@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <boost/json/serialize.hpp>
+#include <set>
 #include <utility>
 
 #include "daemon/sinks/notice.h"
@@ -21,11 +22,21 @@ constexpr std::size_t kMaxAlerts = 10'000;
 constexpr int kResolutionsSent = 4;
 // An end that lies ahead on Alertmanager's clock would lose to the later end sent before.
 constexpr Duration kResolutionBackdating = std::chrono::seconds(5);
+// Alertmanager's usual `group_wait`. After it, a new `cause` label would end one notification and start
+// another.
+constexpr Duration kCauseSettles = std::chrono::seconds(30);
 
 std::string endpoint(std::string url) {
   constexpr std::string_view kPath = "/api/v2/alerts";
   while (url.ends_with('/')) url.pop_back();
   return url.ends_with(kPath) ? url : url.append(kPath);
+}
+
+// The stock inhibit rules let a critical alert suppress the warnings that agree with it in `namespace`
+// (kube-prometheus), `cluster` (Debian) or `dev` (Alertmanager's manual), and a label that both lack agrees.
+void label_with_cause(json::object& labels, const std::string& cause, const AlertmanagerSink& sink) {
+  for (const char* name : {"cause", "namespace", "cluster"}) labels[name] = cause;
+  for (const auto& [name, value] : sink.labels) labels[name] = value;
 }
 
 // Labels are the alert's identity, so counts, scores and text stay out of them.
@@ -37,21 +48,21 @@ json::object body_of(const Notice& notice, const AlertmanagerSink& sink) {
                       {"episode", incident.episode_id()},
                       {"stream", stream},
                       {"kind", name_of(incident.kind)},
-                      {"instance", host_name()},
-                      {"severity", name_of(incident.severity)}};
-  // Alertmanager's stock inhibit rules let a critical alert suppress the warnings that agree with it in one
-  // of these, and a label that both lack agrees.
-  labels["service"] = stream;
-  labels["dev"] = incident.episode_id();
+                      {"instance", notice.told.host},
+                      {"severity", name_of(incident.severity)},
+                      {"service", stream},
+                      {"dev", incident.episode_id()}};
   // It must stay one alert whichever machine sends it.
   if (!partitioned_stream(incident.stream).empty()) labels.erase("instance");
-  for (const auto& [name, value] : sink.labels) labels[name] = value;
+  label_with_cause(labels, notice.told.causes.back(), sink);
   json::object annotations{{"summary", shorten(summary(notice), 300)},
                            {"description", details(notice)},
                            {"text", shorten(record_text(notice), 2000)},
                            {"terms", terms_text(incident.lead())},
                            {"score", fmt::format("{:.2f}", incident.lead().score)},
                            {"count", std::to_string(incident.count)}};
+  if (!incident.episode.verdict.empty()) annotations["verdict"] = verdict_text(incident.episode);
+  if (incident.resolved) annotations["ending"] = name_of(incident.episode.ending);
   json::object body{{"labels", std::move(labels)}, {"annotations", std::move(annotations)}};
   if (!notice.link.empty()) body["generatorURL"] = notice.link;
   return body;
@@ -60,7 +71,10 @@ json::object body_of(const Notice& notice, const AlertmanagerSink& sink) {
 }  // namespace
 
 AlertmanagerSender::AlertmanagerSender(const SenderParts& parts, const AlertmanagerSink& sink)
-    : parts_(parts), sink_(sink), poster_(endpoint(sink.urls.at(0).reference), sink.http) {}
+    : parts_(parts),
+      sink_(sink),
+      poster_(endpoint(sink.urls.at(0).reference), sink.http),
+      ledger_(parts.outbox, parts.destination.queue) {}
 
 Instant AlertmanagerSender::step(const std::stop_token& cancel) {
   const Instant now = parts_.clock.steady();
@@ -103,6 +117,7 @@ bool AlertmanagerSender::read_queue() {
 
 void AlertmanagerSender::take(const QueuedAlert& queued) {
   Incident incident = queued.incident;
+  incident.severity = severity_to_people(incident);
   const auto mildest = alerts_.lower_bound({incident.id, Severity::info});
   const auto end = alerts_.upper_bound({incident.id, incident.severity});
   if (incident.resolved) {
@@ -122,27 +137,60 @@ void AlertmanagerSender::take(const QueuedAlert& queued) {
   } else {
     alert.sequences.push_back(queued.sequence);
   }
-  const std::string link = incident_link(parts_.destination.external_url, incident.id);
-  alert.body = body_of({.incident = incident, .link = link}, sink_);
+  alert.episode = incident.episode_id();
+  const Told told = settle_cause(queued);
+  // Alertmanager calls every end "resolved", so the summary must say when that is not so.
+  const bool unrecovered = incident.resolved && incident.episode.ending != Ending::recovered;
+  json::object body = body_of({.type = unrecovered ? queued.type : IncidentEvent::Type::opened,
+                               .incident = incident,
+                               .link = link_to(parts_.destination.external_url, incident),
+                               .told = told},
+                              sink_);
+  if (!alert.body.empty()) body["labels"] = alert.body.at("labels");
+  alert.body = std::move(body);
   // If the route has stopped matching, the resolution will never be queued here.
-  alert.over = incident.resolved || !matches(parts_.destination.sink.match, incident);
+  alert.over = incident.resolved || !matches(parts_.destination.sink, incident);
   alert.movable = !partitioned_stream(incident.stream).empty();
   alert.news = true;
   alert.due = parts_.clock.steady();
-  alert.episode = incident.episode_id();
-  share_headline(incident);
+  share_story(incident, told.causes.back());
+}
+
+Told AlertmanagerSender::settle_cause(const QueuedAlert& queued) {
+  const Incident& incident = queued.incident;
+  const Told* known = ledger_.find(incident.episode_id());
+  Told told = known != nullptr ? *known : first_told(incident, queued.queued);
+  const std::string cause =
+      incident.episode.cause.empty() ? incident.episode_id() : printable(incident.episode.cause);
+  if (told.causes.empty() ||
+      (queued.queued - told.first < kCauseSettles && std::ranges::count(told.causes, cause) == 0))
+    told.causes.push_back(cause);
+  ledger_.put(incident.episode_id(), told);
+  return told;
 }
 
 // A notification for a group shows the annotations that all its alerts have in common.
-void AlertmanagerSender::share_headline(const Incident& incident) {
+void AlertmanagerSender::share_story(const Incident& incident, const std::string& cause) {
   const std::string& own = incident.episode.headline;
   const std::string headline = shorten(own.empty() ? summary({.incident = incident}) : printable(own), 1000);
+  const Instant now = parts_.clock.steady();
   for (auto& [key, alert] : alerts_) {
     if (alert.episode != incident.episode_id()) continue;
-    json::value& shown = alert.body["annotations"].as_object()["headline"];
-    if (shown.is_string() && shown.get_string() == headline) continue;
-    shown = headline;
-    alert.due = parts_.clock.steady();
+    json::object body = alert.body;
+    body["annotations"].as_object()["headline"] = headline;
+    if (alert.resolutions_sent == 0) label_with_cause(body["labels"].as_object(), cause, sink_);
+    if (body == alert.body) continue;
+    // New labels make a new alert. The old one ends without a hold, so that its group is never sent.
+    if (body.at("labels") != alert.body.at("labels")) {
+      alerts_[{key.first + '/' + cause, key.second}] = {.body = alert.body,
+                                                        .starts = alert.starts,
+                                                        .over = true,
+                                                        .news = false,
+                                                        .held_until = now,
+                                                        .due = now};
+    }
+    alert.body = std::move(body);
+    alert.due = now;
   }
 }
 
@@ -205,7 +253,14 @@ void AlertmanagerSender::release(Alert& alert) {
 }
 
 void AlertmanagerSender::forget_finished() {
-  std::erase_if(alerts_, [](const auto& entry) { return entry.second.resolutions_sent >= kResolutionsSent; });
+  std::set<std::string> episodes;
+  std::erase_if(alerts_, [&](const auto& entry) {
+    const bool finished = entry.second.resolutions_sent >= kResolutionsSent;
+    if (finished) episodes.insert(entry.second.episode);
+    return finished;
+  });
+  for (const auto& [key, alert] : alerts_) episodes.erase(alert.episode);
+  for (const std::string& episode : episodes) ledger_.erase(episode);
   // Past the limit the oldest delivered alerts are no longer repeated, and run out by themselves.
   while (alerts_.size() > kMaxAlerts) {
     const auto oldest = std::ranges::min_element(

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "daemon/sinks/json_poster.h"
+#include "daemon/sinks/ledger.h"
 #include "daemon/sinks/sender.h"
 
 namespace oddline {
@@ -42,7 +43,8 @@ class AlertmanagerSender final : public Sender {
   void forget_moved();
   bool read_queue();
   void take(const QueuedAlert& queued);
-  void share_headline(const Incident& incident);
+  Told settle_cause(const QueuedAlert& queued);
+  void share_story(const Incident& incident, const std::string& cause);
   void post_due(const std::stop_token& cancel);
   boost::json::object with_times(const Alert& alert, Instant now) const;
   void mark_sent(Alert& alert, Instant now);
@@ -52,6 +54,7 @@ class AlertmanagerSender final : public Sender {
   SenderParts parts_;
   const AlertmanagerSink& sink_;
   JsonPoster poster_;
+  Ledger ledger_;
   std::uint64_t read_ = 0;  // The newest sequence read.
   std::size_t per_request_ = SIZE_MAX;
   std::map<Key, Alert> alerts_;

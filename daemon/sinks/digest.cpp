@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "daemon/sinks/routing.h"
 #include "pipeline/text/hash.h"
 
 namespace oddline {
@@ -21,7 +22,7 @@ void Digest::add(const QueuedAlert& alert) {
   whole_.last_seen = alert.queued;
   sequences_.push_back(alert.sequence);
   if (incident.resolved) resolved_ids_.insert(incident.id);
-  whole_.severity = std::max(whole_.severity, incident.severity);
+  whole_.severity = std::max(whole_.severity, severity_to_people(incident));
   const bool is_new = ids_.insert(incident.id).second;
   if (is_new) whole_.count += incident.count;
   if (subject_ == Of::storm) {
@@ -71,9 +72,10 @@ std::string Digest::overview() const {
 }
 
 Notice Digest::notice(const std::string& id, const std::string& external_url) const {
-  Notice notice{
-      .incident = whole_, .link = incident_link(external_url, ""), .condensed = {ids_.begin(), ids_.end()}};
   const bool storm = subject_ == Of::storm;
+  Notice notice{.incident = whole_,
+                .link = link_to(external_url, storm ? "episodes" : "incidents"),
+                .condensed = {ids_.begin(), ids_.end()}};
   const std::string heading = storm ? "Alert storm" : "New since " + format_time(whole_.opened);
   notice.incident.id = id;
   notice.incident.findings = {{.severity = whole_.severity,

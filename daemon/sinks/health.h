@@ -26,7 +26,7 @@ struct Outcome {
     rejected,  // The receiver will never take this very message.
   };
   Result result = Result::delivered;
-  std::string problem;  // Never a secret.
+  std::string problem;  // Never a secret. A delivery has one if it has not reached every recipient yet.
   Duration retry_after{0};
   bool shorter_may_do = false;  // It was rejected, perhaps for its size or for the log text in it.
 
@@ -38,10 +38,12 @@ struct Outcome {
 // One destination's counters and backoff. It logs when the problem changes. Thread-safe.
 class DeliveryHealth {
  public:
-  DeliveryHealth(std::string queue, std::string type, const DeliveryClock& clock);
+  // With `notes`, which must outlive it, the problem and the last delivery are kept there.
+  DeliveryHealth(std::string queue, std::string type, const DeliveryClock& clock, Outbox* notes = nullptr);
 
   // `alerts` were tried for the first time or again; repeats of delivered ones do not count.
   void record(const Outcome& outcome, std::uint64_t alerts = 1);
+  void note_test(const std::string& problem);
   void count_condensed(std::uint64_t alerts);
   void set_held(std::uint64_t entries);
   void forget_problem();  // For when the destination's settings have changed.
@@ -50,7 +52,10 @@ class DeliveryHealth {
   DestinationStatus status() const;
 
  private:
+  void keep();
+
   const DeliveryClock& clock_;
+  Outbox* notes_;
   mutable std::mutex mutex_;
   DestinationStatus status_;
   Duration backoff_{0};

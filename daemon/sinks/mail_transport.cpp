@@ -1,33 +1,26 @@
-// Mail over SMTP: one plain-text message per notice, and one thread for each episode.
+// Mail: one letter per notice, and one thread for each episode.
 
-#include <curl/curl.h>
-#include <fmt/chrono.h>
 #include <fmt/format.h>
 
-#include "daemon/sinks/curl_client.h"
+#include <algorithm>
+#include <set>
+
+#include "daemon/sinks/smtp_client.h"
 #include "daemon/sinks/transport.h"
-#include "pipeline/text/ascii.h"
+#include "pipeline/state/codec.h"
 #include "pipeline/text/hash.h"
 
 namespace oddline {
 namespace {
 
-constexpr std::size_t kSubjectBytes = 250;
-constexpr std::size_t kEncodedWordBytes = 42;  // With one more character and its frame, it fits a line of 76.
+using namespace std::chrono_literals;
 
-// RFC 2047, unless it is ASCII that no reader would take for that. The text holds no control character.
-std::string header_text(std::string_view text) {
-  if (std::ranges::none_of(text, ascii::is_beyond) && text.find("=?") == std::string_view::npos)
-    return std::string(text);
-  std::vector<std::string> words(1);
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    const bool starts_character = (byte & 0xc0U) != 0x80;
-    if (starts_character && words.back().size() > kEncodedWordBytes) words.emplace_back();
-    words.back() += ascii::is_alnum(c) ? std::string(1, c) : c == ' ' ? "_" : fmt::format("={:02X}", byte);
-  }
-  return fmt::format("=?UTF-8?Q?{}?=", fmt::join(words, "?=\r\n =?UTF-8?Q?"));
-}
+constexpr std::size_t kSubjectBytes = 250;
+constexpr std::string_view kSpoolPrefix = "letter/";
+constexpr std::size_t kMostSpooled = 1000;
+constexpr Duration kLongestDeferral = std::chrono::days(5);  // As with mail servers.
+constexpr Duration kFirstRetry = 1s;
+constexpr Duration kLongestRetry = 1min;
 
 std::string body_of(const Notice& notice) {
   std::string body;
@@ -40,88 +33,121 @@ std::string body_of(const Notice& notice) {
   return with_returns;
 }
 
-// libcurl hands over the server's replies as headers. This keeps the last refusal.
-std::size_t keep_refusal(char* data, std::size_t, std::size_t size, void* refusal) {
-  if (size > 3 && (data[0] == '4' || data[0] == '5')) static_cast<std::string*>(refusal)->assign(data, size);
-  return size;
-}
-
+// A letter that only some recipients got, as in greylisting, is spooled in the outbox's notes for the others.
+// Their later letters wait behind it, and nobody else's do.
 class MailTransport final : public Transport {
  public:
-  explicit MailTransport(const MailSink& sink)
-      : from_(sink.from), to_(sink.to), client_(sink.url.reference, sink.timeout, sink.ca_file) {
-    CURL* curl = client_.handle();
-    for (const std::string& address : to_) recipients_.add('<' + address + '>');
-    curl_easy_setopt(curl, CURLOPT_MAIL_FROM, ('<' + from_ + '>').c_str());
-    curl_easy_setopt(curl, CURLOPT_MAIL_RCPT, recipients_.get());
-    curl_easy_setopt(curl, CURLOPT_MAIL_RCPT_ALLLOWFAILS, 1L);  // One mailbox must not hold up the others.
-    curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, keep_refusal);
-    curl_easy_setopt(curl, CURLOPT_HEADERDATA, &refusal_);
-    curl_easy_setopt(curl, CURLOPT_FORBID_REUSE, 1L);  // Servers drop a client that idles.
-    const bool local_relay = client_.is_loopback() && sink.user.empty() && sink.ca_file.empty();
-    if (sink.starttls.value_or(!local_relay))
-      curl_easy_setopt(curl, CURLOPT_USE_SSL, static_cast<long>(CURLUSESSL_ALL));
-    if (!sink.user.empty()) {
-      curl_easy_setopt(curl, CURLOPT_USERNAME, sink.user.c_str());
-      curl_easy_setopt(curl, CURLOPT_PASSWORD, sink.password.reference.c_str());
-      client_.hide(sink.password.reference);
-    }
-  }
+  MailTransport(const MailSink& sink, const SenderParts& parts)
+      : parts_(parts), to_(sink.to), client_(sink) {}
 
   Outcome send(const Notice& notice, const std::stop_token& cancel) override {
-    CURL* curl = client_.handle();
-    const std::string body = body_of(notice);
-    const CurlList headers = headers_of(notice, body);
-    const std::unique_ptr<curl_mime, void (*)(curl_mime*)> mime(curl_mime_init(curl), curl_mime_free);
-    curl_mimepart* part = curl_mime_addpart(mime.get());
-    curl_mime_data(part, body.data(), body.size());
-    curl_mime_type(part, "text/plain; charset=utf-8");
-    curl_mime_encoder(part, "quoted-printable");
-    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers.get());
-    curl_easy_setopt(curl, CURLOPT_MIMEPOST, mime.get());
-    refusal_.clear();
-    auto [code, outcome] = client_.perform(cancel);
-    curl_easy_setopt(curl, CURLOPT_MIMEPOST, nullptr);
-    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, nullptr);
+    load();
+    std::set<std::string> behind;
+    for (const auto& [key, letter] : spool_)
+      behind.insert(letter.recipients.begin(), letter.recipients.end());
+    // Gmail starts a new thread when the subject changes, so the body's first line tells what is new.
+    const std::string& title = notice.told.title;
+    Letter letter{.subject = shorten(title.empty() ? summary(notice) : title, kSubjectBytes),
+                  .thread = fmt::format("{}.{:x}", notice.incident.episode_id(), hash_text(notice.told.host)),
+                  .body = body_of(notice),
+                  .written = parts_.clock.wall(),
+                  .recipients = to_};
+    const SmtpClient::Receipt receipt = post(letter, behind, cancel);
+    if (receipt.outcome.result != Outcome::Result::delivered) return receipt.outcome;
+    if (!letter.recipients.empty()) {
+      if (spool_.empty()) plan_retry(letter);
+      store(spool_.empty() ? 0 : spool_.rbegin()->first + 1, std::move(letter));
+    }
+    return receipt.refused.empty() ? state() : loss(receipt.answer);
+  }
 
-    if (code == CURLE_USE_SSL_FAILED) return Outcome::failure("the server does not offer STARTTLS");
-    if (refusal_.empty()) return outcome;
-    const std::string answer = "the server answered " + client_.quote(refusal_);
-    if (code == CURLE_OK) return {Outcome::Result::rejected, "not every recipient got it: " + answer};
-    // 552 is for its size, and 554 for its content.
-    if (refusal_.starts_with("552") || refusal_.starts_with("554"))
-      return blaming_the_text({Outcome::Result::rejected, answer});
-    return Outcome::failure(answer);
+  Instant next_retry() const override { return loaded_ && spool_.empty() ? Sender::kNever : next_retry_; }
+
+  std::optional<Outcome> retry(const std::stop_token& cancel) override {
+    load();
+    if (spool_.empty()) return std::nullopt;
+    std::set<std::string> behind;
+    std::optional<Outcome> lost;
+    for (auto next = spool_.begin(); next != spool_.end();) {
+      auto [number, letter] = *next++;
+      const std::size_t waited = letter.recipients.size();
+      std::erase_if(letter.recipients,
+                    [&](const std::string& to) { return std::ranges::count(to_, to) == 0; });
+      const SmtpClient::Receipt receipt = post(letter, behind, cancel);
+      for (const std::string& address : receipt.refused) std::erase(letter.recipients, address);
+      const bool given_up = receipt.outcome.result == Outcome::Result::rejected ||
+                            spool_.size() > kMostSpooled ||
+                            parts_.clock.wall() - letter.written > kLongestDeferral;
+      if (!receipt.refused.empty() || (given_up && !letter.recipients.empty())) lost = loss(last_answer_);
+      behind.insert(letter.recipients.begin(), letter.recipients.end());
+      if (given_up) letter.recipients.clear();
+      if (letter.recipients.size() < waited) store(number, std::move(letter));
+    }
+    if (!spool_.empty()) plan_retry(spool_.begin()->second);
+    return lost.value_or(state());
   }
 
  private:
-  CurlList headers_of(const Notice& notice, const std::string& body) const {
-    const std::string domain = from_.substr(from_.rfind('@') + 1);
-    const std::string thread = fmt::format("{}.{:x}", notice.incident.episode_id(), hash_text(host_name()));
-    const auto now = std::chrono::system_clock::to_time_t(DeliveryClock().wall());
-    CurlList headers;
-    headers.add(fmt::format("Date: {:%a, %d %b %Y %H:%M:%S} +0000", fmt::gmtime(now)));
-    headers.add(fmt::format("From: oddline <{}>", from_));
-    headers.add(fmt::format("To: {}", fmt::join(to_, ",\r\n ")));
-    headers.add("Subject: " + header_text(shorten(summary(notice), kSubjectBytes)));
-    // A message that is sent twice has one id, by which readers drop the second.
-    headers.add(fmt::format("Message-ID: <{}.{:x}@{}>", thread, hash_text(body), domain));
-    headers.add(fmt::format("References: <{}@{}>", thread, domain));
-    headers.add("Auto-Submitted: auto-generated");
-    return headers;
+  // Posts it to those who are not `behind`. If that works, it is left with those who have yet to get it.
+  SmtpClient::Receipt post(Letter& letter, const std::set<std::string>& behind,
+                           const std::stop_token& cancel) {
+    Letter now = letter;
+    std::erase_if(now.recipients, [&](const std::string& address) { return behind.contains(address); });
+    if (now.recipients.empty()) return {};
+    SmtpClient::Receipt receipt = client_.post(now, cancel);
+    const bool taken = receipt.outcome.result == Outcome::Result::delivered;
+    if (!taken || !receipt.deferred.empty() || !receipt.refused.empty())
+      last_answer_ = taken ? receipt.answer : receipt.outcome.problem;
+    std::erase_if(letter.recipients, [&](const std::string& address) {
+      return taken && !behind.contains(address) && std::ranges::count(receipt.deferred, address) == 0;
+    });
+    return receipt;
   }
 
-  std::string from_;
+  void plan_retry(const Letter& oldest) {
+    next_retry_ =
+        parts_.clock.steady() + std::clamp(parts_.clock.wall() - oldest.written, kFirstRetry, kLongestRetry);
+  }
+
+  Outcome state() const {
+    if (spool_.empty()) return {};
+    return {Outcome::Result::delivered,
+            fmt::format("mail waits for {}: {}", fmt::join(spool_.begin()->second.recipients, ", "),
+                        last_answer_)};
+  }
+
+  static Outcome loss(const std::string& answer) {
+    return {Outcome::Result::rejected, "not every recipient got it: " + answer};
+  }
+
+  // Not in the constructor: on a reload, the route that this one replaces is still at work then.
+  void load() {
+    if (std::exchange(loaded_, true)) return;
+    for (const auto& [key, value] : parts_.outbox.notes(parts_.destination.queue, kSpoolPrefix))
+      decode(value, spool_[std::stoull(key.substr(kSpoolPrefix.size()))]);
+  }
+
+  void store(std::uint64_t number, Letter letter) {
+    const bool waits = !letter.recipients.empty();
+    parts_.outbox.put_note(parts_.destination.queue, fmt::format("{}{}", kSpoolPrefix, number),
+                           waits ? encode(letter) : "");
+    spool_.erase(number);
+    if (waits) spool_.emplace(number, std::move(letter));
+  }
+
+  SenderParts parts_;
   std::vector<std::string> to_;
-  std::string refusal_;
-  CurlList recipients_;
-  CurlClient client_;
+  SmtpClient client_;
+  bool loaded_ = false;
+  std::map<std::uint64_t, Letter> spool_;  // Oldest first.
+  Instant next_retry_;
+  std::string last_answer_;
 };
 
 }  // namespace
 
-std::unique_ptr<Transport> make_transport(const MailSink& sink) {
-  return std::make_unique<MailTransport>(sink);
+std::unique_ptr<Transport> make_transport(const MailSink& sink, const SenderParts& parts) {
+  return std::make_unique<MailTransport>(sink, parts);
 }
 
 }  // namespace oddline

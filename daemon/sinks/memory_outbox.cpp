@@ -29,4 +29,17 @@ bool MemoryOutbox::has_lost(const std::string& queue, std::uint64_t sequence) {
   return !queues_[queue].contains(sequence);
 }
 
+std::map<std::string, std::string> MemoryOutbox::notes(const std::string& queue, std::string_view prefix) {
+  const std::lock_guard lock(mutex_);
+  std::map<std::string, std::string> notes = notes_[queue];
+  std::erase_if(notes, [&](const auto& note) { return !note.first.starts_with(prefix); });
+  return notes;
+}
+
+void MemoryOutbox::put_note(const std::string& queue, const std::string& key, std::string value) {
+  const std::lock_guard lock(mutex_);
+  notes_[queue].erase(key);
+  if (!value.empty()) notes_[queue][key] = std::move(value);
+}
+
 }  // namespace oddline

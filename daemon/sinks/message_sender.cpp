@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "daemon/sinks/routing.h"
+#include "pipeline/partition_name.h"
 
 namespace oddline {
 namespace {
@@ -13,9 +14,10 @@ namespace {
 constexpr int kDigestsPerPeriod = 10;
 constexpr Duration kDigestGathering = std::chrono::seconds(5);
 constexpr Duration kUpdateSpacing = std::chrono::minutes(1);
+constexpr Duration kCauseSpacing = std::chrono::seconds(1);  // Chats take about one message a second.
 constexpr std::size_t kMaxDigestAlerts = 10'000;
 constexpr std::size_t kMaxNewsAlerts = 1000;  // Well below the length of a queue, which they must not fill.
-constexpr std::size_t kMaxOpenIncidents = 100'000;
+constexpr std::size_t kCausesRemembered = 16;
 constexpr std::size_t kMaxWaitingEpisodes = 100;
 constexpr std::size_t kEndsRemembered = 256;
 constexpr std::size_t kNewsBytes = 1000;
@@ -31,9 +33,9 @@ std::string join_news(const std::string& earlier, const std::string& later) {
 MessageSender::MessageSender(const SenderParts& parts, std::unique_ptr<Transport> transport)
     : parts_(parts),
       sink_(parts.destination.sink),
-      by_episode_(sink_.audience() != Audience::program),
-      started_(parts.clock.wall()),
-      transport_(std::move(transport)) {}
+      by_episode_(follows_episodes(sink_)),
+      transport_(std::move(transport)),
+      ledger_(parts.outbox, parts.destination.queue) {}
 
 Instant MessageSender::step(const std::stop_token& cancel) {
   const Instant now = parts_.clock.steady();
@@ -57,7 +59,7 @@ Instant MessageSender::step(const std::stop_token& cancel) {
 Instant MessageSender::next_due() const {
   Instant next = std::min(storm_.empty() ? kNever : storm_.due, news_.empty() ? kNever : news_.due);
   for (const auto& [episode, waiting] : waiting_) next = std::min(next, waiting.due);
-  return next;
+  return std::min(next, transport_->next_retry());
 }
 
 void MessageSender::send_due(const std::stop_token& cancel) {
@@ -70,6 +72,9 @@ void MessageSender::send_due(const std::stop_token& cancel) {
     waiting_.erase(waiting);
   } else if (!storm_.empty() && storm_.due <= now) {
     if (send(storm_, storm_id_, cancel)) last_storm_digest_ = parts_.clock.steady();
+  } else if (transport_->next_retry() <= now) {
+    if (const auto outcome = transport_->retry(cancel))
+      parts_.health.record(*outcome, outcome->result == Outcome::Result::rejected ? 1 : 0);
   } else {
     send(news_, fmt::format("news-{:x}", parts_.clock.wall().time_since_epoch().count()), cancel);
   }
@@ -86,27 +91,27 @@ bool MessageSender::handle(QueuedAlert alert, const std::stop_token& cancel) {
     if (ended != ended_.end() && !alert.incident.resolved)
       return handle_late(std::move(alert), *ended, cancel);
     if (ended == ended_.end() && ends_episode(alert.incident)) {
-      ended_.push_back({subject_of(alert), open_.contains(subject_of(alert))});
+      ended_.push_back({subject_of(alert), needs_end(alert)});
       if (ended_.size() > kEndsRemembered) ended_.pop_front();
     }
   }
-  if (by_episode_ && says_nothing(alert)) {
+  const std::optional<Instant> due = when_to_tell(alert);
+  if (!due) {
     finished_.push_back(alert.sequence);
     return true;
   }
 
   const std::string subject = subject_of(alert);
+  const auto waiting = waiting_.find(subject);
   std::vector<std::uint64_t> earlier;
-  if (const auto waiting = waiting_.find(subject); waiting != waiting_.end()) {
+  if (waiting != waiting_.end()) {
     std::string& news = alert.incident.episode.news;
     news = join_news(waiting->second.alert.incident.episode.news, news);
     earlier = waiting->second.sequences;
     earlier.push_back(waiting->second.alert.sequence);
   }
-  const Told* told = told_singly(alert);
-  if (chat && told != nullptr && parts_.clock.steady() < told->next_update && !alert.incident.resolved &&
-      notice_of(alert).severity() <= told->severity && waiting_.size() < kMaxWaitingEpisodes) {
-    waiting_[subject] = {std::move(alert), std::move(earlier), told->next_update};
+  if (parts_.clock.steady() < *due && (waiting != waiting_.end() || waiting_.size() < kMaxWaitingEpisodes)) {
+    waiting_[subject] = {std::move(alert), std::move(earlier), *due};
     return true;
   }
   if (!tell(alert, cancel)) return false;
@@ -126,29 +131,41 @@ bool MessageSender::handle_late(QueuedAlert alert, Ended& ended, const std::stop
   ended.told = true;
   alert.type = IncidentEvent::Type::resolved;
   alert.incident.resolved = alert.incident.episode.resolved = true;
-  if (told_singly(alert) != nullptr) waiting_[ended.episode] = {.alert = std::move(alert)};
+  if (told_of(alert).how == Told::How::singly) waiting_[ended.episode] = {.alert = std::move(alert)};
   return true;
 }
 
-// Whether a person has no use for it: it adds nothing to an episode that they know, or ends one that they
-// don't.
-bool MessageSender::says_nothing(const QueuedAlert& alert) const {
+// What oddline says of itself may have left no note, and a partition's episode may have begun elsewhere.
+bool MessageSender::needs_end(const QueuedAlert& alert) {
   const Incident& incident = alert.incident;
-  if (!incident.resolved) {
-    const Told* told = told_singly(alert);
-    return told != nullptr && !incident.episode.id.empty() && incident.episode.news.empty() &&
-           notice_of(alert).severity() <= told->severity;
-  }
-  if (!ends_episode(incident)) return true;
-  if (transport_->tracks_incidents() || open_.contains(subject_of(alert))) return false;
-  // What the chat was told before this sender started is not known.
-  const Time began = incident.episode.id.empty() ? incident.opened : incident.episode.began;
-  return began > started_;
+  const auto is_partition = [](const std::string& stream) { return !partitioned_stream(stream).empty(); };
+  const bool movable =
+      is_partition(incident.stream) || std::ranges::any_of(incident.episode.streams, is_partition);
+  return ledger_.find(subject_of(alert)) != nullptr || incident.stream == kOwnStream ||
+         (movable && may_know_episode(sink_, incident));
+}
+
+// Never, if a person has no use for it: it adds nothing to an episode that they know, or ends one that they
+// don't.
+std::optional<Instant> MessageSender::when_to_tell(const QueuedAlert& alert) {
+  constexpr Instant kAtOnce;
+  const Incident& incident = alert.incident;
+  if (!by_episode_) return kAtOnce;
+  if (incident.resolved)
+    return ends_episode(incident) && needs_end(alert) ? std::optional(kAtOnce) : std::nullopt;
+  const Notice notice = notice_of(alert);
+  if (notice.told.how != Told::How::singly || notice.severity() > notice.told.severity) return kAtOnce;
+  if (!notice.has_better_cause() && incident.episode.news.empty() && !incident.episode.id.empty())
+    return std::nullopt;
+  const auto last = last_told_.find(subject_of(alert));
+  if (last == last_told_.end()) return kAtOnce;
+  return last->second + (notice.has_better_cause() ? kCauseSpacing : kUpdateSpacing);
 }
 
 bool MessageSender::tell(const QueuedAlert& alert, const std::stop_token& cancel) {
   // Who heard of something only in a digest needs no message about its end.
-  if (alert.incident.resolved && told_singly(alert) == nullptr && open_.erase(subject_of(alert)) != 0) {
+  if (alert.incident.resolved && told_of(alert).how == Told::How::in_digest) {
+    remember(alert, nullptr);
     if (!storm_.empty()) {
       storm_.add(alert);
     } else {
@@ -163,7 +180,9 @@ bool MessageSender::tell(const QueuedAlert& alert, const std::stop_token& cancel
     condense(alert);
     return true;
   }
-  Outcome outcome = deliver(notice_of(alert), cancel);
+  Notice notice = notice_of(alert);
+  if (by_episode_) ledger_.put(subject_of(alert), notice.told);  // It may arrive though no answer does.
+  Outcome outcome = deliver(notice, cancel);
   if (outcome.result == Outcome::Result::rejected) {
     outcome.problem =
         fmt::format("the alert for incident {} was rejected: {}", alert.incident.id, outcome.problem);
@@ -172,12 +191,13 @@ bool MessageSender::tell(const QueuedAlert& alert, const std::stop_token& cancel
   if (outcome.failed()) return false;
   finished_.push_back(alert.sequence);
   if (costs) interruptions_.push_back(parts_.clock.steady());
-  if (sink_.budget || by_episode_) remember(alert, /*singly=*/true);
+  if (sink_.budget || by_episode_) remember(alert, &notice);
   return true;
 }
 
 bool MessageSender::send(Digest& digest, const std::string& id, const std::stop_token& cancel) {
-  const Outcome outcome = deliver(digest.notice(id, parts_.destination.external_url), cancel);
+  Notice notice = digest.notice(id, parts_.destination.external_url);
+  const Outcome outcome = deliver(notice, cancel);
   const bool rejected = outcome.result == Outcome::Result::rejected;
   note(outcome, rejected ? digest.sequences().size() : 1);
   if (outcome.failed()) return false;
@@ -187,10 +207,13 @@ bool MessageSender::send(Digest& digest, const std::string& id, const std::stop_
   return true;
 }
 
-Outcome MessageSender::deliver(const Notice& notice, const std::stop_token& cancel) {
+// Leaves the notice as it was last tried.
+Outcome MessageSender::deliver(Notice& notice, const std::stop_token& cancel) {
   Outcome outcome = transport_->send(notice, cancel);
   for (const std::size_t max_bytes : {kAbridgedBytes, std::size_t{0}}) {
-    if (outcome.shorter_may_do) outcome = transport_->send(abridged(notice, max_bytes), cancel);
+    if (!outcome.shorter_may_do) break;
+    notice = abridged(std::move(notice), max_bytes);
+    outcome = transport_->send(notice, cancel);
   }
   // A service that refuses our own words is refusing the key, the chat or the address, which can be
   // corrected.
@@ -198,15 +221,15 @@ Outcome MessageSender::deliver(const Notice& notice, const std::stop_token& canc
   return outcome;
 }
 
-Notice MessageSender::notice_of(const QueuedAlert& alert) const {
+Notice MessageSender::notice_of(const QueuedAlert& alert) {
   Notice notice{.type = alert.type,
                 .incident = alert.incident,
-                .link = incident_link(parts_.destination.external_url, subject_of(alert)),
-                .of_episode = by_episode_};
-  const Told* told = told_singly(alert);
-  if (told != nullptr) notice.first_stream = told->first_stream;
+                .link = link_to(parts_.destination.external_url, alert.incident),
+                .of_episode = by_episode_,
+                .told = told_of(alert)};
   if (by_episode_ && !notice.is_resolution() && !alert.incident.episode.id.empty())
-    notice.type = told != nullptr ? IncidentEvent::Type::joined : IncidentEvent::Type::opened;
+    notice.type =
+        notice.told.how == Told::How::singly ? IncidentEvent::Type::joined : IncidentEvent::Type::opened;
   return notice;
 }
 
@@ -214,16 +237,16 @@ const std::string& MessageSender::subject_of(const QueuedAlert& alert) const {
   return by_episode_ ? alert.incident.episode_id() : alert.incident.id;
 }
 
-const MessageSender::Told* MessageSender::told_singly(const QueuedAlert& alert) const {
-  const auto told = open_.find(subject_of(alert));
-  return told != open_.end() && told->second.singly ? &told->second : nullptr;
+Told MessageSender::told_of(const QueuedAlert& alert) {
+  const Told* told = ledger_.find(subject_of(alert));
+  return told != nullptr ? *told : first_told(alert.incident, parts_.clock.wall());
 }
 
-bool MessageSender::is_free(const QueuedAlert& alert) const {
-  const bool announced = told_singly(alert) != nullptr;
+bool MessageSender::is_free(const QueuedAlert& alert) {
+  const bool announced = told_of(alert).how == Told::How::singly;
   if (alert.incident.stream == kOwnStream) return true;
-  return transport_->tracks_incidents() ? announced || alert.incident.resolved
-                                        : announced && alert.incident.resolved;
+  if (transport_->tracks_incidents()) return announced || alert.incident.resolved;
+  return alert.incident.resolved && (announced || by_episode_);
 }
 
 bool MessageSender::budget_has_room() {
@@ -232,17 +255,22 @@ bool MessageSender::budget_has_room() {
   return interruptions_.size() < sink_.budget->alerts;
 }
 
-void MessageSender::remember(const QueuedAlert& alert, bool singly) {
-  if (alert.incident.resolved) {
-    open_.erase(subject_of(alert));
-    return;
+// `sent` is null if it went into a digest.
+void MessageSender::remember(const QueuedAlert& alert, const Notice* sent) {
+  const std::string& subject = subject_of(alert);
+  const Instant now = parts_.clock.steady();
+  std::erase_if(last_told_, [&](const auto& last) { return now - last.second >= kUpdateSpacing; });
+  if (alert.incident.resolved) return ledger_.erase(subject);
+  Told told = told_of(alert);
+  told.how = std::max(told.how, sent != nullptr ? Told::How::singly : Told::How::in_digest);
+  if (sent != nullptr && by_episode_) {
+    if (told.title.empty()) told.title = summary(*sent);
+    told.severity = std::max(told.severity, sent->severity());
+    if (sent->has_better_cause()) told.causes.push_back(alert.incident.episode.cause);
+    if (told.causes.size() > kCausesRemembered) told.causes.erase(told.causes.begin());
+    last_told_[subject] = now;
   }
-  if (open_.size() >= kMaxOpenIncidents) open_.clear();  // As after a restart; no alert is lost by it.
-  Told& told = open_[subject_of(alert)];
-  if (!singly) return;
-  if (!std::exchange(told.singly, true)) told.first_stream = alert.incident.stream;
-  told.severity = std::max(told.severity, notice_of(alert).severity());
-  told.next_update = parts_.clock.steady() + kUpdateSpacing;
+  ledger_.put(subject, std::move(told));
 }
 
 // The period runs from when its first alert was queued, so restarts do not put the digest off.
@@ -268,11 +296,11 @@ void MessageSender::condense(const QueuedAlert& alert) {
   }
   storm_.add(alert);
   if (storm_.sequences().size() >= kMaxDigestAlerts) storm_.due = {};
-  remember(alert, /*singly=*/false);
+  remember(alert, nullptr);
 }
 
 void MessageSender::note(const Outcome& outcome, std::uint64_t alerts) {
-  if (outcome.result == Outcome::Result::delivered) {
+  if (outcome.result == Outcome::Result::delivered && outcome.problem.empty()) {
     unsettled_ += alerts;
   } else {
     setback_ = {outcome, alerts};

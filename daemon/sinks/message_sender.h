@@ -21,15 +21,7 @@ class MessageSender final : public Sender {
   Instant step(const std::stop_token& cancel) override;
 
  private:
-  // What the receiver has heard of an open episode, or if it is a program, of an open incident.
-  struct Told {
-    bool singly = false;  // Not only in a digest.
-    Severity severity = Severity::info;
-    std::string first_stream;
-    Instant next_update;
-  };
-
-  // An episode's updates, gathered into one for a chat that heard of it a moment ago.
+  // An episode's updates, gathered into one for a receiver that heard of it a moment ago.
   struct Waiting {
     QueuedAlert alert;  // The latest, with the news of all.
     std::vector<std::uint64_t> sequences;
@@ -50,23 +42,23 @@ class MessageSender final : public Sender {
   bool tell(const QueuedAlert& alert, const std::stop_token& cancel);
   bool send(Digest& digest, const std::string& id, const std::stop_token& cancel);
 
-  Outcome deliver(const Notice& notice, const std::stop_token& cancel);
-  Notice notice_of(const QueuedAlert& alert) const;
+  Outcome deliver(Notice& notice, const std::stop_token& cancel);
+  Notice notice_of(const QueuedAlert& alert);
   const std::string& subject_of(const QueuedAlert& alert) const;
-  const Told* told_singly(const QueuedAlert& alert) const;
-  bool says_nothing(const QueuedAlert& alert) const;
-  bool is_free(const QueuedAlert& alert) const;
+  Told told_of(const QueuedAlert& alert);
+  bool needs_end(const QueuedAlert& alert);
+  std::optional<Instant> when_to_tell(const QueuedAlert& alert);
+  bool is_free(const QueuedAlert& alert);
   bool budget_has_room();
   void add_news(const QueuedAlert& alert);
   void condense(const QueuedAlert& alert);
-  void remember(const QueuedAlert& alert, bool singly);
+  void remember(const QueuedAlert& alert, const Notice* sent);
   void note(const Outcome& outcome, std::uint64_t alerts);
   void settle();
 
   SenderParts parts_;
   const SinkConfig& sink_;
   const bool by_episode_;
-  const Time started_;
   std::unique_ptr<Transport> transport_;
   std::uint64_t handled_ = 0;            // The newest sequence that was sent or set aside.
   std::vector<std::uint64_t> finished_;  // To remove from the outbox once settled.
@@ -74,7 +66,8 @@ class MessageSender final : public Sender {
   std::optional<std::pair<Outcome, std::uint64_t>> setback_;  // What went wrong, for how many alerts.
 
   std::deque<Instant> interruptions_;  // Those within the budget's period.
-  std::unordered_map<std::string, Told> open_;
+  Ledger ledger_;
+  std::unordered_map<std::string, Instant> last_told_;  // Of episodes whose updates are spaced out.
   std::map<std::string, Waiting> waiting_;
   std::deque<Ended> ended_;  // The latest few.
   Digest news_{Digest::Of::news};

@@ -7,6 +7,7 @@
 #include <boost/json/serialize.hpp>
 #include <ranges>
 
+#include "daemon/sinks/routing.h"
 #include "pipeline/incidents/incident_json.h"
 #include "pipeline/text/ascii.h"
 #include "pipeline/text/cleaning.h"
@@ -39,6 +40,28 @@ bool is_episode_update(const Notice& notice) {
   return notice.of_episode && notice.type == IncidentEvent::Type::joined;
 }
 
+// An update says what is new, unless the whole story has changed.
+bool leads_with_cause(const Notice& notice) {
+  return is_episode_update(notice) && notice.has_better_cause() && !notice.incident.episode.headline.empty();
+}
+
+struct EndingWords {
+  std::string_view heading;
+  std::string_view meaning;
+};
+
+EndingWords wording_of(Ending ending) {
+  switch (ending) {
+    case Ending::no_longer_watched:
+      return {"No longer watched",
+              "It may still go on: it has become the usual level, or its input has ended."};
+    case Ending::dismissed:
+      return {"Dismissed", "It may still go on: somebody has marked or muted it."};
+    default:
+      return {"Resolved", ""};
+  }
+}
+
 std::string joined(std::vector<std::string> parts, std::string_view between) {
   std::erase(parts, "");
   return fmt::to_string(fmt::join(parts, between));
@@ -56,9 +79,10 @@ void append_escaped(std::string& text, char c, Escape escape) {
 
 }  // namespace
 
-Severity Notice::severity() const {
-  const bool has_episode = of_episode && !incident.episode.id.empty();
-  return has_episode ? std::max(incident.severity, incident.episode.severity) : incident.severity;
+Severity Notice::severity() const { return of_episode ? severity_to_people(incident) : incident.severity; }
+
+bool Notice::has_better_cause() const {
+  return !incident.episode.cause.empty() && std::ranges::count(told.causes, incident.episode.cause) == 0;
 }
 
 const Finding& Notice::finding() const {
@@ -68,9 +92,13 @@ const Finding& Notice::finding() const {
   });
 }
 
-std::string incident_link(const std::string& external_url, const std::string& id) {
-  if (external_url.empty()) return {};
-  return fmt::format("{}/#/incidents{}{}", external_url, id.empty() ? "" : "/", id);
+std::string link_to(const std::string& external_url, const Incident& incident) {
+  return link_to(external_url,
+                 (incident.episode.id.empty() ? "incidents/" : "episodes/") + incident.episode_id());
+}
+
+std::string link_to(const std::string& external_url, std::string_view view) {
+  return external_url.empty() ? "" : fmt::format("{}/#/{}", external_url, view);
 }
 
 Notice abridged(Notice notice, std::size_t max_bytes) {
@@ -78,9 +106,14 @@ Notice abridged(Notice notice, std::size_t max_bytes) {
   Finding finding = notice.finding();
   for (std::string* text : {&finding.title, &finding.text})
     *text = max_bytes == 0 ? "(the receiver refused the log's text)" : shorten(*text, max_bytes);
-  for (std::string* text : {&finding.reason, &finding.origin, &finding.host, &finding.program,
-                            &incident.episode.headline, &incident.episode.why, &incident.episode.news})
+  for (std::string* text :
+       {&finding.reason, &finding.origin, &finding.host, &finding.program, &incident.episode.headline,
+        &incident.episode.why, &incident.episode.news, &incident.episode.verdict})
     *text = max_bytes == 0 ? "" : shorten(*text, max_bytes);
+  if (max_bytes == 0) {  // A keyed stream's name comes from the log too.
+    incident.stream = std::string(ascii::before(incident.stream, '/'));
+    incident.episode.streams.clear();
+  }
   finding.rest = finding.score - finding.bias;
   finding.terms.clear();
   finding.nearest_routine.clear();
@@ -112,22 +145,30 @@ std::string alert_json(const Notice& notice) {
 
 std::string summary(const Notice& notice) {
   if (notice.type == IncidentEvent::Type::opened) return headline(notice);
-  if (notice.is_resolution()) return "Resolved: " + headline(notice);
-  const std::string& news = notice.incident.episode.news;
-  return "Update: " + (notice.of_episode && !news.empty() ? printable(news)
-                                                          : statement(notice.incident, notice.finding()));
+  const Episode& episode = notice.incident.episode;
+  if (notice.is_resolution())
+    return fmt::format("{}: {}", wording_of(episode.ending).heading, headline(notice));
+  if (leads_with_cause(notice)) return "Update: " + headline(notice);
+  return "Update: " + (notice.of_episode && !episode.news.empty()
+                           ? printable(episode.news)
+                           : statement(notice.incident, notice.finding()));
 }
 
 std::string episode_text(const Notice& notice) {
   const Episode& episode = notice.incident.episode;
   if (episode.id.empty()) return {};
-  std::vector<std::string> lines;
-  if (!episode.headline.empty() && (!notice.of_episode || is_episode_update(notice)))
+  const bool ends = notice.is_resolution();
+  std::vector<std::string> lines{ends ? std::string(wording_of(episode.ending).meaning)
+                                      : verdict_text(episode)};
+  if (!episode.headline.empty() && (!notice.of_episode || is_episode_update(notice)) &&
+      !leads_with_cause(notice))
     lines.push_back("Episode: " + printable(episode.headline));
-  if (notice.is_resolution()) {
-    if (!episode.news.empty()) lines.push_back("Latest: " + printable(episode.news));
+  if (!episode.news.empty() && (ends || leads_with_cause(notice)))
+    lines.push_back("Latest: " + printable(episode.news));
+  if (ends) {
     lines.push_back(fmt::format("It began at {} and was last seen at {}.", format_time(episode.began),
                                 format_time(notice.incident.last_seen)));
+    lines.push_back(verdict_text(episode));
   } else if (!episode.why.empty()) {
     lines.push_back("Why this cause: " + printable(episode.why));
   }
@@ -138,6 +179,12 @@ std::string episode_text(const Notice& notice) {
     streams += fmt::format(" and {} more", episode.streams.size() - kStreamsShown);
   lines.push_back(streams);
   return joined(lines, "\n");
+}
+
+std::string verdict_text(const Episode& episode) {
+  if (episode.verdict.empty()) return {};
+  return fmt::format("Why a {}: {}", episode.severity == Severity::critical ? "page" : "ticket",
+                     printable(episode.verdict));
 }
 
 std::string record_text(const Notice& notice) {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "config/body_template.h"
-#include "pipeline/incidents/incident.h"
+#include "daemon/sinks/ledger.h"
 
 // What receivers are told, and the wording that all routes share. No text that these functions return holds a
 // character that a terminal would obey, other than newlines where it has several lines.
@@ -17,17 +17,19 @@ struct Notice {
   Incident incident;
   std::string link;                    // May be empty.
   std::vector<std::string> condensed;  // For a digest: the ids of the incidents it stands for.
-  bool of_episode = false;   // It speaks for the incident's whole episode, and `type` is the episode's.
-  std::string first_stream;  // That of the episode's first message, if the receiver has had one.
+  bool of_episode = false;  // It speaks for the incident's whole episode, and `type` is the episode's.
+  Told told;                // What the receiver has heard of it before.
 
   bool is_resolution() const { return type == IncidentEvent::Type::resolved; }
   Severity severity() const;
+  bool has_better_cause() const;  // Than any that the receiver has heard.
   // The finding to show: in an episode's update the newest, or else the strongest.
   const Finding& finding() const;
 };
 
-// The page of one incident, or with an empty id the list. Empty if `external_url` is.
-std::string incident_link(const std::string& external_url, const std::string& id);
+// These two are empty if `external_url` is. The page of the incident's episode, or its own if it has none:
+std::string link_to(const std::string& external_url, const Incident& incident);
+std::string link_to(const std::string& external_url, std::string_view view);
 
 // The same notice with one finding, whose texts have at most `max_bytes`. With 0 it holds no log text.
 Notice abridged(Notice notice, std::size_t max_bytes);
@@ -37,13 +39,14 @@ std::string_view event_name(const Notice& notice);
 
 // The parts of a message for a person, in their order. All but the first may be empty.
 std::string summary(const Notice& notice);       // One line: what happened, what is new, or what has ended.
-std::string episode_text(const Notice& notice);  // Where, and why that cause was picked.
+std::string episode_text(const Notice& notice);  // Why a page or a ticket, why that cause, and where.
 std::string record_text(const Notice& notice);   // The log's own text.
 std::string explanation(const Notice& notice);   // Why it was flagged, how often, what else; then the scores.
 std::string details(const Notice& notice);       // The last three together.
 
-std::string terms_text(const Finding& finding);  // "remounting +2.3, read-only +2.0"
-std::string brief(const Finding& finding);       // Its title, and its terms.
+std::string verdict_text(const Episode& episode);  // May be empty.
+std::string terms_text(const Finding& finding);    // "remounting +2.3, read-only +2.0"
+std::string brief(const Finding& finding);         // Its title, and its terms.
 std::string title_of(const Finding& finding);
 
 // Escaped, and at most `max_bytes` after that. A cut splits no character or escape, and ends in an ellipsis.

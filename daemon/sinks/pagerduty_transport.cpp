@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <boost/json/serialize.hpp>
-#include <set>
 
 #include "daemon/sinks/json_poster.h"
 #include "daemon/sinks/transport.h"
@@ -20,12 +20,11 @@ constexpr std::size_t kFieldBytes = 255;
 constexpr std::size_t kTextBytes = 8000;
 
 // A partition's episode must stay one alert whichever machine sends it.
-std::string dedup_key(const Notice& notice, const std::string& stream) {
-  return fmt::format("oddline/{}/{}", partitioned_stream(stream).empty() ? host_name() : "kafka",
-                     notice.incident.episode_id());
+std::string dedup_key(const Notice& notice, bool movable) {
+  return fmt::format("oddline/{}/{}", movable ? "kafka" : notice.told.host, notice.incident.episode_id());
 }
 
-json::object trigger(const Notice& notice) {
+json::object event_of(const Notice& notice, bool movable) {
   const Incident& incident = notice.incident;
   const Finding& finding = notice.finding();
   json::object details;
@@ -33,8 +32,8 @@ json::object trigger(const Notice& notice) {
   details["text"] = shorten(printable_lines(finding.text), kTextBytes);
   details["why"] = explanation(notice);
   json::object event{
-      {"event_action", "trigger"},
-      {"dedup_key", dedup_key(notice, notice.first_stream.empty() ? incident.stream : notice.first_stream)},
+      {"event_action", notice.is_resolution() ? "resolve" : "trigger"},
+      {"dedup_key", dedup_key(notice, movable)},
       {"payload",
        {{"summary", shorten(summary(notice), kSummaryBytes)},
         {"source", shorten(finding.host.empty() ? host_name() : printable(finding.host), kFieldBytes)},
@@ -61,15 +60,13 @@ class PagerDutyTransport final : public Transport {
   }
 
   Outcome send(const Notice& notice, const std::stop_token& cancel) override {
-    if (!notice.is_resolution()) return post(trigger(notice), cancel);
-    // An episode of both partitions and other streams may have been triggered under either key.
-    std::set<std::string> keys{dedup_key(notice, notice.incident.stream)};
-    for (const std::string& stream : notice.incident.episode.streams) keys.insert(dedup_key(notice, stream));
-    for (const std::string& key : keys) {
-      Outcome outcome = post({{"event_action", "resolve"}, {"dedup_key", key}}, cancel);
-      if (outcome.result != Outcome::Result::delivered) return outcome;
-    }
-    return {};
+    Outcome outcome = post(event_of(notice, notice.told.movable), cancel);
+    // Another machine may have triggered it for a partition that has moved here.
+    const auto is_partition = [](const std::string& stream) { return !partitioned_stream(stream).empty(); };
+    const bool also_shared = notice.is_resolution() && !notice.told.movable &&
+                             std::ranges::any_of(notice.incident.episode.streams, is_partition);
+    return also_shared && outcome.result == Outcome::Result::delivered ? post(event_of(notice, true), cancel)
+                                                                       : outcome;
   }
 
   bool tracks_incidents() const override { return true; }

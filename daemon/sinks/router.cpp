@@ -70,10 +70,18 @@ std::vector<DestinationStatus> AlertRouter::status() const {
   return statuses;
 }
 
+bool AlertRouter::note_test(const std::string& queue, const std::string& problem) const {
+  const Routes all = routes();
+  const auto route = std::ranges::find(all, queue, [](const auto& each) { return each->destination.queue; });
+  if (route != all.end()) (*route)->health->note_test(problem);
+  return route != all.end();
+}
+
 void AlertRouter::reconfigure(const std::vector<SinkConfig>& sinks, const std::string& external_url) {
   Routes retired = routes();
   Routes wanted;
   Routes added;
+  const bool starting = retired.empty();
   for (const SinkConfig& sink : sinks) {
     for (const Destination& destination : destinations_of(sink, external_url)) {
       const auto old = std::ranges::find_if(retired, [&](const auto& route) {
@@ -85,8 +93,8 @@ void AlertRouter::reconfigure(const std::vector<SinkConfig>& sinks, const std::s
         continue;
       }
       auto health = old != retired.end() ? (*old)->health
-                                         : std::make_shared<DeliveryHealth>(destination.queue,
-                                                                            std::string(sink.type()), kClock);
+                                         : std::make_shared<DeliveryHealth>(
+                                               destination.queue, std::string(sink.type()), kClock, &outbox_);
       wanted.push_back(added.emplace_back(std::make_shared<Route>(destination, std::move(health), outbox_)));
     }
   }
@@ -97,7 +105,7 @@ void AlertRouter::reconfigure(const std::vector<SinkConfig>& sinks, const std::s
   }
   stop_threads(retired);  // A queue has one reader at a time.
   for (const auto& route : added) {
-    route->health->forget_problem();
+    if (!starting) route->health->forget_problem();
     route->thread.start();
   }
 }

@@ -12,7 +12,8 @@
 
 namespace oddline {
 
-// One receiver of alerts. The counters run from when it was first configured in this process.
+// One receiver of alerts. The counters run from when it was first configured in this process. Its problem and
+// its last delivery outlast a restart.
 struct DestinationStatus {
   std::string queue;    // The sink's name; a second Alertmanager URL is "<name>/2".
   std::string type;     // "file", "slack", ...
@@ -49,6 +50,10 @@ class AlertRouter {
 
   // One per queue in use. Stored queues that are not among them have no reader any more.
   std::vector<DestinationStatus> status() const;
+
+  // What `test-alert` met, from a process of its own; empty if it got through. It stands until the next
+  // attempt at a delivery, or until the sink's settings change. False if no route has that queue.
+  bool note_test(const std::string& queue, const std::string& problem) const;
 
   // Unchanged routes carry on undisturbed; secrets are read again. If it throws, nothing has changed.
   void reconfigure(const std::vector<SinkConfig>& sinks, const std::string& external_url);

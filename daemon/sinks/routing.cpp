@@ -31,19 +31,22 @@ bool has_reached(const RouteMatch& match, Severity highest) {
   return allows(match.severities, [&](Severity severity) { return severity <= highest; });
 }
 
-// An incident may have matched before its severity rose, or a finding gave way to stronger ones.
-bool may_have_matched(const RouteMatch& match, const Incident& incident) {
-  const bool displaced = incident.omitted > 0;
-  return matches({match.streams, displaced ? std::vector<Kind>() : match.kinds}, incident) &&
-         (incident.stream == kOwnStream || has_reached(match, incident.severity));
+Severity severity_to(const SinkConfig& sink, const Incident& incident) {
+  return sink.audience() == Audience::program ? incident.severity : severity_to_people(incident);
 }
 
-// The incident that ends an episode need not be the one through which the sink heard of it.
-bool may_know_episode(const RouteMatch& match, const Incident& incident) {
-  const Episode& episode = incident.episode;
-  const auto allowed = [&](const std::string& stream) { return allows_stream(match, stream); };
-  return may_have_matched(match, incident) ||
-         (std::ranges::any_of(episode.streams, allowed) && has_reached(match, episode.severity));
+bool allows_kinds(const RouteMatch& match, const Incident& incident) {
+  return allows(match.kinds, [&](Kind kind) {
+    return kind == incident.kind || std::ranges::count(incident.findings, kind, &Finding::kind) > 0;
+  });
+}
+
+// An incident may have matched before its severity rose, or a finding gave way to stronger ones.
+bool may_have_matched(const SinkConfig& sink, const Incident& incident) {
+  const RouteMatch& match = sink.match;
+  return incident.stream == kOwnStream ||
+         (allows_stream(match, incident.stream) && (incident.omitted > 0 || allows_kinds(match, incident)) &&
+          has_reached(match, severity_to(sink, incident)));
 }
 
 // A pager takes `info` only if its match names it. A chat takes it for its digest, which tells of no ends.
@@ -61,13 +64,29 @@ bool wants_info(const SinkConfig& sink, bool ends) {
 
 }  // namespace
 
-bool matches(const RouteMatch& match, const Incident& incident) {
-  const auto has_kind = [&](Kind kind) {
-    return kind == incident.kind || std::ranges::count(incident.findings, kind, &Finding::kind) > 0;
-  };
+bool follows_episodes(const SinkConfig& sink) {
+  return sink.audience() == Audience::pager || sink.audience() == Audience::chat;
+}
+
+Severity severity_to_people(const Incident& incident) {
+  return incident.episode.id.empty() ? incident.severity
+                                     : std::max(incident.severity, incident.episode.severity);
+}
+
+bool matches(const SinkConfig& sink, const Incident& incident) {
+  const RouteMatch& match = sink.match;
   return incident.stream == kOwnStream ||
-         (allows_stream(match, incident.stream) && allows(match.kinds, has_kind) &&
-          allows(match.severities, [&](Severity severity) { return severity == incident.severity; }));
+         (allows_stream(match, incident.stream) && allows_kinds(match, incident) &&
+          allows(match.severities,
+                 [&](Severity severity) { return severity == severity_to(sink, incident); }));
+}
+
+// The incident that ends an episode need not be the one through which the sink heard of it.
+bool may_know_episode(const SinkConfig& sink, const Incident& incident) {
+  const Episode& episode = incident.episode;
+  const auto allowed = [&](const std::string& stream) { return allows_stream(sink.match, stream); };
+  return may_have_matched(sink, incident) ||
+         (std::ranges::any_of(episode.streams, allowed) && has_reached(sink.match, episode.severity));
 }
 
 bool ends_episode(const Incident& incident) {
@@ -79,22 +98,13 @@ bool wants(const SinkConfig& sink, const IncidentEvent& event) {
   const bool ends = event.type == IncidentEvent::Type::resolved;
   if (event.type == IncidentEvent::Type::progressed) return false;
   if (incident.severity == Severity::info && !wants_info(sink, ends)) return false;
-  if (!ends) return !event.muted && matches(sink.match, incident);
+  if (!ends) return !event.muted && matches(sink, incident);
 
   // Whoever keeps an alert open must hear of its end, and those who page must hear of it during a mute too.
-  switch (sink.audience()) {
-    case Audience::alertmanager:
-      return may_have_matched(sink.match, incident);
-    case Audience::pager:
-      return ends_episode(incident) && may_know_episode(sink.match, incident);
-    case Audience::chat:
-      return ends_episode(incident) && may_know_episode(sink.match, incident) &&
-             !(event.muted && incident.episode.id.empty());
-    default:
-      return !event.muted &&
-             (std::holds_alternative<WebhookSink>(sink.target) ? may_have_matched(sink.match, incident)
-                                                               : matches(sink.match, incident));
-  }
+  if (follows_episodes(sink)) return ends_episode(incident) && !(event.muted && incident.episode.id.empty());
+  if (sink.audience() == Audience::alertmanager) return may_have_matched(sink, incident);
+  return !event.muted && (std::holds_alternative<WebhookSink>(sink.target) ? may_have_matched(sink, incident)
+                                                                           : matches(sink, incident));
 }
 
 std::vector<std::string> queues_of(const SinkConfig& sink) {

@@ -79,6 +79,8 @@ std::unique_ptr<Sender> make_sender(const SenderParts& parts) {
         [&]<typename Target>(const Target& target) -> std::unique_ptr<Sender> {
           if constexpr (std::is_same_v<Target, AlertmanagerSink>) {
             return std::make_unique<AlertmanagerSender>(parts, target);
+          } else if constexpr (std::is_same_v<Target, MailSink>) {
+            return std::make_unique<MessageSender>(parts, make_transport(target, parts));
           } else {
             return std::make_unique<MessageSender>(parts, make_transport(target));
           }

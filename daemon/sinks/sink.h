@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,11 @@ class Outbox {
   virtual void remove(const std::string& queue, const std::vector<std::uint64_t>& sequences) = 0;
   // Whether an alert that was read has left the queue since, as it does when its partition moves away.
   virtual bool has_lost(const std::string& queue, std::uint64_t sequence) = 0;
+
+  // What a route must remember over a restart, by key. A note is as durable as a removal made after it.
+  virtual std::map<std::string, std::string> notes(const std::string& queue, std::string_view prefix) = 0;
+  virtual void put_note(const std::string& queue, const std::string& key,
+                        std::string value) = 0;  // "" erases.
 };
 
 }  // namespace oddline

@@ -105,7 +105,8 @@ class SyslogTransport final : public Transport {
                                  getpid(), name_of(incident.kind));
     std::string message = fmt::format("<{}>{} {} | incident {}", sink_.facility * 8 + level, header,
                                       shorten(summary(notice), kSummaryBytes), incident.id);
-    for (const std::string& part : {terms_text(incident.lead()), notice.link}) {
+    for (const std::string& part :
+         {terms_text(incident.lead()), notice.link, verdict_text(incident.episode)}) {
       if (!part.empty()) message += " | " + part;
     }
     for (const Finding& other : incident.findings | std::views::drop(1)) message += " | also " + brief(other);

@@ -68,8 +68,9 @@ bool try_destination(Destination destination, const Incident& incident, const Te
   outbox.add(destination.queue, {.incident = incident}, clock.wall());
   DeliveryHealth health(destination.queue, std::string(destination.sink.type()), clock);
   const auto sender = make_sender({destination, outbox, health, clock});
-  sender->step({});
-  if (incident.severity == Severity::info) sender->step({});  // A chat sends it in a digest.
+  // A step does one thing, such as putting the alert into a digest.
+  while (sender->step({}) <= clock.steady() && health.status().problem.empty()) {
+  }
   const std::string problem = health.status().problem;
   report << destination.queue << ": "
          << (problem.empty() ? fmt::format("delivered{}", afterwards(destination.sink))

@@ -4,8 +4,8 @@
 #include <stop_token>
 
 #include "config/sink_config.h"
-#include "daemon/sinks/health.h"
 #include "daemon/sinks/notice.h"
+#include "daemon/sinks/sender.h"
 
 namespace oddline {
 
@@ -19,6 +19,10 @@ class Transport {
   // Up to batch_size() notices are sent, then settle() makes them final. If it fails, they are sent again.
   virtual std::size_t batch_size() const { return 1; }
   virtual Outcome settle() { return {}; }
+
+  // For what a part of the receivers has yet to take. The outcome is empty if nothing has changed.
+  virtual Instant next_retry() const { return Sender::kNever; }
+  virtual std::optional<Outcome> retry(const std::stop_token&) { return std::nullopt; }
 
   // Whether the receiver keeps an incident open under its id until told otherwise. Then an update
   // interrupts nobody, and a resolution must not be left out.
@@ -39,6 +43,6 @@ std::unique_ptr<Transport> make_transport(const SlackSink& sink);
 std::unique_ptr<Transport> make_transport(const PagerDutySink& sink);
 std::unique_ptr<Transport> make_transport(const SyslogSink& sink);
 std::unique_ptr<Transport> make_transport(const KafkaSink& sink);
-std::unique_ptr<Transport> make_transport(const MailSink& sink);
+std::unique_ptr<Transport> make_transport(const MailSink& sink, const SenderParts& parts);
 
 }  // namespace oddline

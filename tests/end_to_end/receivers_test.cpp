@@ -19,13 +19,13 @@ class Receivers : public testing::Test {
     daemon.feed(routine_lines(10) + "ERROR backup FAILED\n");
   }
 
-  // Checks that each was paged once with a link that leads to the incident, and returns its id.
+  // Checks that each was paged once with a link that leads to the episode, and returns its id.
   std::string await_page() const {
     EXPECT_TRUE(eventually([&] {
       return !slack.requests().empty() && !pagerduty.requests().empty() && !notified.requests().empty();
     }));
     std::string id = text_at(daemon.get("/incidents"), "/incidents/0/id");
-    const std::string link = fmt::format("http://127.0.0.1:{}/#/incidents/{}", daemon.http_port, id);
+    const std::string link = fmt::format("http://127.0.0.1:{}/#/episodes/{}", daemon.http_port, id);
     EXPECT_THAT(text_at(slack.bodies().at(0), "/text"), HasSubstr("backup FAILED"));
     EXPECT_THAT(slack.requests()[0].body, HasSubstr('<' + link + '|'));
     EXPECT_EQ(text_at(pagerduty.bodies().at(0), "/links/0/href"), link);
@@ -60,7 +60,7 @@ sources: [{{type: tcp, listen: $TCP, stream: app}}]
 streams: {{app: {{key: program, always: [FAILED]}}}}
 sinks:
   - {{type: slack, url: '{}'}}
-  - {{type: pagerduty, url: '{}', routing_key: 0123456789abcdef0123456789abcdef}}
+  - {{type: pagerduty, url: '{}', routing_key: 0123456789abcdef0123456789abcdef, match: {{severities: [warning, critical]}}}}
   - {{type: alertmanager, urls: 'http://127.0.0.1:{}', hold: 1s}}
 )",
                             slack.url(), pagerduty.url(), port)};
@@ -71,6 +71,16 @@ TEST_F(Receivers, AMarkResolvesThePageEverywhere) {
   expect_pagers_to_resolve();
   ASSERT_TRUE(eventually([&] { return slack.requests().size() == 2; }));
   EXPECT_THAT(text_at(slack.bodies()[1], "/text"), StartsWith("Resolved: "));
+}
+
+TEST_F(Receivers, ThePageEndsAsItBeganUnderANewHostName) {
+  const std::string id = await_page();
+  daemon.stop();
+  daemon.start({"ODDLINE_HOST_NAME=another-container"});
+  daemon.ask({"mark", id, "normal"});
+  expect_pagers_to_resolve();
+  EXPECT_EQ(notified.bodies().at(1).at("alerts").as_array().size(), 1);
+  EXPECT_TRUE(eventually([&] { return slack.requests().size() == 2; }));
 }
 
 TEST_F(Receivers, AMuteHoldsBackNoResolutionFromThoseWhoPage) {

@@ -103,6 +103,43 @@ TEST_F(AlertmanagerRequests, AWarningEndsEvenIfItsRiseWentUnheard) {
   EXPECT_EQ(rig.queued(), 0);
 }
 
+TEST_F(AlertmanagerRequests, ABetterCauseReplacesTheLabelOnlyBeforeAGroupIsSent) {
+  const auto blaming = [](const std::string& cause) {
+    IncidentEvent event = Outage().no_news;
+    event.incident.episode.cause = cause;
+    return event;
+  };
+  rig.queue(blaming("db"));
+  rig.run(5s);
+  rig.queue(blaming("disk"));
+  rig.run();
+  const auto both = receiver.bodies().back();
+  EXPECT_EQ(text_at(both, "/0/labels/cause"), "disk");
+  EXPECT_EQ(text_at(both, "/1/labels/cause"), "db");
+  EXPECT_LT(text_at(both, "/1/endsAt"), format_time(rig.wall()));
+
+  rig.run(5min);
+  rig.queue(blaming("controller"));
+  rig.run();
+  rig.restart();
+  rig.run(5min);
+  EXPECT_EQ(receiver.bodies().back().as_array().size(), 1);
+  EXPECT_EQ(last("/labels/cause"), "disk");
+  EXPECT_EQ(last("/annotations/verdict"), "Why a ticket: it has lasted");
+  EXPECT_TRUE(firing());
+}
+
+TEST_F(AlertmanagerRequests, AnEndThatIsNoRecoverySaysSo) {
+  Outage outage;
+  outage.cause_ends.incident.episode.ending = Ending::no_longer_watched;
+  rig.queue(outage.cause);
+  rig.queue(outage.cause_ends);
+  rig.run(1h);
+  EXPECT_FALSE(firing());
+  EXPECT_THAT(last("/annotations/summary"), testing::StartsWith("No longer watched: "));
+  EXPECT_EQ(rig.notes(), 1) << "only its health is left";
+}
+
 // These look at what the real Alertmanager tells its own receiver, since it also answers 200 to alerts that
 // notify nobody.
 class RealAlertmanager : public testing::Test {
@@ -164,17 +201,21 @@ TEST_F(RealAlertmanager, NotifiesOfAnIncidentThatEndsAtOnceAndThenOfItsEnd) {
   EXPECT_TRUE(eventually([&] { return outbox.read("alertmanager", 0, 9).empty(); }));
 }
 
-TEST_F(RealAlertmanager, TheStockInhibitRulesLetAnotherStreamsWarningThrough) {
-  start_alertmanager("alertname, cluster, service", R"(inhibit_rules:
+TEST_F(RealAlertmanager, TheStockInhibitRulesHideAnOutagesOwnWarningsAndNoOther) {
+  // Debian's, kube-prometheus's, and that of Alertmanager's own sample.
+  start_alertmanager("incident", R"(inhibit_rules:
   - {source_match: {severity: critical}, target_match: {severity: warning}, equal: [alertname, cluster, service]}
+  - {source_matchers: ['severity = critical'], target_matchers: ['severity =~ warning|info'], equal: [namespace, alertname]}
   - {source_match: {severity: critical}, target_match: {severity: warning}, equal: [alertname, dev, instance]})");
   start_router();
-  raise(critical(opened("a", "db")));
+  const Outage outage;
+  raise(critical(outage.cause));
   ASSERT_TRUE(notified(1));
-  raise(opened("b", "shop"));
-  ASSERT_TRUE(notified(2));
+  for (const IncidentEvent& event : {outage.effect, opened("b", "shop"), opened("c", "db")}) raise(event);
+  ASSERT_TRUE(notified(3));
+  EXPECT_THAT((std::array{notification(1, "/labels/incident"), notification(2, "/labels/incident")}),
+              testing::UnorderedElementsAre("b", "c"));
   EXPECT_EQ(notification(1, "/labels/alertname"), "LogAnomaly");
-  EXPECT_EQ(notification(1, "/labels/stream"), "shop");
   EXPECT_EQ(notification(1, "/labels/severity"), "warning");
 }
 
@@ -198,8 +239,7 @@ TEST_F(RealAlertmanager, GroupsAnEpisodeUnderItsHeadlineAndResolvesItDuringAMute
   for (const auto& body : receiver.bodies()) {
     EXPECT_EQ(text_at(body, "/groupLabels/episode"), "e1");
     for (const auto& alert : body.at("alerts").as_array())
-      EXPECT_EQ(text_at(alert, "/generatorURL"),
-                kPage + "/#/incidents/" + text_at(alert, "/labels/incident"));
+      EXPECT_EQ(text_at(alert, "/generatorURL"), kPage + "/#/episodes/e1");
   }
 }
 

@@ -68,6 +68,20 @@ TEST_F(Delivery, ARejectedAlertIsCountedAndBlocksNoOther) {
   EXPECT_THAT(heard(), ElementsAre("opened a", "opened b"));
 }
 
+TEST_F(Delivery, ARestartLeavesAFailingReceiverFailing) {
+  SenderRig rig(sink("type: webhook"));
+  rig.queue(opened("a"));
+  rig.run(1h);
+  const auto delivered = rig.status().last_delivery;
+  receiver.answer({.status = 400});
+  rig.queue(opened("b"));
+  rig.run();
+  rig.restart();
+  rig.run();
+  EXPECT_THAT(rig.status().problem, HasSubstr("HTTP 400"));
+  EXPECT_EQ(rig.status().last_delivery, delivered.value());
+}
+
 TEST_F(Delivery, AnAlertThatIsTooLargeIsSentShortened) {
   receiver.answer_with([](const http::Request& request) {
     return http::Response{.status = request.body.size() > 3000 ? 413 : 200};
@@ -178,7 +192,7 @@ TEST_F(Delivery, ADigestNamesItsIncidentsAndIsAsSevereAsTheWorst) {
   EXPECT_EQ(digest.at("condensed"), boost::json::array({"b", "c", "d"}));
   EXPECT_EQ(text_at(digest, "/severity"), "critical");
   EXPECT_EQ(text_at(digest, "/others/0/text"), "[db] page is corrupt");
-  EXPECT_EQ(text_at(digest, "/url"), kPage + "/#/incidents");
+  EXPECT_EQ(text_at(digest, "/url"), kPage + "/#/episodes");
 }
 
 TEST_F(Delivery, OneStormKeepsOneDigestIdAndTheBudgetReturns) {

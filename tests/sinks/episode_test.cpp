@@ -12,6 +12,7 @@ using testing::ElementsAre;
 using testing::EndsWith;
 using testing::HasSubstr;
 using testing::IsEmpty;
+using testing::Not;
 using testing::StartsWith;
 
 class EpisodeDelivery : public testing::Test {
@@ -19,7 +20,7 @@ class EpisodeDelivery : public testing::Test {
   SenderRig slack(const std::string& keys = "") const {
     return SenderRig(fmt::format("{{type: slack, url: '{}', {}}}", receiver.url(), keys));
   }
-  SenderRig pagerduty(const std::string& keys = "") const {
+  SenderRig pagerduty(const std::string& keys = "match: {severities: [warning, critical]}") const {
     return SenderRig(fmt::format("{{type: pagerduty, url: '{}', routing_key: {}, {}}}", receiver.url(),
                                  kRoutingKey, keys));
   }
@@ -52,12 +53,13 @@ TEST_F(EpisodeDelivery, SlackHearsTheHeadlineThenWhatIsNewThenTheEnd) {
 
   const auto page = receiver.bodies()[0];
   EXPECT_EQ(text_at(page, "/blocks/0/text/text"), "db: shutting down");
-  EXPECT_EQ(text_at(page, "/blocks/1/text/text"), "Why this cause: it came first\nStreams: db");
+  EXPECT_EQ(text_at(page, "/blocks/1/text/text"),
+            "Why a ticket: it has lasted\nWhy this cause: it came first\nStreams: db");
   EXPECT_THAT(text_at(page, "/blocks/3/text/text"), EndsWith("(score 4.1, threshold 2.0)"));
   EXPECT_THAT(text_at(receiver.bodies()[1], "/blocks/1/text/text"),
-              StartsWith("Episode: db: shutting down. Then"));
+              HasSubstr("\nEpisode: db: shutting down. Then"));
   for (const auto& request : receiver.requests())
-    EXPECT_THAT(request.body, HasSubstr(kPage + "/#/incidents/e1|"));
+    EXPECT_THAT(request.body, HasSubstr(kPage + "/#/episodes/e1|"));
 }
 
 TEST_F(EpisodeDelivery, UpdatesWithinAMinuteBecomeOneUnlessTheSeverityRises) {
@@ -86,10 +88,10 @@ TEST_F(EpisodeDelivery, AShortOutageIsOnePageAndItsEnd) {
 }
 
 TEST_F(EpisodeDelivery, PagerDutyHasOneKeyAndResolvesWithTheLastIncident) {
-  SenderRig rig = pagerduty("budget: {alerts: 1}");
-  play(rig, {outage.cause, outage.effect, outage.no_news, outage.cause_ends}, 0s);
+  SenderRig rig = pagerduty("budget: {alerts: 1}, match: {severities: warning}");
+  play(rig, {outage.cause, outage.effect, outage.no_news, outage.cause_ends}, 1min);
   EXPECT_THAT(heard("/payload/summary"), ElementsAre("db: shutting down", "Update: app failed to connect"));
-  EXPECT_THAT(heard("/links/0/href"), testing::Each(kPage + "/#/incidents/e1"));
+  EXPECT_THAT(heard("/links/0/href"), testing::Each(kPage + "/#/episodes/e1"));
   rig.restart();
   play(rig, {outage.effect_ends});
   EXPECT_THAT(heard("/event_action"), ElementsAre("trigger", "trigger", "resolve"));
@@ -103,7 +105,7 @@ TEST_F(EpisodeDelivery, AnAlertQueuedBehindItsEpisodesEndDoesNotLeaveItOpen) {
 
   SenderRig untold = pagerduty();
   play(untold, {outage.effect_ends, outage.cause, outage.effect});
-  EXPECT_THAT(heard("/event_action"), ElementsAre("trigger", "resolve", "resolve", "trigger", "resolve"));
+  EXPECT_THAT(heard("/event_action"), ElementsAre("trigger", "resolve", "trigger", "resolve"));
   EXPECT_EQ(told.queued() + untold.queued(), 0);
 }
 
@@ -111,10 +113,8 @@ TEST_F(EpisodeDelivery, AnEpisodeOfAPartitionAndALocalStreamPagesOnceAndResolves
   SenderRig rig = pagerduty();
   outage.cause.incident.stream = outage.effect_ends.incident.episode.streams[0] = "db@3";
   play(rig, {outage.cause, outage.effect, outage.effect_ends});
-  const auto keys = heard("/dedup_key");
-  ASSERT_EQ(keys.size(), 4);
-  EXPECT_THAT(std::vector(keys.begin(), keys.begin() + 2), testing::Each("oddline/kafka/e1"));
-  EXPECT_THAT(std::vector(keys.begin() + 2, keys.end()), testing::Contains("oddline/kafka/e1"));
+  EXPECT_THAT(heard("/event_action"), ElementsAre("trigger", "trigger", "resolve"));
+  EXPECT_THAT(heard("/dedup_key"), testing::Each("oddline/kafka/e1"));
 }
 
 TEST_F(EpisodeDelivery, TheEndArrivesThoughItsLastIncidentIsMutedOrOutsideTheMatch) {
@@ -123,7 +123,7 @@ TEST_F(EpisodeDelivery, TheEndArrivesThoughItsLastIncidentIsMutedOrOutsideTheMat
   SenderRig chat = slack("match: {streams: db}");
   play(chat, events);
   EXPECT_THAT(heard(), ElementsAre("db: shutting down", resolution));
-  SenderRig pager = pagerduty("match: {streams: db}");
+  SenderRig pager = pagerduty("match: {streams: db, severities: warning}");
   play(pager, events);
   ASSERT_EQ(receiver.requests().size(), 4);
   EXPECT_EQ(text_at(receiver.bodies().back(), "/event_action"), "resolve");
@@ -149,6 +149,92 @@ TEST_F(EpisodeDelivery, AChatHearsTheEndAfterARestart) {
   rig.restart();
   play(rig, {outage.cause_ends, outage.effect_ends});
   EXPECT_THAT(heard(), ElementsAre("db: shutting down", resolution));
+}
+
+TEST_F(EpisodeDelivery, PagerDutyHearsNothingOfATicket) {
+  SenderRig rig = pagerduty("");
+  play(rig, whole);
+  EXPECT_THAT(receiver.requests(), IsEmpty());
+  EXPECT_EQ(rig.queued(), 0);
+}
+
+TEST_F(EpisodeDelivery, PagerDutyIsTriggeredWhenATicketTurnsIntoAPage) {
+  SenderRig rig = pagerduty("");
+  outage.no_news.incident.episode.severity = Severity::critical;
+  play(rig, {outage.cause, outage.effect, outage.no_news}, 0s);
+  EXPECT_THAT(heard("/payload/summary"), ElementsAre("db: shutting down. Then app failed to connect"));
+  EXPECT_THAT(heard("/payload/severity"), ElementsAre("critical"));
+  EXPECT_THAT(heard("/payload/custom_details/episode"), ElementsAre(StartsWith("Why a page: it has lasted")));
+  play(rig, {outage.effect_ends});
+  EXPECT_THAT(heard("/event_action"), ElementsAre("trigger", "resolve"));
+}
+
+TEST_F(EpisodeDelivery, FiveHundredStreamsAreOneUpdateToAPager) {
+  SenderRig rig = pagerduty();
+  rig.route(outage.cause);
+  for (int stream = 0; stream < 500; ++stream) {
+    outage.effect.incident.stream = fmt::format("app/{}", stream);
+    rig.route(outage.effect);
+  }
+  rig.run(1h);
+  EXPECT_EQ(receiver.requests().size(), 2);
+  EXPECT_EQ(rig.queued(), 0);
+}
+
+TEST_F(EpisodeDelivery, ABetterCauseIsToldAtOnceAndAnEarlierOneNeverAgain) {
+  SenderRig rig = slack();
+  IncidentEvent better = outage.no_news;
+  better.incident.episode.headline = "disk: is full. Then db shut down";
+  better.incident.episode.cause = "disk-full";
+  play(rig, {outage.cause, outage.effect}, 2s);
+  play(rig, {better}, 0s);
+  EXPECT_THAT(heard(), ElementsAre("db: shutting down", "Update: disk: is full. Then db shut down"));
+  EXPECT_THAT(receiver.requests().back().body, HasSubstr("Latest: app failed to connect"));
+  play(rig, {outage.no_news, better});
+  EXPECT_EQ(heard().size(), 2);
+}
+
+TEST_F(EpisodeDelivery, WhoeverGotThePageGetsTheEndWhateverThatNames) {
+  outage.effect_ends.incident.episode.streams = {"app"};
+  outage.effect_ends.incident.episode.began += 24h;
+  SenderRig chat = slack("match: {streams: db}");
+  SenderRig pager = pagerduty("match: {streams: db, severities: warning}");
+  for (SenderRig* rig : {&chat, &pager}) {
+    play(*rig, {outage.cause});
+    rig->restart();
+    play(*rig, {outage.effect_ends});
+    EXPECT_EQ(rig->notes(), 1) << "only its health is left";
+  }
+  ASSERT_EQ(receiver.requests().size(), 4);
+  EXPECT_EQ(text_at(receiver.bodies()[1], "/text"), resolution);
+  EXPECT_EQ(text_at(receiver.bodies()[3], "/event_action"), "resolve");
+}
+
+TEST_F(EpisodeDelivery, ARestartRepeatsNoPage) {
+  SenderRig rig = slack();
+  play(rig, {outage.cause});
+  rig.restart();
+  play(rig, {outage.no_news, outage.effect});
+  EXPECT_THAT(heard(), ElementsAre("db: shutting down", "Update: app failed to connect"));
+}
+
+TEST_F(EpisodeDelivery, APartitionsNextOwnerSendsTheEnd) {
+  SenderRig rig = pagerduty();
+  outage.effect_ends.incident.stream = "app@3";
+  play(rig, {outage.effect_ends});
+  EXPECT_THAT(heard("/dedup_key"), ElementsAre("oddline/kafka/e1"));
+}
+
+TEST_F(EpisodeDelivery, OnlyARecoveryIsCalledResolved) {
+  for (const auto& [ending, words] : {std::pair{Ending::no_longer_watched, "No longer watched: db"},
+                                      {Ending::dismissed, "Dismissed: db"}}) {
+    SenderRig rig = slack();
+    outage.effect_ends.incident.episode.ending = ending;
+    play(rig, {outage.cause, outage.effect_ends});
+    EXPECT_THAT(heard().back(), StartsWith(words));
+    EXPECT_THAT(receiver.requests().back().body,
+                AllOf(HasSubstr("may still go on"), Not(HasSubstr("Resolved"))));
+  }
 }
 
 TEST_F(EpisodeDelivery, AProgramStillGetsEveryEvent) {

@@ -104,7 +104,13 @@ TEST(EveryReceiver, GetsNoCharacterThatATerminalWouldObey) {
   IncidentEvent event = joined(opened("a", text, text));
   Finding& finding = event.incident.findings[0];
   finding.host = finding.origin = finding.reason = finding.terms[0].term = text;
-  event.incident.episode = {.id = "a", .headline = text, .why = text, .news = text, .streams = {text}};
+  event.incident.episode = {.id = "a",
+                            .headline = text,
+                            .why = text,
+                            .news = text,
+                            .streams = {text},
+                            .verdict = text,
+                            .cause = text};
   for (const std::string& keys : std::vector<std::string>{
            "type: slack, url", "type: alertmanager, urls",
            "type: pagerduty, routing_key: " + kRoutingKey + ", url", "type: webhook, preset: teams, url",
@@ -178,7 +184,7 @@ class Preset : public testing::Test {
   }
 
   Receiver receiver;
-  const std::string link = kPage + "/#/incidents/a";
+  const std::string link = kPage + "/#/episodes/a";
 };
 
 TEST_F(Preset, TeamsGetsACardWithoutMarkdown) {

@@ -49,7 +49,9 @@ Outage::Outage()
                   .headline = "db: shutting down",
                   .why = "it came first",
                   .began = Time(std::chrono::days(20'000)) + std::chrono::seconds(1),
-                  .streams = {"db"}};
+                  .streams = {"db"},
+                  .verdict = "it has lasted",
+                  .cause = "db-down"};
   cause.incident.episode = episode;
   episode.headline += ". Then app failed to connect";
   episode.streams.emplace_back("app");
@@ -82,7 +84,7 @@ void SenderRig::run(Duration length) {
 void SenderRig::restart() {
   const DeliveryClock& clock = *this;
   sender_.reset();
-  health_ = std::make_unique<DeliveryHealth>(destination_.queue, "", clock);
+  health_ = std::make_unique<DeliveryHealth>(destination_.queue, "", clock, &outbox_);
   sender_ = make_sender({destination_, outbox_, *health_, clock});
 }
 

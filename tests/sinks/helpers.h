@@ -48,7 +48,7 @@ class SenderRig : private DeliveryClock {
     if (wants(destination_.sink, event)) queue(event);
   }
   void run(Duration length = Duration(0));  // Does all that falls due within `length`.
-  void restart();                           // Keeps only the outbox.
+  void restart();                           // Keeps only the outbox and its notes.
 
   // As when a partition moves to another machine.
   void withdraw_all() {
@@ -57,6 +57,7 @@ class SenderRig : private DeliveryClock {
   }
 
   std::size_t queued() { return outbox_.read(destination_.queue, 0, SIZE_MAX).size(); }
+  std::size_t notes() { return outbox_.notes(destination_.queue, "").size(); }
   DestinationStatus status() const { return health_->status(); }
   Time wall() const override { return Time(std::chrono::days(20'000)) + elapsed_; }
 

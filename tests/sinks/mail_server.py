@@ -1,7 +1,8 @@
 """An SMTP server on loopback: mail_server.py FOLDER PORT plain|starttls|smtps
 
 It appends each message to FOLDER/mail as a line of JSON, decoded as a mail reader would. With TLS it uses
-FOLDER/server.pem and server.key, and demands the user "ann" with the password "hunter2".
+FOLDER/server.pem and server.key, and demands the user "ann" with the password "hunter2". It defers "grey@" until
+FOLDER/known exists, and refuses a message with the word "lottery".
 """
 
 import email
@@ -23,10 +24,14 @@ class Mailbox:
     async def handle_RCPT(self, server, session, envelope, address, options):
         if address.startswith("nobody@"):
             return "550 no such user"
+        if address.startswith("grey@") and not (folder / "known").exists():
+            return "450 greylisted"
         envelope.rcpt_tos.append(address)
         return "250 OK"
 
     async def handle_DATA(self, server, session, envelope):
+        if b"lottery" in envelope.content:
+            return "550 content refused"
         message = email.message_from_bytes(envelope.content, policy=email.policy.default)
         mail = {
             "recipients": " ".join(envelope.rcpt_tos),

@@ -62,14 +62,15 @@ TEST_F(Mail, AnEpisodeIsOneThreadOverStartTls) {
   for (const IncidentEvent& event : {outage.cause, outage.effect, outage.cause_ends, outage.effect_ends}) {
     rig.route(event);
     rig.run(2min);
+    rig.restart();
   }
   const auto thread = mails();
   ASSERT_EQ(thread.size(), 3) << rig.status().problem;
-  EXPECT_EQ(text_at(thread[0], "/headers/Subject"), "db: shutting down");
-  EXPECT_EQ(text_at(thread[1], "/headers/Subject"), "Update: app failed to connect");
-  EXPECT_THAT(text_at(thread[2], "/headers/Subject"), StartsWith("Resolved: db: shutting down"));
-  EXPECT_THAT(text_at(thread[0], "/body"), AllOf(StartsWith("db: shutting down\n\nWhy this cause"),
-                                                 HasSubstr(kPage + "/#/incidents/e1\n")));
+  for (const auto& mail : thread) EXPECT_EQ(text_at(mail, "/headers/Subject"), "db: shutting down");
+  EXPECT_THAT(text_at(thread[0], "/body"),
+              AllOf(StartsWith("db: shutting down\n\nWhy a ticket"), HasSubstr(kPage + "/#/episodes/e1\n")));
+  EXPECT_THAT(text_at(thread[1], "/body"), StartsWith("Update: app failed to connect"));
+  EXPECT_THAT(text_at(thread[2], "/body"), StartsWith("Resolved: db: shutting down"));
   EXPECT_EQ(text_at(thread[0], "/headers/References"), text_at(thread[2], "/headers/References"));
   EXPECT_NE(text_at(thread[0], "/headers/Message-ID"), text_at(thread[2], "/headers/Message-ID"));
   EXPECT_TRUE(thread[0].at("encrypted").as_bool());
@@ -130,6 +131,42 @@ TEST_F(Mail, OneUnknownRecipientIsReportedAndHoldsUpNoOther) {
   SenderRig none = sink("to: nobody@example.org");
   send(none);
   EXPECT_EQ(none.queued(), 1);
+}
+
+TEST_F(Mail, AGreylistedRecipientGetsEveryMailInOrderAndHoldsUpNoOther) {
+  start_server("plain");
+  SenderRig rig = sink("to: [grey@example.org, a@example.org]");
+  send(rig, opened("a"));
+  rig.run(5s);
+  send(rig, resolved(opened("a")));
+  EXPECT_EQ(mails().size(), 2);
+  EXPECT_EQ(rig.status().problem, "mail waits for grey@example.org: the server answered 450 greylisted");
+
+  rig.restart();
+  rig.run(2min);
+  folder.write("known", "");
+  rig.run(1h);
+  const auto all = mails();
+  ASSERT_EQ(all.size(), 4);
+  for (const std::size_t index : {0, 1}) {
+    EXPECT_EQ(text_at(all[index], "/recipients"), "a@example.org");
+    EXPECT_EQ(text_at(all[index + 2], "/recipients"), "grey@example.org");
+    EXPECT_EQ(text_at(all[index + 2], "/body"), text_at(all[index], "/body"));
+  }
+  EXPECT_EQ(rig.status().problem, "");
+  EXPECT_EQ(rig.status().rejected, 0);
+}
+
+TEST_F(Mail, TextThatTheServerRefusesBlocksNoMail) {
+  start_server("plain");
+  SenderRig rig = sink("to: a@example.org");
+  const IncidentEvent refused = opened("a", "app/lottery", "lottery draw failed");
+  for (const IncidentEvent& event : {refused, opened("b"), resolved(refused)}) send(rig, event);
+  const auto all = mails();
+  ASSERT_EQ(all.size(), 3) << rig.status().problem;
+  EXPECT_THAT(text_at(all[0], "/body"), HasSubstr("refused the log's text"));
+  EXPECT_THAT(text_at(all[1], "/body"), HasSubstr("disk is read-only"));
+  EXPECT_EQ(text_at(all[2], "/headers/Subject"), text_at(all[0], "/headers/Subject"));
 }
 
 TEST_F(Mail, OneThatIsTooLargeIsSentShortened) {
