@@ -30,7 +30,7 @@ Names own_keys(SourceType type) {
       return {"listen", "path",      "socket",          "mode", "tls", "max_connections",
               "token",  "anonymous", "max_request_size"};
     case SourceType::file:
-      return {"paths", "exclude", "max_files", "poll_interval", "partial_line_timeout"};
+      return {"paths", "exclude", "max_files", "poll_interval", "partial_line_timeout", "history"};
     case SourceType::journal:
       return {"directory", "units", "exclude_units", "history_entries"};
     case SourceType::kafka:
@@ -131,6 +131,7 @@ TailConfig read_tail(const YamlValue& yaml) {
     tail.poll_interval = value->duration(Duration(50), std::chrono::hours(1));
   }
   if (auto value = yaml.find("partial_line_timeout")) tail.partial_line_timeout = value->duration();
+  if (auto value = yaml.find("history")) tail.history = value->duration(Duration(0));
   return tail;
 }
 

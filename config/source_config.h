@@ -48,6 +48,7 @@ struct TailConfig {
   std::size_t max_files = 10'000;
   Duration poll_interval = std::chrono::seconds{5};  // Finds what the kernel did not announce.
   Duration partial_line_timeout = std::chrono::seconds{10};
+  Duration history = std::chrono::days{28};  // How far back a first start learns rotated files.
 
   bool operator==(const TailConfig&) const = default;
 };

@@ -42,9 +42,10 @@ struct StreamSettings {
   std::size_t max_streams = 500;  // Records with further key values go to the parent stream.
   std::size_t max_terms =
       200'000;  // Per stream. Past it, the rarest patterns are forgotten, with their terms.
-  std::size_t max_patterns = 30'000;  // Likewise.
-  bool shortcuts = true;              // Off only to check that the shortcuts change no answer.
-  std::string format;                 // That of its sources' readers, for text that is typed or stored.
+  std::size_t max_patterns = 30'000;         // Likewise.
+  Duration charted = std::chrono::weeks{1};  // How long its records per minute are kept.
+  bool shortcuts = true;                     // Off only to check that the shortcuts change no answer.
+  std::string format;  // That of its sources' readers, for text that is typed or stored.
 
   bool operator==(const StreamSettings&) const = default;
 };

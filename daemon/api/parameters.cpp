@@ -87,10 +87,15 @@ std::optional<Time> Parameters::end_time(std::string_view name) const { return r
 bool Parameters::is_age(std::string_view name) const { return parse_duration(text(name)).has_value(); }
 
 std::optional<Time> Parameters::read_time(std::string_view name, bool at_end) const {
-  using namespace std::chrono;
   const std::string value = text(name);
   if (value.empty()) return std::nullopt;
-  if (const auto age = parse_duration(value)) return wall_time() - *age;
+  if (const auto moment = parse_moment(value, at_end)) return moment;
+  refuse(name, kMomentForms);
+}
+
+std::optional<Time> parse_moment(const std::string& text, bool at_end) {
+  using namespace std::chrono;
+  if (const auto age = parse_duration(text)) return wall_time() - *age;
   for (const auto& [format, unit] :
        std::initializer_list<std::pair<const char*, Duration>>{{"%Y-%m-%dT%H:%M:%E*S%Ez", 1s},
                                                                {"%Y-%m-%dT%H:%M:%S", 1s},
@@ -99,11 +104,11 @@ std::optional<Time> Parameters::read_time(std::string_view name, bool at_end) co
                                                                {"%Y-%m-%d %H:%M", 1min},
                                                                {"%Y-%m-%d", 24h}}) {
     sys_seconds parsed;
-    if (cctz::parse(format, value, cctz::local_time_zone(), &parsed) &&
+    if (cctz::parse(format, text, cctz::local_time_zone(), &parsed) &&
         abs(parsed.time_since_epoch()) < years(10'000))
       return parsed + (at_end ? unit - 1ms : 0ms);
   }
-  refuse(name, "an age such as 2h, or a time such as 2026-03-04 09:00 or 2026-03-04T09:00:00Z");
+  return std::nullopt;
 }
 
 std::size_t Parameters::index_among(std::string_view name, const Names& words) const {

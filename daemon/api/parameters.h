@@ -28,6 +28,11 @@ class Error : public std::runtime_error {
   Code code;
 };
 
+// An age such as "2h", or a time such as "2026-03-04 09:00". With `at_end`, the last moment that it names.
+std::optional<Time> parse_moment(const std::string& text, bool at_end = false);
+inline constexpr const char* kMomentForms =
+    "an age such as 2h, or a time such as 2026-03-04 09:00 or 2026-03-04T09:00:00Z";
+
 // A request's query parameters and the members of its JSON body, as one set. An empty text counts as
 // absent. Every method throws Error if a value is not what it should be.
 class Parameters {

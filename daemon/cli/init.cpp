@@ -96,20 +96,31 @@ void init(const InitOptions& options) {
   }
   const Account account = Account::named(options.user);
   const fs::path root = fs::canonical(options.root);
-  const Survey survey = survey_logs(root);
+  const Survey survey =
+      options.folder.empty() ? survey_logs(root) : survey_folder(fs::canonical(options.folder));
+  if (!options.folder.empty() && survey.journal_folder.empty() && survey.streams.empty()) {
+    throw std::runtime_error(
+        fmt::format("found no log in {}: no file there is named like *.log, *_log, *.out, *.err or *.jsonl, "
+                    "or begins with dated lines",
+                    printable(options.folder)));
+  }
   if (survey.journal_folder.empty() && survey.streams.empty()) {
     throw std::runtime_error(
-        fmt::format("found no journal, no container logs and no application's log in {}. Name your logs "
-                    "yourself: oddline run 'DIR/*.log'",
+        fmt::format("found no journal, no container logs and no application's log in {}. Name your logs' "
+                    "folder: oddline init DIR",
                     (root / "var/log").string()));
   }
-  const std::string text = config_for(survey, root, account);
+  const std::string text =
+      config_for(survey, options.folder.empty() ? root : fs::path(options.folder), account);
   report(prints ? stderr : stdout, survey, account);
   if (prints) return fmt::print("{}", text);
 
   write_config(path, text, account);
-  fmt::print("\nWrote {}. Add where alerts should go under `sinks`, then:\n", path.string());
   const bool by_systemd = account.is_service && path == kDefaultConfigPath;
+  fmt::print(
+      "\nWrote {0}. To see what it would have told you in the last two weeks, with nothing sent:\n"
+      "  {1}oddline scan --config {0} --since 14d\n\nAdd where alerts should go under `sinks`, then:\n",
+      path.string(), by_systemd ? "sudo " : "");
   fmt::print("  {}oddline test-alert --config {}\n  {}\n", by_systemd ? "sudo " : "", path.string(),
              by_systemd ? "sudo systemctl restart oddline" : "oddline run --config " + path.string());
 }

@@ -7,8 +7,13 @@ namespace oddline {
 
 void add_init_command(CLI::App& app, Action& action) {
   auto options = std::make_shared<InitOptions>();
-  CLI::App* command =
-      app.add_subcommand("init", "Find this machine's logs, and write a configuration for them");
+  CLI::App* command = app.add_subcommand(
+      "init", "Find this machine's logs or a folder's, and write a configuration for them");
+  CLI::Option* folder =
+      command
+          ->add_option("DIR", options->folder, "Take the logs in this folder, and group them into services")
+          ->type_name("")
+          ->check(CLI::ExistingDirectory);
   command
       ->add_option("-c,--config", options->config,
                    "The file to write, or - to print it; by default /etc/oddline/oddline.yaml for root, else "
@@ -21,7 +26,8 @@ void add_init_command(CLI::App& app, Action& action) {
   command
       ->add_option("--root", options->root, "Look for logs under this folder, such as a host's mounted disk")
       ->type_name("DIR")
-      ->check(CLI::ExistingDirectory);
+      ->check(CLI::ExistingDirectory)
+      ->excludes(folder);
   command->callback([options, &action] {
     action = [options] {
       init(*options);

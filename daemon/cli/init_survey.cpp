@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "daemon/engine/clock.h"
 #include "daemon/sources/file/names.h"
+#include "daemon/sources/past/past_log.h"
 
 namespace oddline {
 namespace {
@@ -81,13 +83,17 @@ void add_folder(const fs::path& folder, Survey& survey) {
   }
 }
 
-void add_file(const fs::path& file, Survey& survey) {
+// A name such as app-2026-03-04.log changes, and there may never be an app.log.
+std::string pattern_for(const fs::path& file) {
   const fs::path plain = tail::unrotated(file);
-  FoundLogs& logs = survey.streams[stream_name(plain.filename())];
-  // A name such as app-2026-03-04.log changes, and there may never be an app.log.
-  logs.patterns.insert(plain == file ? tail::literal_pattern(file.string())
-                                     : tail::literal_pattern((plain.parent_path() / plain.stem()).string()) +
-                                           "[-_.][0-9]*" + plain.extension().string());
+  if (tail::unpacked_name(file).starts_with(plain.string())) return tail::literal_pattern(plain.string());
+  return tail::literal_pattern((plain.parent_path() / plain.stem()).string()) + "[-_.][0-9]*" +
+         tail::literal_pattern(plain.extension().string());
+}
+
+void add_file(const fs::path& file, Survey& survey) {
+  FoundLogs& logs = survey.streams[stream_name(fs::path(tail::unrotated(file)).filename())];
+  logs.patterns.insert(pattern_for(file));
   logs.paths.push_back(file);
 }
 
@@ -127,7 +133,73 @@ void drop_copies_of_syslog(Survey& survey) {
   }
 }
 
+bool is_log(const fs::path& file) {
+  static const RE2 name(R"(.*[._]log|.*\.(out|err|jsonl|ndjson))", RE2::Latin1);
+  static const RE2 data(R"(.*\.(csv|tsv|sql|md|html|xml|ya?ml|conf))", RE2::Latin1);
+  const std::string plain = tail::name_of(tail::unrotated(file));
+  std::error_code unreadable;
+  if (!fs::is_regular_file(file, unreadable) || tail::is_binary_name(plain) || RE2::FullMatch(plain, data))
+    return false;
+  const auto is_dated = [](Time first) { return first != Time::min() && first != Time::max(); };
+  return RE2::FullMatch(plain, name) || is_dated(first_time_of({.path = file}, wall_time()));
+}
+
+// What a name has beside its service's: an extension, which of its outputs it is, and a replica's number or
+// the suffix that Kubernetes gives a pod.
+std::string service_of(const std::string& name) {
+  static const RE2 extras(
+      R"((?:[-_.]?\d{1,3}|-[0-9b-df-z]{8,10}-[0-9b-df-z]{5}|[-_.](?:access|errors?|stdout|stderr|out|err|log|txt|jsonl?|ndjson))+$)",
+      RE2::Latin1);
+  std::string service = name;
+  RE2::Replace(&service, extras, "");
+  return stream_name(service.empty() ? name : service);
+}
+
+// Lets the pattern of a numbered replica take those that are added later too, unless it would take another
+// service's files.
+std::string for_all_replicas(const std::string& pattern, const std::string& service,
+                             const std::map<fs::path, std::string>& services) {
+  static const RE2 number(R"((\pL[-_]?)\d{1,3}([-_./][^\d]*)?$)");
+  std::string wider = pattern;
+  RE2::Replace(&wider, number, R"(\1[0-9]*\2)");
+  const bool is_too_wide = std::ranges::any_of(services, [&](const auto& other) {
+    return other.second != service && tail::name_matches(wider, tail::unrotated(other.first));
+  });
+  return is_too_wide ? pattern : wider;
+}
+
 }  // namespace
+
+Survey survey_folder(const fs::path& folder) {
+  static const RE2 visible(R"([^.].*)", RE2::Latin1);
+  std::vector<fs::path> files;
+  collect(folder, visible, kDeepestFolder, files);
+  Survey survey;
+  std::map<fs::path, std::string> services;
+  for (const fs::path& file : files) {
+    const fs::path below = file.lexically_relative(folder);
+    if (std::ranges::any_of(below, [](const fs::path& part) { return part.string().starts_with('.'); }))
+      continue;
+    if (file.extension() == ".journal") {
+      survey.journal_folder = file.parent_path();
+      survey.journal_paths.push_back(file);
+    } else if (is_log(file)) {
+      services[file] = service_of(tail::unrotated(*below.begin()));
+    } else {
+      survey.left_out["they do not look like logs"].insert(below.has_parent_path() ? *below.begin() / "..."
+                                                                                   : below);
+    }
+  }
+  for (const auto& [file, service] : services) {
+    FoundLogs& logs = survey.streams[service];
+    const std::string start = tail::literal_pattern((folder / "").string());
+    const std::string pattern = for_all_replicas(pattern_for(file), service, services);
+    // A number in the folder's own name is no replica's.
+    logs.patterns.insert(pattern.starts_with(start) ? pattern : pattern_for(file));
+    logs.paths.push_back(file);
+  }
+  return survey;
+}
 
 Survey survey_logs(const fs::path& root) {
   Survey survey;

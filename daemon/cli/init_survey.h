@@ -21,10 +21,14 @@ struct Survey {
   std::filesystem::path journal_folder;  // Empty without a journal.
   std::vector<std::filesystem::path> journal_paths;
   std::map<std::string, FoundLogs> streams;
-  std::map<std::string, std::set<std::string>> left_out;  // For each reason, names in /var/log.
+  std::map<std::string, std::set<std::string>> left_out;  // For each reason, names in the folder.
 };
 
 // Looks under `root`, with the rights of this process.
 Survey survey_logs(const std::filesystem::path& root);
+
+// The logs in and below one folder, with a stream for each service: its replicas, its access and error logs,
+// or its own subfolder.
+Survey survey_folder(const std::filesystem::path& folder);
 
 }  // namespace oddline

@@ -6,7 +6,7 @@
 #include <boost/json/serialize.hpp>
 #include <cstdio>
 
-#include "daemon/cli/scan_input.h"
+#include "daemon/sources/past/log_bytes.h"
 #include "pipeline/records/description.h"
 #include "pipeline/records/reader.h"
 #include "pipeline/terms/tokenizer.h"
@@ -49,7 +49,7 @@ void parse_file(const std::string& path, const ReaderSettings& settings, Printer
   const std::string name = path == "-" ? "stdin" : path;
   const Time now = std::chrono::floor<Duration>(std::chrono::system_clock::now());
   Reader reader(settings, name);
-  ScanInput input(path, [&] {
+  LogBytes input(path, [&] {
     reader.release_if_idle(Time::max(), printer);
     flush_output();
   });

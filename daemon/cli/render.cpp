@@ -105,6 +105,12 @@ bool wants_colour() {
   return isatty(STDOUT_FILENO) != 0 && (refusal == nullptr || *refusal == '\0');
 }
 
+std::string render_heading(std::string_view label, const std::string& title, bool colour) {
+  constexpr std::string_view kReversed = "1;7";
+  return fmt::format("{}  {}\n", styled(kReversed, std::string(label), colour),
+                     styled(kBold, printable(title), colour));
+}
+
 std::string render(const Incident& incident, bool colour, Context context) {
   std::string out = styled(kBold,
                            fmt::format("{} {} in {}", name_of(incident.severity), name_of(incident.kind),

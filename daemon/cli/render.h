@@ -12,6 +12,9 @@ namespace oddline {
 // Whether standard output is a terminal whose user has not set NO_COLOR.
 bool wants_colour();
 
+// A line that stands out from the incidents below it, such as "PAGE  db: disk full".
+std::string render_heading(std::string_view label, const std::string& title, bool colour);
+
 // The lines around the leading finding's.
 enum class Context { left_out, shown };
 

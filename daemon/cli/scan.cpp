@@ -1,69 +1,31 @@
 #include "daemon/cli/scan.h"
 
 #include <fmt/format.h>
-#include <re2/re2.h>
-#include <unistd.h>
 
-#include <cstdio>
-#include <filesystem>
 #include <fstream>
-#include <map>
-#include <optional>
-#include <system_error>
+#include <list>
+#include <mutex>
 
-#include "daemon/cli/render.h"
-#include "daemon/cli/scan_files.h"
+#include "daemon/cli/scan_feed.h"
+#include "daemon/cli/scan_output.h"
+#include "daemon/cli/scan_plan.h"
 #include "daemon/cli/scan_report.h"
-#include "pipeline/clock/replay_clock.h"
+#include "daemon/engine/clock.h"
+#include "daemon/net/descriptor.h"
+#include "daemon/sources/past/merge.h"
 #include "pipeline/incidents/episodes.h"
 #include "pipeline/incidents/incident_json.h"
 #include "pipeline/learning/stream_classifier.h"
-#include "pipeline/pipeline.h"
-#include "pipeline/text/cleaning.h"
+#include "pipeline/text/printable.h"
 
 namespace oddline {
 namespace {
 
 using namespace std::chrono;
 
-namespace fs = std::filesystem;
-
 constexpr int kExitAnomaly = 1;
-constexpr std::uint64_t kRecordsPerLook = 1024;  // At the progress line and the incidents that have ended.
-
-// One line on a terminal's standard error, shown once the work has taken a moment.
-class ProgressLine {
- public:
-  ~ProgressLine() { clear(); }
-
-  void update(const std::string& name, double share, std::uint64_t lines) {
-    if (!on_terminal_ || steady_clock::now() < next_) return;
-    next_ = steady_clock::now() + 200ms;
-    shown_ = true;
-    const std::string percent = share < 0 ? "" : fmt::format("{:.0f}%, ", 100 * share);
-    // Wrapping is off meanwhile, or a long name would leave a row behind at each drawing.
-    fmt::print(stderr, "\r\x1b[K\x1b[?7l{}{} lines of {}\x1b[?7h", percent, lines, name);
-  }
-
-  void clear() {
-    if (std::exchange(shown_, false)) std::fputs("\r\x1b[K", stderr);
-  }
-
- private:
-  bool on_terminal_ = isatty(STDERR_FILENO) != 0;
-  bool shown_ = false;
-  steady_clock::time_point next_ = steady_clock::now() + 500ms;
-};
-
-// "nginx-access" for "/var/log/nginx-access.log.2.gz".
-std::string stem_of(const fs::path& path) {
-  std::string stem = path.filename();
-  static const RE2 endings(R"((\.(log|txt|jsonl?))?([.-]\d[\d-]*)?(\.(gz|xz|zst|bz2|lz4))?$)");
-  RE2::Replace(&stem, endings, "");
-  std::string scratch;
-  return path == "-" ? "stdin"
-                     : std::string(clean_text(stem.empty() ? path.filename().string() : stem, scratch).text);
-}
+// A pipe that is open for this long is taken to follow a live log, whose reader cannot wait for its end.
+constexpr Duration kLongestBatchPipe = 1min;
 
 // Lines of a feature's name and its weight.
 Features read_weights(const std::string& path) {
@@ -79,219 +41,232 @@ Features read_weights(const std::string& path) {
 
 class Scan {
  public:
-  explicit Scan(const ScanOptions& options) : options_(options) {
+  explicit Scan(const ScanOptions& options)
+      : options_(options), plan_(plan_scan(options)), output_(options.shows_all), dry_run_(plan_.sinks) {
+    for (const std::string& warning : plan_.warnings) terminal_.warn(warning);
     if (!options.html.empty()) report_.emplace(options.html);
-    if (!options.separate) pipeline_of("");
+    episodes_->set_gate([this] { turns_.wait(); });
+    for (const auto& [name, stream] : plan_.streams) add_pipeline(name, stream.config);
   }
 
-  void read(const std::vector<std::string>& paths, Role role) {
-    std::vector<Waiting> waiting;
-    bool all_dated = paths.size() > 1;
-    for (const std::string& path : paths) {
-      const bool can_look = (all_dated || options_.separate) && fs::is_regular_file(path);
-      waiting.push_back({path, can_look ? BufferedFile(path, options_.reader, now_).time() : Time::min()});
-      all_dated = all_dated && waiting.back().begins != Time::min();
+  void read(Role role) {
+    std::vector<std::pair<Pipeline*, std::vector<LogSpec>>> work;
+    for (const auto& [name, stream] : plan_.streams) {
+      const std::vector<LogSpec>& logs = role == Role::live ? stream.logs : stream.baselines;
+      if (!logs.empty()) work.emplace_back(pipelines_.at(name).get(), logs);
+      for (const LogSpec& log : logs)
+        (role == Role::live ? input_.files : input_.baselines)
+            .push_back(printable(log.path == "-" ? "stdin" : log.path));
     }
-    if (all_dated || options_.separate) return read_together(std::move(waiting), role);
-    for (const std::string& path : paths) read_alone(path, role);
+    if (options_.separate || is_replay()) {
+      raise_open_file_limit();
+      turns_.run(work.size(), [&](std::size_t i) { read_in_turns(*work[i].first, work[i].second, role); });
+      end_incidents();
+    } else if (!work.empty()) {
+      read_alone(*work.front().first, work.front().second, role);
+    }
   }
 
   int conclude() {
     std::vector<Stream*> streams;
     for (const auto& [name, pipeline] : pipelines_)
       std::ranges::copy(pipeline->streams(), std::back_inserter(streams));
-    const auto unsettled = std::ranges::count_if(streams, [](const Stream* stream) {
-      const StreamStatus status = stream->status();
-      return status.learning && status.records > 0;
-    });
-    if (unsettled > 0) {
-      const std::string subject =
-          streams.size() == 1 ? "the input" : fmt::format("{} of the streams", unsettled);
-      fmt::print(stderr,
-                 "oddline: {} ended before oddline had learned what is routine, so only plain failures were "
-                 "looked for; "
-                 "give it more lines, or a healthy log as --baseline\n",
-                 subject);
-    }
-    if (!options_.json && !options_.findings)
-      fmt::print(stderr, "{} incident{} in {} lines\n", incidents_, incidents_ == 1 ? "" : "s", input_.lines);
+    warn_of_what_was_not_judged(streams);
     if (report_) report_->write(streams, input_, now_);
+    if (prints_episodes()) {
+      terminal_.print(output_.take_episodes(/*only_ended=*/false) + output_.take_information());
+      if (is_replay()) terminal_.print(render(dry_run_.finish()));
+      std::fflush(stdout);
+      fmt::print(stderr, "{} in {}\n", counted(incidents_, "incident"), counted(input_.lines, "line"));
+      terminal_.print(output_.total(judged_, input_.lines));
+    }
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
       throw std::runtime_error("cannot write the result");
     return options_.fail_on_anomaly && incidents_ > 0 ? kExitAnomaly : 0;
   }
 
  private:
-  struct Waiting {
-    std::string path;
-    Time begins;
-  };
-
-  struct Reading {
-    std::unique_ptr<BufferedFile> file;
-    Pipeline* pipeline;
-    Time time;
-    std::ptrdiff_t order;  // Of opening. It decides between equal times.
-  };
-
-  // Files of one name in different folders are told apart by those.
-  std::string stream_of(const fs::path& path) const {
-    if (!options_.separate) return options_.stream;
-    const std::string stem = stem_of(path);
-    const bool is_shared = std::ranges::any_of(options_.files, [&](const std::string& other) {
-      return fs::path(other).parent_path() != path.parent_path() && stem_of(other) == stem;
-    });
-    const bool is_live = std::ranges::count(options_.files, path.string()) != 0;
-    return is_shared && is_live ? stem_of(fs::absolute(path).parent_path()) + '-' + stem : stem;
+  bool is_replay() const { return !options_.config.empty(); }
+  bool prints_episodes() const { return !options_.json && !options_.findings && !options_.features; }
+  Time since(Role role) const {
+    return role == Role::live ? options_.since.value_or(Time::min()) : Time::min();
   }
 
-  Pipeline& pipeline_of(const std::string& path) {
-    const std::string name = stream_of(path);
-    std::unique_ptr<Pipeline>& pipeline = pipelines_[name];
-    if (pipeline) return *pipeline;
-    pipeline = std::make_unique<Pipeline>(name, options_.settings, UntimedRecords::evenly_spaced, episodes_);
-    pipeline->tell_only_of_ends();
-    if (!options_.model.empty()) pipeline->set_classifier(load_classifier(options_.model));
-    if (!options_.weights.empty()) pipeline->set_weights(read_weights(options_.weights));
+  void add_pipeline(const std::string& name, StreamConfig config) {
+    if (report_) config.settings.charted = ScanReport::kCharted;
+    Pipeline& pipeline = *(pipelines_[name] = std::make_unique<Pipeline>(
+                               name, config.settings, UntimedRecords::evenly_spaced, episodes_));
+    if (!is_replay()) pipeline.tell_only_of_ends();
+    if (!config.model.empty()) pipeline.set_classifier(load_classifier(config.model));
+    if (!options_.weights.empty()) pipeline.set_weights(read_weights(options_.weights));
     if (options_.findings) {
-      pipeline->on_finding([this](const Incident& incident, const Finding& finding) {
-        print(printable(to_json(incident, finding)));
+      pipeline.on_finding([this](const Incident& incident, const Finding& finding) {
+        print_in_turn(printable(to_json(incident, finding)));
       });
     }
     if (options_.features) {
-      print(fmt::format("line {}", fmt::join(kFeatureNames, " ")));
-      pipeline->on_features([this](std::uint64_t line, const Features& features) {
-        print(fmt::format("{} {:.4f}", line, fmt::join(features, " ")));
+      print_in_turn(fmt::format("line {}", fmt::join(kFeatureNames, " ")));
+      pipeline.on_features([this](std::uint64_t line, const Features& features) {
+        print_in_turn(fmt::format("{} {:.4f}", line, fmt::join(features, " ")));
       });
     }
-    return *pipeline;
   }
 
-  void read_alone(const std::string& path, Role role) {
-    Pipeline& pipeline = pipeline_of(path);
-    // Whoever follows a live log through a pipe should not have to wait for its end.
-    ScanFile file(path, options_.reader, now_, pipeline.input(role), [&] { end_incidents(); });
-    pipeline.interrupt();
-    while (file.read()) show_progress(file);
-    end_incidents();
-    note_end(file, role);
+  void look_into(std::vector<LogSpec>& logs) const {
+    if (logs.size() == 1) return;
+    for (LogSpec& log : logs) log.begins = first_time_of(log, now_);
   }
 
-  // A file is opened when the others reach its first line, so only those that overlap are open at once.
-  void read_together(std::vector<Waiting> waiting, Role role) {
-    std::ranges::stable_sort(waiting, {}, &Waiting::begins);
-    std::vector<Reading> open;  // A heap, with the earliest in front.
-    const auto is_later = [](const Reading& one, const Reading& other) {
-      return std::tie(one.time, one.order) > std::tie(other.time, other.order);
+  // The scan's only stream. Its logs are read one after another unless all are dated.
+  void read_alone(Pipeline& pipeline, std::vector<LogSpec> logs, Role role) {
+    look_into(logs);
+    if (logs.size() > 1 && std::ranges::count(logs, Time::min(), &LogSpec::begins) > 0) {
+      for (const LogSpec& log : logs) read_alone(pipeline, {log}, role);
+      return;
+    }
+    const auto on_idle = [this] {
+      end_incidents();
+      print_ended_episodes();
     };
-    ReplayClock clock;
-    for (auto next = waiting.begin(); next != waiting.end() || !open.empty();) {
-      if (next != waiting.end() && (open.empty() || next->begins <= open.front().time)) {
-        Pipeline& pipeline = pipeline_of(next->path);
-        if (std::ranges::count(open, &pipeline, &Reading::pipeline) == 0) pipeline.interrupt();
-        open.push_back({std::make_unique<BufferedFile>(next->path, options_.reader, now_, waiting.size()),
-                        &pipeline, next->begins, next - waiting.begin()});
-        std::ranges::push_heap(open, is_later);
-        ++next;
-        continue;
-      }
-      std::ranges::pop_heap(open, is_later);
-      Reading& first = open.back();
-      if (Record* record = first.file->next()) {
-        if (options_.separate) keep_time(clock, *record);
-        first.pipeline->input(role).consume(*record);
-        first.file->pop();
-        first.time = first.file->time();
-        if (++merged_ % kRecordsPerLook == 0) show_progress(*first.file);
-        std::ranges::push_heap(open, is_later);
-      } else {
-        note_end(*first.file, role);
-        open.pop_back();
-      }
+    SinceFeed feed(pipeline, role, since(role));
+    Merge merge(std::move(logs), {.now = now_, .reads_ahead = true, .on_idle = on_idle});
+    merge.on_break = [&] { pipeline.interrupt(); };
+    merge.on_end = [&](const PastLog::Progress& log) { note_end(log, role); };
+    merge.on_progress = [&](const PastLog::Progress& log) {
+      if (pipeline.has_alerts()) collect(pipeline, now_);
+      if (log.share < 0 && wall_time() - now_ > kLongestBatchPipe) print_ended_episodes();
+      terminal_.show(log);
+    };
+    while (merge.read(feed)) {
     }
     end_incidents();
+    note_period(feed, role);
   }
 
-  // Lets the streams that say nothing know how late it is.
-  void keep_time(ReplayClock& clock, Record& record) {
-    if (!record.time) return;
-    const ReplayClock::Step step = clock.on_record(record);
-    record.arrival = step.arrival;
-    if (!step.ticks && !step.after_gap) return;
-    for (const auto& [name, pipeline] : pipelines_)
-      step.after_gap ? pipeline->interrupt() : pipeline->tick(step.arrival);
-  }
-
-  void note_end(const auto& file, Role role) {
-    progress_.clear();
-    warn_of_damage(printable(file.name()), file.counts());
-    (role == Role::live ? input_.files : input_.baselines).push_back(printable(file.name()));
-    if (role == Role::live) input_.lines += file.counts().lines;
-  }
-
-  void show_progress(const auto& file) {
-    for (const auto& [name, pipeline] : pipelines_) {
-      if (pipeline->has_alerts()) print_resolved(*pipeline);
+  void read_in_turns(Pipeline& pipeline, std::vector<LogSpec> logs, Role role) {
+    look_into(logs);
+    SinceFeed feed(pipeline, role, since(role));
+    TimedFeed timed(pipeline, feed, turns_, [&](Time now) {
+      if (pipeline.has_alerts()) collect(pipeline, now);
+    });
+    Merge merge(std::move(logs), {.now = now_, .reads_ahead = pipelines_.size() == 1});
+    // A configured source's files follow on from each other, so a gap between them is a silence.
+    if (!is_replay()) merge.on_break = [&] { pipeline.interrupt(); };
+    merge.on_end = [&](const PastLog::Progress& log) { note_end(log, role); };
+    merge.on_progress = [&](const PastLog::Progress& log) { terminal_.show(log); };
+    while (!turns_.has_failed() && merge.read(timed)) {
     }
-    progress_.update(printable(file.name()), file.share_read(), file.counts().lines);
+    timed.finish();
+    note_period(feed, role);
+  }
+
+  void note_end(const PastLog::Progress& log, Role role) {
+    // One damaged archive among weeks of them should not cost the whole replay.
+    if (!log.failure.empty() && !is_replay()) throw std::runtime_error(log.failure);
+    const std::lock_guard lock(totals_mutex_);
+    if (!log.failure.empty()) terminal_.warn(log.failure);
+    const auto warn = [&](std::string_view problem) {
+      terminal_.warn(fmt::format("{}: {}", log.name, problem));
+    };
+    const ReaderCounts& counts = log.counts;
+    if (!counts.time_problem.empty()) warn(counts.time_problem);
+    if (counts.undecodable > 0) {
+      warn(
+          fmt::format("{} of its lines do not decode; they were scored without the bad bytes. If it is in "
+                      "another encoding, name that with {}",
+                      counts.undecodable, is_replay() ? "the source's `encoding`" : "--encoding"));
+    }
+    if (counts.truncated > 0)
+      warn(fmt::format("{} of its lines went past the limit for a record and were cut", counts.truncated));
+    if (role == Role::live) input_.lines += counts.lines;
+  }
+
+  void note_period(const SinceFeed& feed, Role role) {
+    if (role != Role::live) return;
+    const std::lock_guard lock(totals_mutex_);
+    judged_ = {std::min(judged_.first, feed.judged.first), std::max(judged_.last, feed.judged.last)};
+    last_learned_ = std::max(last_learned_, feed.last_learned);
+  }
+
+  void warn_of_what_was_not_judged(const std::vector<Stream*>& streams) {
+    if (judged_.first == Time::max() && last_learned_ != Time::min()) {
+      throw std::runtime_error(
+          fmt::format("no line is as recent as --since asks; the last is of {}", format_time(last_learned_)));
+    }
+    const auto unsettled = std::ranges::count_if(streams, [](const Stream* stream) {
+      const StreamStatus status = stream->status();
+      return status.learning && status.records > 0;
+    });
+    if (unsettled == 0) return;
+    terminal_.warn(fmt::format(
+        "{} ended before oddline had learned what is routine, so only plain failures were looked for{}",
+        streams.size() == 1 ? "the input" : fmt::format("{} of the streams", unsettled),
+        is_replay() ? "" : "; give it more lines, or a healthy log as --baseline"));
+  }
+
+  void collect(Pipeline& pipeline, Time now) {
+    for (IncidentEvent& event : pipeline.take_events()) {
+      turns_.wait();
+      const bool ends = event.type == IncidentEvent::Type::resolved;
+      // What only the end of the logs has ended is still open, as far as a sink knows.
+      if (now != Time::max() || !ends) dry_run_.add(event, now != Time::max() ? now : judged_.last);
+      if (!ends) continue;
+      ++incidents_;
+      if (report_) report_->add(event.incident);
+      if (prints_episodes()) {
+        output_.add(std::move(event.incident));
+      } else if (!options_.findings && !options_.features) {
+        print_in_turn(printable(to_json(event.incident)));
+      }
+    }
+    if (!prints_episodes()) std::fflush(stdout);
   }
 
   void end_incidents() {
     for (const auto& [name, pipeline] : pipelines_) {
       pipeline->finish();
-      print_resolved(*pipeline);
+      collect(*pipeline, Time::max());
     }
-    progress_.clear();
+    terminal_.clear();
   }
 
-  void print(const std::string& text) {
-    progress_.clear();
-    std::puts(text.c_str());
-  }
-
-  void print_resolved(Pipeline& pipeline) {
-    for (const IncidentEvent& event : pipeline.take_events()) {
-      ++incidents_;
-      if (report_) report_->add(event.incident);
-      if (options_.findings || options_.features) continue;
-      print(options_.json ? printable(to_json(event.incident)) : render(event.incident));
-    }
+  void print_ended_episodes() {
+    terminal_.print(output_.take_episodes(/*only_ended=*/true) + output_.take_information());
     std::fflush(stdout);
   }
 
-  void warn_of_damage(const std::string& name, const ReaderCounts& counts) const {
-    if (!counts.time_problem.empty()) fmt::print(stderr, "oddline: {}: {}\n", name, counts.time_problem);
-    if (counts.undecodable > 0) {
-      const std::string& encoding = options_.reader.encoding;
-      fmt::print(stderr,
-                 "oddline: {}: {} of its lines are not valid {}; they were scored without the bad bytes. "
-                 "If it is in another encoding, name that with --encoding\n",
-                 name, counts.undecodable, encoding.empty() ? "UTF-8" : encoding);
-    }
-    if (counts.truncated > 0) {
-      fmt::print(stderr,
-                 "oddline: {}: {} of its lines went past the limit of {} bytes for a record and were cut\n",
-                 name, counts.truncated, options_.reader.max_line_bytes);
-    }
+  void print_in_turn(const std::string& line) {
+    turns_.wait();
+    terminal_.print(line + '\n');
   }
 
   const ScanOptions& options_;
+  const Time now_ = wall_time();
+  const ScanPlan plan_;
+  Terminal terminal_;
+  Turns turns_;
+
+  // A stream uses these only in its turn.
   std::shared_ptr<Episodes> episodes_ = std::make_shared<Episodes>();
-  std::map<std::string, std::unique_ptr<Pipeline>> pipelines_;
-  std::uint64_t merged_ = 0;
-  const Time now_ = floor<Duration>(system_clock::now());
-  ProgressLine progress_;
+  ScanOutput output_;
+  DryRun dry_run_;
   std::optional<ScanReport> report_;
-  ScanReport::Input input_;
   std::uint64_t incidents_ = 0;
+
+  std::map<std::string, std::unique_ptr<Pipeline>> pipelines_;
+
+  std::mutex totals_mutex_;
+  ScanReport::Input input_;
+  Period judged_;
+  Time last_learned_ = Time::min();
 };
 
 }  // namespace
 
 int scan(const ScanOptions& options) {
   Scan scan(options);
-  scan.read(options.baselines, Role::baseline);
-  scan.read(options.files.empty() ? std::vector<std::string>{"-"} : options.files, Role::live);
+  scan.read(Role::baseline);
+  scan.read(Role::live);
   return scan.conclude();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,9 +11,11 @@ namespace oddline {
 struct ScanOptions {
   std::vector<std::string> files;  // None means standard input.
   std::vector<std::string> baselines;
-  std::string stream = "scan";
-  std::string model;  // The path of a trained model, or empty.
-  std::string html;   // The path of a report to write, or empty.
+  std::string config;         // The path of a configuration whose logs to replay instead, or empty.
+  std::optional<Time> since;  // Earlier records are only learned.
+  std::string stream;         // Empty to choose.
+  std::string model;          // The path of a trained model, or empty.
+  std::string html;           // The path of a report to write, or empty.
   ReaderSettings reader;
   StreamSettings settings;
   std::string weights;  // The path of a file of weights from scripts/fit-scorer, or empty.
@@ -20,10 +23,11 @@ struct ScanOptions {
   bool findings = false;
   bool features = false;
   bool json = false;
+  bool shows_all = false;
   bool fail_on_anomaly = false;
 };
 
-// Runs files through the pipeline and prints each incident once. Returns the exit status.
+// Runs logs through the pipeline and prints what it finds. Returns the exit status.
 int scan(const ScanOptions& options);
 
 }  // namespace oddline

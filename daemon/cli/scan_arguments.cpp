@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 
+#include "daemon/api/parameters.h"
 #include "daemon/cli/commands.h"
 #include "daemon/cli/parse_command.h"
 #include "daemon/cli/scan.h"
@@ -60,6 +61,21 @@ void add_scan_command(CLI::App& app, Action& action) {
   command.add_option("--baseline", options->baselines, "A healthy log to learn from first; may be repeated")
       ->type_name("FILE")
       ->allow_extra_args(false);
+  CLI::Option* config = command
+                            .add_option("-c,--config", options->config,
+                                        "Replay this configuration's files, archives and journal, and show "
+                                        "what each of its sinks would have got. Nothing is sent")
+                            ->type_name("FILE");
+  command
+      .add_option_function<std::string>(
+          "--since", [options](const std::string& text) { options->since = api::parse_moment(text); },
+          "Judge only the lines from then on, such as 14d or 2026-03-04, and learn the earlier ones")
+      ->type_name("WHEN")
+      ->check([](const std::string& text) {
+        return api::parse_moment(text) ? "" : std::string("expected ") + api::kMomentForms;
+      });
+  command.add_flag("--all", options->shows_all,
+                   "Print every incident that is only info, not just the strongest");
   command.add_flag("--json", options->json, "Print each incident as one line of JSON");
   command.add_flag("--findings", options->findings,
                    "Print each finding as one line of JSON, in place of incidents");
@@ -101,6 +117,10 @@ void add_scan_command(CLI::App& app, Action& action) {
       ->type_name("NAME")
       ->check(stream_name_problem);
   add_reader_options(command, options->reader);
+  for (const char* configured :
+       {"FILE", "--baseline", "--separate", "--model", "--sensitivity", "--ignore", "--always", "--key",
+        "--session-key", "--stream", "--encoding", "--timezone", "--date-order", "--format"})
+    config->excludes(configured);
   command.callback([options, &action] {
     std::string scratch;
     options->stream = std::string(clean_text(options->stream, scratch).text);  // It goes into JSON.

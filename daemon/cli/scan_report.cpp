@@ -25,7 +25,7 @@ namespace json = boost::json;
 constexpr std::size_t kMostIncidents = 2000;
 constexpr std::size_t kMostPatterns = 10'000;  // Over all streams.
 constexpr std::size_t kCompared = 100;
-constexpr std::int64_t kMinutesOfWeek = 7 * 24 * 60;
+constexpr std::int64_t kMostSteps = 100'000;  // The minutes of ten weeks.
 constexpr std::size_t kMostSimilar = 5;
 
 // `scan --html a.log b.log` is an easy slip.
@@ -81,7 +81,7 @@ json::array episodes_of(const std::deque<Incident>& incidents) {
 json::object stream_json(Stream& stream, std::size_t most_patterns, bool has_incidents) {
   // An incident's chart needs every minute.
   const Activity activity =
-      stream.activity(has_incidents ? ActivityQuery{.most_steps = kMinutesOfWeek + 1} : ActivityQuery{});
+      stream.activity(has_incidents ? ActivityQuery{.most_steps = kMostSteps} : ActivityQuery{});
   const StreamStatus status = stream.status();
   json::object out{{"name", status.name},       {"state", status.learning ? "learning" : "watching"},
                    {"records", status.records}, {"patterns", status.patterns},

@@ -12,6 +12,8 @@ namespace oddline {
 // Collects what `scan --html` shows, in the shapes of the API, and writes it as one page.
 class ScanReport {
  public:
+  static constexpr Duration kCharted = std::chrono::days(366);
+
   // Throws a message for the user if the file cannot be written, or if that would destroy anything but HTML.
   explicit ScanReport(std::string path);
 

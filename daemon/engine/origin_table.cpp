@@ -71,7 +71,9 @@ void OriginTable::feed(ChannelId id, const Batch& batch, Time now, const Interlu
   }
   RecordConsumer& input = input_for(origin);
   if (batch.position) origin.position = *batch.position;
-  if (!batch.envelopes.empty()) {
+  if (batch.read_history) {
+    origin.position = batch.read_history(pipeline_.input(Role::history));
+  } else if (!batch.envelopes.empty()) {
     feed_envelopes(batch, origin.reader, pipeline_, input);
   } else if (batch.message_ends.empty()) {
     feed_slices(id, batch.bytes, now, between);

@@ -12,7 +12,8 @@ using namespace std::chrono_literals;
 
 constexpr Duration kStopDeadline = 20s;
 
-// What the daemon writes, and must therefore never tail.
+}  // namespace
+
 std::vector<std::string> own_files(const Config& config) {
   std::vector<std::string> files;
   for (const SinkConfig& sink : config.sinks) {
@@ -25,8 +26,6 @@ std::vector<std::string> own_files(const Config& config) {
   }
   return files;
 }
-
-}  // namespace
 
 SourceSet::Running SourceSet::make_running(const SourceConfig& source, const SourceEnvironment& environment) {
   Running running{source, environment.own_files};

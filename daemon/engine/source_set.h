@@ -13,6 +13,9 @@
 
 namespace oddline {
 
+// What this process or its sinks write, and no source may therefore read.
+std::vector<std::string> own_files(const Config& config);
+
 // The running sources. Use it on the I/O thread, except for status().
 class SourceSet {
  public:

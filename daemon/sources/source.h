@@ -15,6 +15,8 @@
 // except where noted.
 namespace oddline {
 
+class RecordConsumer;
+
 // Where a resumable origin stands. It is stored in the same atomic batch as the counts that it covers.
 struct Position {
   std::string cursor;        // The source's own: a file's identity, a journal cursor.
@@ -44,6 +46,9 @@ struct Batch {
   // into lines or messages. The lock that it returns, if any, is held until they have been scored. If it
   // leaves no bytes, `on_stored` is called at once.
   std::function<std::unique_lock<std::mutex>(Batch&)> decode;
+  // If set, it is called on the stream's thread to pass on history that the source parses itself. It returns
+  // the position after that.
+  std::function<Position(RecordConsumer&)> read_history;
 };
 
 // Fills the start of a buffer with more of a newline-separated stream and returns how much, or zero if too

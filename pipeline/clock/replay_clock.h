@@ -28,6 +28,12 @@ class ReplayClock {
     return {now, after_gap, ticks};
   }
 
+  // Lets time pass without a record, by the clock of their arrivals. Returns how late it is then.
+  Time on_tick(Time wall) {
+    clock_.on_tick(wall);
+    return clock_.now();
+  }
+
   // The next record does not follow on from the last one.
   void interrupt() {
     interrupted_ = true;

@@ -39,6 +39,7 @@ void Detector::apply_policy() {
   scene_.incidents.tells_only_of_ends = scene_.policy.tells_only_of_ends;
   scene_.incidents.on_finding = scene_.policy.on_finding;
   variables_.set_id_key(scene_.policy.settings.session_key);
+  activity_.keep(scene_.policy.settings.charted);
   novelty_.apply_policy();
 }
 

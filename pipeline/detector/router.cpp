@@ -86,6 +86,7 @@ void Router::replay(Detector& detector, Record record, const ShapeKey& shape, Ro
 void Router::set_message_key(std::string_view key) { message_key_ = key; }
 
 void Router::tick(Time now) {
+  if (!policy.live && policy.settings.key != StreamKey::none) now = replay_clock_.on_tick(now);
   for (const auto& detector : detectors_) detector->tick(now);
   while (retire_idle(kIdleKey)) {
   }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "pipeline/incidents/deploy.h"
+#include "pipeline/incidents/gated_mutex.h"
 #include "pipeline/incidents/headline.h"
 #include "pipeline/incidents/incident.h"
 
@@ -22,6 +23,9 @@ class Episodes {
   static constexpr Duration kLull = std::chrono::seconds(100);
   // The least time without a sign of trouble that counts as a recovery.
   static constexpr Duration kRecovery = std::chrono::seconds(45);
+
+  // See GatedMutex. Set it before any stream runs.
+  void set_gate(std::function<void()> gate) { mutex_.gate = std::move(gate); }
 
   // A finding above `info` has joined the incident. Gives that an episode, if it has none.
   void add(Incident& incident, const Finding& finding, Time now, bool is_teething);
@@ -71,7 +75,7 @@ class Episodes {
   void retell(Open& episode) const;
   void reword(Open& episode, const Incident& incident) const;
 
-  std::mutex mutex_;
+  GatedMutex mutex_;
   std::list<Open> open_;  // Both are oldest first.
   std::vector<Deploy> deploys_;
 };

@@ -6,11 +6,6 @@
 #include "pipeline/state/codec.h"
 
 namespace oddline {
-namespace {
-
-constexpr std::int64_t kKeptHours = 7 * 24;
-
-}  // namespace
 
 void ActivityLog::add(std::int64_t minute, std::uint32_t count) {
   const std::int64_t hour = minute / 60;
@@ -18,7 +13,7 @@ void ActivityLog::add(std::int64_t minute, std::uint32_t count) {
   Hour& latest = hours_.back().second;
   latest.counts[minute % 60] += count;
   latest.saved.changed = true;
-  while (hours_.begin()->first <= hour - kKeptHours) {
+  while (hours_.begin()->first <= hour - kept_hours_) {
     if (hours_.begin()->second.saved.stored) erased_.push_back(hours_.begin()->first);
     hours_.pop_front();
   }
@@ -32,10 +27,10 @@ Activity ActivityLog::report(Window window, std::int64_t now, std::int64_t unlog
     const auto& [hour, oldest] = *hours_.begin();
     first = hour * 60 + (std::ranges::find_if(oldest.counts, std::identity()) - oldest.counts.begin());
   }
-  first = std::max({first, window.first, now - kKeptHours * 60});
+  first = std::max({first, window.first, now - kept_hours_ * 60});
   if (first > last_minute) return {Time(std::chrono::minutes(first)), std::chrono::minutes(1)};
   std::int64_t step = 1;
-  for (const std::int64_t longer : {2, 5, 10, 15, 30}) {
+  for (const std::int64_t longer : {2, 5, 10, 15, 30, 120, 360, 1440}) {
     if (last_minute - first >= window.most_steps * step) step = longer;
   }
   first -= first % step;

@@ -10,9 +10,11 @@
 
 namespace oddline {
 
-// A stream's records per minute over the last week.
+// A stream's records per minute over its recent past.
 class ActivityLog {
  public:
+  void keep(Duration past) { kept_hours_ = past / std::chrono::hours(1); }
+
   // `minute` never goes back.
   void add(std::int64_t minute, std::uint32_t count);
 
@@ -42,6 +44,7 @@ class ActivityLog {
 
   std::deque<std::pair<std::int64_t, Hour>> hours_;  // In order.
   std::vector<std::int64_t> erased_;
+  std::int64_t kept_hours_ = 0;
 };
 
 // One pattern's records per hour over the last day.

@@ -50,6 +50,30 @@ TEST_F(Init, TheDaemonReadsEachLogOnceWithWhatItWrites) {
   EXPECT_EQ(daemon.records(), 10);
 }
 
+TEST_F(Init, ItGroupsAFoldersFilesIntoServicesAndPointsToTheReplay) {
+  const std::string dated = "2026-03-04T10:00:00Z INFO started\n";
+  for (const char* log : {"api1.log", "api2.log", "api2.log.1", "nginx-access.log", "nginx.error.log",
+                          "worker-1.out", "worker-mail.log", "db/postgresql-2026-03-04.log",
+                          "cache-1/server.log", "cache-2/server.log", "messages"})
+    add(std::string("logs/") + log, dated);
+  add("logs/notes.txt");
+  add("logs/sales.csv", dated);
+  const std::string path = machine / "oddline.yaml";
+  const Outcome outcome = run_oddline({"init", machine / "logs", "--config", path});
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(
+      outcome.out,
+      testing::ContainsRegex(
+          ":\n  api [^\n]*\n  cache [^\n]*\n  db [^\n]*\n  messages [^\n]*\n"
+          "  nginx [^\n]*\n  worker [^\n]*\n  worker-mail [^\n]*\nLeft out[^\n]*notes.txt sales.csv\n"));
+  EXPECT_THAT(outcome.out, HasSubstr("oddline scan --config " + path + " --since 14d"));
+
+  add("logs/api3.log", dated);
+  EXPECT_THAT(run_oddline({"scan", "--config", path}).err, HasSubstr(" in 12 lines"));
+  fs::create_directory(machine / "empty");
+  EXPECT_THAT(run_oddline({"init", machine / "empty", "--config", "-"}).err, HasSubstr("found no log in"));
+}
+
 TEST_F(Init, WithAJournalSyslogsCopiesAreLeftOut) {
   add("var/log/journal/0123/system.journal", "");
   add("var/log/syslog");

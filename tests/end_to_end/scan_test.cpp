@@ -36,6 +36,21 @@ TEST_F(Scan, PrintsEachIncidentOnceWithItsLine) {
   EXPECT_THAT(run_oddline({"scan", log}).out, HasSubstr("app.log:601: first time seen"));
 }
 
+TEST_F(Scan, PrintsPagesBeforeTicketsAndEndsWithTheirCount) {
+  std::string text;
+  for (int minute = 0; minute < 20 * 60; ++minute) {
+    const std::string stamp = fmt::format("2026-03-04T{:02}:{:02}:00Z ", minute / 60, minute % 60);
+    text += stamp + "INFO request served\n";
+    if (minute == 8 * 60) text += stamp + "WARN request to billing failed: timeout\n";
+    if (minute == 16 * 60) text += stamp + "FATAL out of memory: killed process 915\n";
+  }
+  const std::string out = run_oddline({"scan", folder.write("shop.log", text)}).out;
+  EXPECT_THAT(out, testing::ContainsRegex("^PAGE  shop[^\n]*out of memory.*\nTICKET  shop[^\n]*billing"));
+  EXPECT_THAT(out, testing::EndsWith("\n1 page and 1 ticket in 20 hours\n"));
+  EXPECT_THAT(run_oddline({"scan", "--since", "2026-03-04T12:00:00Z", folder / "shop.log"}).out,
+              testing::EndsWith("\n1 page and 0 tickets in 8 hours\n"));
+}
+
 TEST_F(Scan, PipesAndCompressedFilesGiveTheSameIncident) {
   const boost::json::value id = only_alert(run_oddline({"scan", "--json", log})).at("id");
   EXPECT_EQ(only_alert(run_oddline({"scan", "--json"}, folder.read("app.log"))).at("id"), id);

@@ -42,7 +42,7 @@ test(
     await daemon.send(String(log));
     await resolved(daemon, "silence");
     const report = await reportOf(browser, { "app.log": log });
-    assert.match(report.printed, /silence in scan +2026-03-04T09:30:00/);
+    assert.match(report.printed, /silence in \w+ +2026-03-04T09:30:00/);
     for (const each of [page, report]) {
       await each.locator(".episodes a", { hasText: /nothing at all for 7 min.*09:30/ }).click();
       await each.locator(".incidents a", { hasText: "09:30" }).click();

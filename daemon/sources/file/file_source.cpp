@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "daemon/sources/file/rotated_history.h"
 #include "daemon/sources/file/tailer.h"
 
 namespace oddline {
@@ -20,6 +21,7 @@ class FileSource : public Source {
         tailer_(
             std::in_place, config.tail, environment, intake, [this] { run_after({}); },
             [this](Callback work) { background_.run(std::move(work)); }),
+        history_(std::in_place, config, environment, intake, [this] { run_after({}); }),
         next_run_(io),
         gathering_(io) {
     if (tailer_->events_fd() >= 0) events_.emplace(io, tailer_->events_fd());
@@ -30,6 +32,7 @@ class FileSource : public Source {
     next_run_.cancel();
     gathering_.cancel();
     events_.reset();
+    history_.reset();
     tailer_->finish(Clock::now());
     tailer_.reset();
     run_later(io_, std::move(done));
@@ -41,6 +44,7 @@ class FileSource : public Source {
   }
 
   void run() {
+    tailer_->hold(history_->keep_learning());
     const Clock::time_point due = tailer_->run(Clock::now());
     run_after(std::chrono::ceil<Duration>(due - Clock::now()));
     if (!events_ || listening_) return;
@@ -56,6 +60,7 @@ class FileSource : public Source {
   IoContext& io_;
   BackgroundThread background_;
   std::optional<tail::Tailer> tailer_;  // Empty once stopped.
+  std::optional<tail::RotatedHistory> history_;
   std::optional<Readiness> events_;
   Timer next_run_;
   Timer gathering_;

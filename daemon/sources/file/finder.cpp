@@ -231,6 +231,18 @@ Listing find_files(const TailConfig& config, const SourceEnvironment& environmen
   return Walk(config, environment).run();
 }
 
+std::vector<FoundFile> all_newest_first(const Listing& listing) {
+  std::vector<FoundFile> all;
+  std::set<std::string> plain;
+  for (const auto& [id, file] : listing.files) plain.insert(all.emplace_back(file).real_path);
+  for (const FoundFile& archive : listing.archives) {
+    if (!plain.contains(unpacked_name(archive.real_path))) all.push_back(archive);
+  }
+  std::ranges::sort(all, std::greater(),
+                    [](const FoundFile& file) { return std::tie(file.status.modified, file.path); });
+  return all;
+}
+
 bool is_hidden_by(const std::vector<std::string>& exclude, const FoundFile& file) {
   return is_excluded(exclude, file.path) || (!file.matched && is_excluded(exclude, unrotated(file.path))) ||
          (!file.link.empty() && is_excluded(exclude, file.link));

@@ -28,6 +28,8 @@ struct FileStatus {
   std::int64_t modified = 0;  // Nanoseconds since the epoch.
   bool deleted = false;
 
+  Time modified_at() const { return Time(floor<Duration>(std::chrono::nanoseconds(modified))); }
+
   static FileStatus from(const struct stat& status);
   static FileStatus of(int fd);
   bool operator==(const FileStatus&) const = default;
@@ -56,6 +58,9 @@ struct Listing {
 // The regular files that the patterns match, and their rotated forms. Leaves out what is excluded, binary
 // by its name, or written by the daemon itself.
 Listing find_files(const TailConfig& config, const SourceEnvironment& environment);
+
+// All its files and archives, the newest first. An archive that lies beside its unpacked form is left out.
+std::vector<FoundFile> all_newest_first(const Listing& listing);
 
 // Whether find_files() would leave the file out under these exclusions.
 bool is_hidden_by(const std::vector<std::string>& exclude, const FoundFile& file);

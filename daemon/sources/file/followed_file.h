@@ -65,6 +65,7 @@ class FollowedFile {
   bool has_changed() const { return FileStatus::of(fd()) != status_; }
   bool is_overwritten() const;
   bool holds_line() const { return mid_line_; }
+  bool has_history_left() const { return attached() && offset_ < cursor_.history_end; }
   bool paused() const { return paused_; }
   int fd() const { return descriptor_.get(); }
   int error() const { return error_; }

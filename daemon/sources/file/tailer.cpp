@@ -6,6 +6,8 @@
 #include <charconv>
 #include <vector>
 
+#include "daemon/sources/file/rotated_history.h"
+
 namespace oddline::tail {
 namespace {
 
@@ -48,10 +50,10 @@ Instant Tailer::run(Instant now) {
   }
   if (changes.names) scan_soon();
   if (now >= next_scan_) scan(now);
-  read_turn(now);
+  if (!held_) read_turn(now);
   if (now >= next_look_) look_after_files(now);
   const Instant next_recovery = recover(now);
-  return ready_.empty() ? std::min({next_scan_, next_look_, next_recovery}) : now;
+  return ready_.empty() || held_ ? std::min({next_scan_, next_look_, next_recovery}) : now;
 }
 
 void Tailer::finish(Instant now) {
@@ -73,6 +75,7 @@ void Tailer::restore(Instant now) {
       first_sight_.restore(position.cursor);
       continue;
     }
+    if (name == RotatedHistory::kKey) continue;
     if (name == ArchiveMarks::kKey) {
       archive_marks_.restore(position.cursor);
       continue;
@@ -104,6 +107,9 @@ void Tailer::read(Key key, Instant now) {
   Entry& entry = entries_.at(key);
   if (trims_.contains(key) || (entry.empty_at_first && entry.file.unread_bytes() == 0)) return;
   if (entry.may_have_become_copy()) return scan_soon();
+  if (const auto older = entries_.find(entry.older.value_or(0));
+      older != entries_.end() && older->second.file.has_history_left() && older->second.file.error() == 0)
+    return;
   entry.empty_at_first = false;
   const int earlier_error = entry.file.error();
   const Outcome outcome = entry.file.read(now, [this, key] {
@@ -112,6 +118,10 @@ void Tailer::read(Key key, Instant now) {
   });
   if (entry.file.error() != earlier_error) scan_soon();  // It reports the change.
   if (outcome == Outcome::more) ready_.insert(key);
+  if (entry.newer && !entry.file.has_history_left()) {
+    const auto newer = entries_.find(*std::exchange(entry.newer, std::nullopt));
+    if (newer != entries_.end() && newer->second.file.attached()) ready_.insert(newer->first);
+  }
   if (outcome == Outcome::gone) lose(key, now);
 }
 

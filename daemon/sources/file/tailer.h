@@ -29,6 +29,8 @@ class Tailer {
 
   // Does a bounded amount of work. Returns when to call again, unless events_fd() gets readable first.
   Instant run(Instant now);
+  // While it is held, it finds and recognises files but reads none.
+  void hold(bool held) { held_ = held; }
   int events_fd() const { return watcher_.fd(); }
 
   // Before destruction: reads what it can of the files that could not be found again after a restart.
@@ -55,6 +57,8 @@ class Tailer {
     std::optional<Instant> missing_since;  // No listed file holds the content.
     std::optional<Unpacking> unpacking;    // It is being read from an archive.
     std::set<FileId> searched;             // The archives that were asked for it since it went missing.
+    std::optional<Key> older;              // Of the same log. Its history is read first.
+    std::optional<Key> newer;              // Whose `older` this is.
     Instant attached_at;
     std::size_t open_searches = 0;
     bool announced = false;       // Writes to it come as events.
@@ -119,6 +123,7 @@ class Tailer {
   void adopt(Files& candidates, std::set<Key>& wanted, Likeness likeness, Listing& listing, Instant now);
   std::vector<FoundFile> unseen_archives(const Listing& listing) const;
   void follow_new_files(Listing& listing, Instant now);
+  void order_histories();
   bool is_copy(int fd, const std::vector<Key>& relatives, Instant now);
   Key follow(Descriptor descriptor, const FoundFile& found, std::optional<Key> predecessor, Instant now);
 
@@ -146,6 +151,7 @@ class Tailer {
   ArchiveMarks archive_marks_;
   std::map<Key, Entry> entries_;
   std::set<Key> ready_;  // May have something to read.
+  bool held_ = false;
   Key next_key_ = 1;
   Key last_turn_ = 0;
   std::optional<Instant> started_;

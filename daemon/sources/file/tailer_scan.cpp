@@ -50,6 +50,7 @@ void Tailer::scan(Instant now) {
   claim_known_files(listing.files, now);
   find_moved_content(listing, now);
   follow_new_files(listing, now);
+  order_histories();
   archive_marks_.advance(listing.archives, unseen_archives_);
   rest_finished_files(now);
   report(listing, now);
@@ -276,6 +277,25 @@ void Tailer::follow_new_files(Listing& listing, Instant now) {
   first_sight_.scanned(passed_over);
   passed_over_ = std::move(passed_over);
   unpacked_copies_ = std::move(unpacked_copies);
+}
+
+// A log whose name changes every day has its history in many files, which are learned one after another.
+void Tailer::order_histories() {
+  std::vector<std::tuple<std::string_view, bool, std::int64_t, Key>> unread;
+  for (auto& [key, entry] : entries_) {
+    entry.older = entry.newer = std::nullopt;
+    const FollowedFile& file = entry.file;
+    if (file.has_history_left())
+      unread.emplace_back(file.unrotated_path(), !file.looks_rotated(), file.modified(), key);
+  }
+  std::ranges::sort(unread);
+  for (std::size_t i = 1; i < unread.size(); ++i) {
+    if (std::get<0>(unread[i - 1]) != std::get<0>(unread[i])) continue;
+    const Key older = std::get<3>(unread[i - 1]);
+    const Key newer = std::get<3>(unread[i]);
+    entries_.at(older).newer = newer;
+    entries_.at(newer).older = older;
+  }
 }
 
 // A copy is left alone until its original is truncated, and then takes over.

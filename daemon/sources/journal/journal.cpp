@@ -41,8 +41,17 @@ Journal::Journal(const std::string& directory) : handle_(open_journal(directory)
 }
 
 void Journal::seek_newest(std::size_t count) {
-  on_unread_entry_ = false;
   sd_journal_seek_tail(handle_.get());
+  step_back(count);
+}
+
+void Journal::seek_before(std::uint64_t time, std::size_t count) {
+  sd_journal_seek_realtime_usec(handle_.get(), time);
+  step_back(count);
+}
+
+void Journal::step_back(std::size_t count) {
+  on_unread_entry_ = false;
   // One further back, because next() moves before it reads.
   const int moved = sd_journal_previous_skip(handle_.get(), count + 1);
   if (std::cmp_less_equal(moved, count)) sd_journal_seek_head(handle_.get());

@@ -17,6 +17,7 @@ class Journal {
 
   // After each of these, next() gives the first entry to read.
   void seek_newest(std::size_t count);
+  void seek_before(std::uint64_t time, std::size_t count);  // That many entries before the time.
   // Returns false if that entry is gone; reading then goes on at the nearest one that is likely new.
   bool seek_after(const std::string& cursor, std::size_t max_fallback);
 
@@ -36,6 +37,7 @@ class Journal {
   void acknowledge();
 
  private:
+  void step_back(std::size_t count);
   void seek_last_boot(std::size_t max_entries);
 
   std::unique_ptr<sd_journal, void (*)(sd_journal*)> handle_;

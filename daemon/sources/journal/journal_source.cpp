@@ -2,72 +2,20 @@
 
 #include <spdlog/spdlog.h>
 
-#include <algorithm>
-#include <boost/json/object.hpp>
-#include <boost/json/serialize.hpp>
-#include <boost/json/value.hpp>
 #include <optional>
 
 #include "daemon/sources/batch.h"
-#include "daemon/sources/file/names.h"
-#include "daemon/sources/journal/journal.h"
+#include "daemon/sources/journal/entry.h"
 
 namespace oddline {
 namespace {
 
 constexpr const char* kKey = "journal";
-constexpr std::string_view kCoreDumpMessage = "fc2e22bc6ee647b6b90729ab34a250b1";
 constexpr std::size_t kEntriesPerTurn = 500;
 constexpr std::size_t kBytesPerTurn = 256 * 1024;
 constexpr std::size_t kMaxFallbackEntries = 200'000;
 constexpr Duration kGatherDelay{20};
 constexpr std::chrono::seconds kPollInterval{2};
-
-// Instances and transient scopes come and go, so each kind shares a stream: sshd@7.service becomes
-// sshd@.service, and session-12.scope becomes session.scope.
-std::string kind_of_unit(const std::string& unit) {
-  const std::size_t dot = unit.rfind('.');
-  if (const std::size_t at = unit.find('@'); at < dot && dot != std::string::npos) {
-    return unit.substr(0, at + 1) + unit.substr(dot);
-  }
-  return unit.ends_with(".scope") ? unit.substr(0, std::min(unit.find('-'), dot)) + ".scope" : unit;
-}
-
-bool is_among(const std::string& unit, const std::vector<std::string>& patterns) {
-  return std::ranges::any_of(patterns, [&](const std::string& pattern) {
-    return tail::name_matches(pattern, unit) || tail::name_matches(pattern + ".service", unit);
-  });
-}
-
-// The unit that systemd, its core dump handler or another service of root's is speaking of, by the rules of
-// `journalctl -u`. Any program can set these fields, so they count only from such a writer.
-std::string unit_spoken_of(const Journal& journal, const std::string& writer) {
-  if (journal.field("_PID") == "1") return journal.field("UNIT");
-  // The handler takes on the user of the program that crashed.
-  if (writer.starts_with("systemd-coredump@")) return journal.field("COREDUMP_UNIT");
-  if (journal.field("_UID") != "0") return {};
-  return journal.field(journal.field("MESSAGE_ID") == kCoreDumpMessage ? "COREDUMP_UNIT"
-                                                                       : "OBJECT_SYSTEMD_UNIT");
-}
-
-// The unit in whose stream the current entry belongs, or nothing if it is not wanted.
-std::optional<std::string> unit_for(const Journal& journal, const std::string& writer,
-                                    const JournalConfig& wanted) {
-  std::string subject = unit_spoken_of(journal, writer);
-  const auto names_subject = [&](const auto& units) { return !subject.empty() && is_among(subject, units); };
-  if (is_among(writer, wanted.exclude_units) || names_subject(wanted.exclude_units)) return std::nullopt;
-  if (names_subject(wanted.units)) return subject;
-  if (wanted.units.empty()) {
-    // Mounts, timers and the like are many and have no lines of their own, so they get no streams.
-    return subject.ends_with(".service") || subject.ends_with(".scope") ? subject : writer;
-  }
-  const std::string slice = journal.field("_SYSTEMD_SLICE");
-  const auto names_slice = [&](const std::string& pattern) {
-    return pattern.ends_with(".slice") && tail::name_matches(pattern, slice);
-  };
-  if (is_among(writer, wanted.units) || std::ranges::any_of(wanted.units, names_slice)) return writer;
-  return std::nullopt;
-}
 
 // The stored position is the journal's cursor and, as the offset, the time at which history ends.
 class JournalSource : public Source {
@@ -158,36 +106,14 @@ class JournalSource : public Source {
         if (entries > 0) push(std::move(batch), cursor);
         batch = {};
       }
-      append_entry(batch);
+      if (const std::string entry = wanted_entry(*journal_, config_.journal); !entry.empty())
+        add_message(batch, entry);
       ++entries;
       if (batch.history) cursor = journal_->cursor();
     }
     if (!more) history_end_ = 0;  // From here on all is live, even if the clock is set back.
     if (entries > 0) push(std::move(batch), journal_->cursor());
     return more;
-  }
-
-  void append_entry(Batch& batch) const {
-    std::string writer = journal_->field("_SYSTEMD_UNIT");
-    if (writer.empty() && journal_->field("_TRANSPORT") == "kernel") writer = "kernel";
-    std::string program = journal_->field("SYSLOG_IDENTIFIER");
-    if (program.empty()) program = journal_->field("_COMM");
-    if (program == "oddline" || writer == "oddline.service") return;  // Alerts would feed themselves.
-
-    const std::optional<std::string> unit = unit_for(*journal_, writer, config_.journal);
-    if (!unit) return;
-    const std::string message = journal_->field("MESSAGE");
-    if (without_trailer(message).empty()) return;
-
-    boost::json::object entry{{"__REALTIME_TIMESTAMP", std::to_string(journal_->time())}};
-    const auto put = [&](const char* name, std::string_view value) {
-      if (!value.empty()) entry[name] = value;
-    };
-    put("_SYSTEMD_UNIT", kind_of_unit(*unit));
-    put("SYSLOG_IDENTIFIER", program);
-    for (const char* name : {"PRIORITY", "_HOSTNAME", "CONTAINER_NAME"}) put(name, journal_->field(name));
-    put("MESSAGE", without_trailer(message));
-    add_message(batch, boost::json::serialize(entry));
   }
 
   void push(Batch batch, std::string cursor) {

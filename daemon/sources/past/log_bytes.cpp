@@ -1,4 +1,4 @@
-#include "daemon/cli/scan_input.h"
+#include "daemon/sources/past/log_bytes.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -22,7 +22,7 @@ constexpr int kIdleMilliseconds = 2000;
 
 }  // namespace
 
-ScanInput::ScanInput(std::string path, std::function<void()> on_idle)
+LogBytes::LogBytes(std::string path, std::function<void()> on_idle, bool reads_ahead)
     : path_(std::move(path)), on_idle_(std::move(on_idle)), buffer_(kBufferBytes) {
   file_ = Descriptor(path_ == "-" ? dup(STDIN_FILENO) : open(path_.c_str(), O_RDONLY | O_CLOEXEC));
   struct stat status{};
@@ -33,10 +33,10 @@ ScanInput::ScanInput(std::string path, std::function<void()> on_idle)
   } catch (const DamagedPacking& damage) {
     fail(damage);
   }
-  if (size_ > 0 && unpacker_->is_packed()) ahead_.emplace(*unpacker_);
+  if (reads_ahead && size_ > 0 && unpacker_->is_packed()) ahead_.emplace(*unpacker_);
 }
 
-std::string_view ScanInput::read_raw() {
+std::string_view LogBytes::read_raw() {
   pollfd waiting{file_.get(), POLLIN, 0};
   if (size_ == 0 && poll(&waiting, 1, kIdleMilliseconds) == 0) on_idle_();
   const ssize_t count = ::read(file_.get(), buffer_.data(), buffer_.size());
@@ -45,7 +45,7 @@ std::string_view ScanInput::read_raw() {
   return {buffer_.data(), static_cast<std::size_t>(count)};
 }
 
-std::string_view ScanInput::read() {
+std::string_view LogBytes::read() {
   try {
     return ahead_ ? ahead_->read() : unpacker_->read();
   } catch (const DamagedPacking& damage) {
@@ -53,11 +53,11 @@ std::string_view ScanInput::read() {
   }
 }
 
-double ScanInput::share_read() const {
+double LogBytes::share_read() const {
   return size_ == 0 ? -1 : static_cast<double>(taken_) / static_cast<double>(size_);
 }
 
-void ScanInput::fail(const DamagedPacking& damage) const {
+void LogBytes::fail(const DamagedPacking& damage) const {
   throw std::runtime_error("cannot read " + printable(path_) + ": " + damage.what());
 }
 

@@ -14,14 +14,15 @@
 
 namespace oddline {
 
-// A file or, for "-", standard input, decompressed if it is gzip, zstd, xz, bzip2 or lz4. A compressed file
-// is unpacked on a thread of its own. Failures throw a message that names the file.
-class ScanInput {
+// A file or, for "-", standard input, decompressed if it is gzip, zstd, xz, bzip2 or lz4. Failures throw a
+// message that names the file.
+class LogBytes {
  public:
-  // `on_idle` is called, on the caller's thread, whenever a pipe has said nothing for a while.
-  ScanInput(std::string path, std::function<void()> on_idle);
-  ScanInput(const ScanInput&) = delete;
-  ScanInput& operator=(const ScanInput&) = delete;
+  // `on_idle` is called, on the caller's thread, whenever a pipe has said nothing for a while. With
+  // `reads_ahead`, a compressed file is unpacked on a thread of its own.
+  LogBytes(std::string path, std::function<void()> on_idle, bool reads_ahead = true);
+  LogBytes(const LogBytes&) = delete;
+  LogBytes& operator=(const LogBytes&) = delete;
 
   // The next bytes, valid until the next call. Empty at the end.
   std::string_view read();
