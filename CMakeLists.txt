@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(oddline VERSION 0.1.0 LANGUAGES CXX
+project(oddline VERSION 0.3.0 LANGUAGES CXX
   DESCRIPTION "Streaming log anomaly detection that explains itself")
 
 option(ODDLINE_FUZZ "Link the libFuzzer programs; needs clang" OFF)

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <boost/algorithm/string/trim.hpp>
 
+#include "config/cgroup.h"
 #include "config/listener_clashes.h"
 #include "config/read_file.h"
 #include "config/yaml_value.h"
@@ -28,34 +29,35 @@ HttpConfig read_http(const YamlValue& value) {
   return http;
 }
 
+constexpr std::size_t kLeastMemory = 128 << 20;
+
 Limits read_limits(const YamlValue& value) {
   value.allow_keys({"incident_retention", "max_incidents", "max_outbox", "max_memory"});
   Limits limits;
   if (const auto age = value.find("incident_retention")) limits.incident_retention = age->duration(1s);
   if (const auto count = value.find("max_incidents")) limits.max_incidents = count->number(1, 10'000'000);
   if (const auto count = value.find("max_outbox")) limits.max_outbox = count->number(1, 1'000'000);
-  if (const auto size = value.find("max_memory")) limits.max_memory = size->size(128 << 20, 1ULL << 40);
+  if (const auto size = value.find("max_memory")) limits.max_memory = size->size(kLeastMemory, 1ULL << 40);
   return limits;
 }
 
 // A request takes several times its size while it is decoded. Whichever of the two limits is left at its
-// default follows the other.
-void fit_requests_to_memory(const std::optional<YamlValue>& max_memory, Config& config) {
+// default follows the other. Both stay a fifth below what the machine allows, since the kernel counts its own
+// buffers for the process too.
+void fit_to_memory(const std::optional<YamlValue>& max_memory, std::size_t available, Config& config) {
   constexpr std::size_t kRequestsInMemory = 16;
-  if (!max_memory) {
-    config.limits.max_memory =
-        std::max(config.limits.max_memory, kRequestsInMemory * config.largest_request());
-    return;
-  }
-  const std::size_t most = config.limits.max_memory / kRequestsInMemory;
+  std::size_t& limit = config.limits.max_memory;
+  if (!max_memory) limit = std::max(limit, kRequestsInMemory * config.largest_request());
+  const std::size_t wanted = limit;
+  limit = std::clamp(available / 5 * 4, kLeastMemory, wanted);
   for (SourceConfig& source : config.sources) {
     std::size_t& size = source.ingest.max_request_bytes;
-    if (source.type != SourceType::http || size <= most) continue;
-    if (size != IngestConfig{}.max_request_bytes) {
+    if (source.type != SourceType::http) continue;
+    if (max_memory && size > wanted / kRequestsInMemory && size != IngestConfig{}.max_request_bytes) {
       max_memory->fail(fmt::format("it must be at least {} times the max_request_size of source {}",
                                    kRequestsInMemory, source.name));
     }
-    size = most;
+    size = std::min(size, limit / kRequestsInMemory);
   }
 }
 
@@ -132,7 +134,7 @@ std::size_t Config::largest_request() const {
   return largest;
 }
 
-Config parse_config(const std::string& yaml, const std::string& path) {
+Config parse_config(const std::string& yaml, const std::string& path, std::size_t available_memory) {
   const YamlValue root = YamlValue::parse(yaml, path);
   root.allow_keys({"state_dir", "http", "log_level", "workers", "limits", "streams", "sources", "sinks"});
   Config config;
@@ -148,7 +150,7 @@ Config parse_config(const std::string& yaml, const std::string& path) {
     config.sources = read_sources(*sources);
     check_listeners_are_apart(config, *sources);
   }
-  fit_requests_to_memory(limits ? limits->find("max_memory") : std::nullopt, config);
+  fit_to_memory(limits ? limits->find("max_memory") : std::nullopt, available_memory, config);
   if (const auto streams = root.find("streams")) read_streams(*streams, config);
   const auto sinks = root.find("sinks");
   config.sinks = sinks ? read_sinks(*sinks) : std::vector{SinkConfig{.name = "stdout"}};
@@ -156,7 +158,7 @@ Config parse_config(const std::string& yaml, const std::string& path) {
 }
 
 Config load_config(const std::string& path) {
-  return parse_config(read_small_file(path, kMaxConfigBytes), path);
+  return parse_config(read_small_file(path, kMaxConfigBytes), path, cgroup_memory_limit());
 }
 
 }  // namespace oddline

@@ -64,6 +64,7 @@ struct Config {
 
 // Both throw a message with file and line. They check values only: no secret is read, no port opened.
 Config load_config(const std::string& path);
-Config parse_config(const std::string& yaml, const std::string& path);
+Config parse_config(const std::string& yaml, const std::string& path,
+                    std::size_t available_memory = SIZE_MAX);
 
 }  // namespace oddline

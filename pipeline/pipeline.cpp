@@ -50,6 +50,8 @@ void Pipeline::tick(Time now) { parts_->router.tick(now); }
 
 void Pipeline::interrupt() { parts_->router.interrupt(); }
 
+void Pipeline::depart(std::string_view container) { parts_->router.depart(container); }
+
 void Pipeline::finish() {
   for (const auto& detector : parts_->router.detectors()) detector->finish();
 }

@@ -47,6 +47,10 @@ class Pipeline {
   // A pipeline that was loaded starts this way.
   void interrupt();
 
+  // The last log of this container has been removed, or with an empty name, the last of all. The streams that
+  // they fed are no longer watched until their next record, so that is no silence.
+  void depart(std::string_view container);
+
   // Resolves every open incident, at the end of a scan.
   void finish();
 

@@ -12,6 +12,10 @@ namespace {
 
 namespace json = boost::json;
 
+bool feeds(const SourceStatus& source, const StreamStatus& stream) {
+  return source.stream == configured_stream(stream.name) || source.stream == partitioned_stream(stream.name);
+}
+
 json::object stream_json(const StreamStatus& stream, const WorkerStatus& worker,
                          const std::vector<SourceStatus>& sources) {
   json::object out{{"name", stream.name},         {"state", stream.learning ? "learning" : "watching"},
@@ -22,9 +26,10 @@ json::object stream_json(const StreamStatus& stream, const WorkerStatus& worker,
   if (stream.muted_until > wall_time()) set_if_any(out, "muted_until", stream.muted_until);
   set_if_any(out, "model", worker.model);
   for (const SourceStatus& source : sources) {
-    const bool feeds =
-        source.stream == configured_stream(stream.name) || source.stream == partitioned_stream(stream.name);
-    if (feeds && !source.problem.empty()) out["failing_source"] = source.name;
+    // The streams that are split from it have been read, and so have most likely nothing to do with the
+    // problem.
+    const bool is_spared = source.problem_is_partial && stream.name != source.stream;
+    if (feeds(source, stream) && !source.problem.empty() && !is_spared) out["failing_source"] = source.name;
   }
   if (const std::string& parent = worker.streams.front().name; parent != stream.name) {
     out["parent"] = parent;
@@ -51,9 +56,21 @@ json::object group_json(const GroupStatus& group) {
   return {{"group", group.group}, {"topic", group.topic}, {"partitions", std::move(partitions)}};
 }
 
-json::object source_json(const SourceStatus& source) {
+// A source's counters start with the process, and its streams' records do not.
+std::string_view state_of(const SourceStatus& source, const std::vector<WorkerStatus>& workers) {
+  if (source.read.lines > 0) return "reading";
+  for (const WorkerStatus& worker : workers) {
+    for (const StreamStatus& stream : worker.streams) {
+      if (feeds(source, stream) && stream.records > 0) return "quiet";
+    }
+  }
+  return "unread";
+}
+
+json::object source_json(const SourceStatus& source, const std::vector<WorkerStatus>& workers) {
   json::object out{{"name", source.name},
                    {"stream", source.stream},
+                   {"state", state_of(source, workers)},
                    {"lines", source.read.lines},
                    {"bytes", source.bytes},
                    {"truncated", source.read.truncated},
@@ -104,7 +121,7 @@ Answer get_status(const Engine& engine, const Parameters&) {
       streams.emplace_back(stream_json(stream, worker, status.sources));
   }
   json::array& sources = out["sources"].emplace_array();
-  for (const SourceStatus& source : status.sources) sources.emplace_back(source_json(source));
+  for (const SourceStatus& source : status.sources) sources.emplace_back(source_json(source, status.workers));
   json::array& sinks = out["sinks"].emplace_array();
   for (const SinkStatus& sink : status.sinks) sinks.emplace_back(sink_json(sink));
   return out;

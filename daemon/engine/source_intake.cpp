@@ -121,10 +121,11 @@ std::unique_ptr<Channel> SourceIntake::open(std::string origin, std::string key)
 
 void SourceIntake::forget(const std::string& key) { worker_->forget({context_, context_->name(), key}); }
 
-void SourceIntake::set_problem(std::string text) {
+void SourceIntake::set_problem(std::string text, bool is_partial) {
   const std::lock_guard lock(status_mutex_);
   log_change_of_problem(status_, text);
   status_.problem = std::move(text);
+  status_.problem_is_partial = is_partial;
 }
 
 void SourceIntake::count(const char* event, std::uint64_t amount) {

@@ -33,7 +33,9 @@ class SourceIntake : public Intake, public std::enable_shared_from_this<SourceIn
   std::unique_ptr<Channel> open(std::string origin, std::string key) override;
   std::vector<StoredPosition> stored_positions() const override { return stored_positions_; }
   void forget(const std::string& key) override;
-  void set_problem(std::string text) override;
+  void depart(const std::string& container) override { worker_->depart(container); }
+  void set_problem(std::string text) override { set_problem(std::move(text), false); }
+  void set_partial_problem(std::string text) override { set_problem(std::move(text), true); }
   void count(const char* event, std::uint64_t amount) override;
 
   // Resumes the waiting channels that have room, the longest waiting first. The worker's progress triggers
@@ -45,6 +47,7 @@ class SourceIntake : public Intake, public std::enable_shared_from_this<SourceIn
  private:
   class QueueChannel;
 
+  void set_problem(std::string text, bool is_partial);
   void resume_soon();
 
   const std::shared_ptr<SourceContext> context_;

@@ -53,6 +53,7 @@ struct SourceStatus {
   ReaderCounts read;
   std::map<std::string, std::uint64_t> events;
   std::optional<GroupStatus> kafka;
+  bool problem_is_partial = false;  // Its other origins are being read.
 };
 
 // A configured stream.

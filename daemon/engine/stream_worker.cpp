@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "daemon/engine/clock.h"
+#include "daemon/engine/stream_loading.h"
 #include "daemon/sources/bulk_read.h"
-#include "storage/format.h"
 
 namespace oddline {
 namespace {
@@ -44,14 +44,8 @@ StreamWorker::StreamWorker(std::string name, const StreamSettings& settings, con
     : name_(std::move(name)),
       services_(std::move(services)),
       pipeline_(name_, settings, UntimedRecords::arrival, services_.episodes),
-      origins_(pipeline_, store.read_positions(name_), services_.memory->lines) {
-  store.read_state(name_, [this](const StateKey& key, std::string_view value) {
-    try {
-      pipeline_.load(key, value);
-    } catch (const std::exception& error) {
-      throw DamagedState("stream " + name_ + ": " + error.what());
-    }
-  });
+      origins_(pipeline_, store.read_positions(name_), services_.memory->lines),
+      next_changes_(load_stream(store, name_, settings.key, pipeline_)) {
   learned_.set(pipeline_.memory_bytes());
   publish_status();
 }
@@ -107,6 +101,10 @@ void StreamWorker::close(ChannelId id) {
 
 void StreamWorker::forget(OriginSpec spec) {
   post([this, spec = std::move(spec)] { origins_.forget(spec, wall_time()); });
+}
+
+void StreamWorker::depart(std::string container) {
+  post([this, container = std::move(container)] { pipeline_.depart(container); });
 }
 
 bool StreamWorker::tick() {
@@ -256,7 +254,7 @@ void StreamWorker::attend() {
 void StreamWorker::commit() {
   if (submitted_) return;
   if (pipeline_.has_alerts()) next_alert_commit_ = Clock::now() + kAlertCommitGap;
-  Changes changes(name_);
+  Changes changes = std::exchange(next_changes_, Changes(name_));
   for (IncidentEvent& event : pipeline_.take_events()) {
     if (event.type == IncidentEvent::Type::opened && !event.muted) ++incidents_opened_[event.incident.kind];
     std::vector<std::string> queues = services_.queues_for(event);

@@ -48,6 +48,7 @@ class StreamWorker : public std::enable_shared_from_this<StreamWorker> {
   void fetch(ChannelId id, BacklogReader backlog, Task done);
   void close(ChannelId id);
   void forget(OriginSpec spec);
+  void depart(std::string container);
 
   // Tells it that a source is waiting for room, so that the lack of input is no silence.
   void note_held_back() { last_held_back_ = Clock::now(); }
@@ -103,6 +104,7 @@ class StreamWorker : public std::enable_shared_from_this<StreamWorker> {
   // Used by tasks only.
   Pipeline pipeline_;
   OriginTable origins_;
+  Changes next_changes_;
   std::shared_ptr<ModelFile> model_ = std::make_shared<ModelFile>("");
   std::unique_ptr<char[]> backlog_buffer_;
   MemoryShare::Claim backlog_claim_{services_.memory->queues};

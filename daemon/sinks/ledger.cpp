@@ -21,11 +21,24 @@ Told first_told(const Incident& incident, Time now) {
   return {.first = now, .movable = !partitioned_stream(incident.stream).empty()};
 }
 
-const Told* Ledger::find(const std::string& id) {
-  if (!std::exchange(loaded_, true)) {
-    for (const auto& [key, value] : outbox_.notes(queue_, kPrefix))
-      decode(value, entries_[key.substr(kPrefix.size())]);
+void Ledger::load() {
+  if (std::exchange(loaded_, true)) return;
+  for (const auto& [key, value] : outbox_.notes(queue_, kPrefix))
+    decode(value, entries_[key.substr(kPrefix.size())]);
+}
+
+std::string Ledger::finished_storm() {
+  load();
+  for (const auto& entry : entries_) {
+    const auto storm_of = [](const auto& other) -> const std::string& { return other.second.storm; };
+    if (entry.first == entry.second.storm && std::ranges::count(entries_, entry.first, storm_of) == 1)
+      return entry.first;
   }
+  return {};
+}
+
+const Told* Ledger::find(const std::string& id) {
+  load();
   const auto found = entries_.find(id);
   return found == entries_.end() ? nullptr : &found->second;
 }

@@ -25,6 +25,7 @@ struct Told {
   std::string title;               // Of the first message.
   Severity severity = Severity::info;
   std::vector<std::string> causes;  // The best last.
+  std::string storm;  // The id of the digest that stands for it. A digest's own entry has its own id here.
 
   bool operator==(const Told&) const = default;
   void fields(auto& field) {
@@ -35,6 +36,7 @@ struct Told {
     field(5, title);
     field(6, severity);
     field(7, causes);
+    field(8, storm);
   }
 };
 
@@ -51,8 +53,12 @@ class Ledger {
   const Told* find(const std::string& id);
   void put(const std::string& id, Told told);  // Past a limit, the oldest is forgotten.
   void erase(const std::string& id);
+  // The id of a digest all of whose episodes have ended, or an empty one.
+  std::string finished_storm();
 
  private:
+  void load();
+
   Outbox& outbox_;
   const std::string queue_;
   bool loaded_ = false;

@@ -45,7 +45,7 @@ Instant MessageSender::step(const std::stop_token& cancel) {
     send_due(cancel);
   } else {
     auto alerts = parts_.outbox.read(parts_.destination.queue, handled_, transport_->batch_size());
-    if (alerts.empty()) return next_due();
+    if (alerts.empty() && !end_storm(cancel)) return next_due();
     for (QueuedAlert& alert : alerts) {
       const std::uint64_t sequence = alert.sequence;
       if (!handle(std::move(alert), cancel)) break;
@@ -197,6 +197,12 @@ bool MessageSender::tell(const QueuedAlert& alert, const std::stop_token& cancel
 
 bool MessageSender::send(Digest& digest, const std::string& id, const std::stop_token& cancel) {
   Notice notice = digest.notice(id, parts_.destination.external_url);
+  if (sink_.audience() == Audience::pager) {
+    if (const Told* told = ledger_.find(id)) notice.told = *told;
+    notice.told.first = parts_.clock.wall();
+    notice.told.storm = id;
+    ledger_.put(id, notice.told);
+  }
   const Outcome outcome = deliver(notice, cancel);
   const bool rejected = outcome.result == Outcome::Result::rejected;
   note(outcome, rejected ? digest.sequences().size() : 1);
@@ -204,6 +210,21 @@ bool MessageSender::send(Digest& digest, const std::string& id, const std::stop_
   if (!rejected) parts_.health.count_condensed(digest.sequences().size());
   std::ranges::copy(digest.sequences(), std::back_inserter(finished_));
   digest.clear();
+  return true;
+}
+
+// A pager keeps a storm's digest open like an episode. Returns whether there was one to end.
+bool MessageSender::end_storm(const std::stop_token& cancel) {
+  const std::string id =
+      sink_.audience() == Audience::pager && storm_.empty() ? ledger_.finished_storm() : "";
+  if (id.empty()) return false;
+  Notice notice{
+      .type = IncidentEvent::Type::resolved,
+      .incident = {.id = id, .stream = "oddline", .resolved = true, .findings = {{.title = "Alert storm"}}},
+      .told = *ledger_.find(id)};
+  const Outcome outcome = deliver(notice, cancel);
+  note(outcome, 1);
+  if (!outcome.failed()) ledger_.erase(id);
   return true;
 }
 
@@ -263,6 +284,7 @@ void MessageSender::remember(const QueuedAlert& alert, const Notice* sent) {
   if (alert.incident.resolved) return ledger_.erase(subject);
   Told told = told_of(alert);
   told.how = std::max(told.how, sent != nullptr ? Told::How::singly : Told::How::in_digest);
+  if (sent == nullptr) told.storm = storm_id_;
   if (sent != nullptr && by_episode_) {
     if (told.title.empty()) told.title = summary(*sent);
     told.severity = std::max(told.severity, sent->severity());

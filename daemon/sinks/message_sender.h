@@ -42,6 +42,7 @@ class MessageSender final : public Sender {
   bool tell(const QueuedAlert& alert, const std::stop_token& cancel);
   bool send(Digest& digest, const std::string& id, const std::stop_token& cancel);
 
+  bool end_storm(const std::stop_token& cancel);
   Outcome deliver(Notice& notice, const std::stop_token& cancel);
   Notice notice_of(const QueuedAlert& alert);
   const std::string& subject_of(const QueuedAlert& alert) const;

@@ -89,9 +89,13 @@ class Intake {
   virtual std::vector<StoredPosition> stored_positions() const = 0;
   // Releases what a closed channel left held, and deletes its position.
   virtual void forget(const std::string& key) = 0;
+  // The last log of this container has been removed, or with an empty name, the source's last of all.
+  virtual void depart(const std::string& /*container*/) {}
 
   // Shown by `status`; an empty text means healthy again.
   virtual void set_problem(std::string text) = 0;
+  // The same, while other origins are being read as usual.
+  virtual void set_partial_problem(std::string text) { set_problem(std::move(text)); }
   // Adds to oddline_source_events_total{source, event}, for drops, truncations, refusals and pauses.
   // `event` is a fixed word of ours, never log text.
   virtual void count(const char* event, std::uint64_t amount = 1) = 0;

@@ -167,7 +167,7 @@ interface Status {
   storage: { incidents: number; problem?: string };
   memory?: { problem?: string };
   streams: StreamStatus[];
-  sources: { name: string; lines: number; problem?: string; kafka?: KafkaGroup }[];
+  sources: { name: string; state: string; lines: number; problem?: string; kafka?: KafkaGroup }[];
   sinks: {
     name: string;
     delivered: number;

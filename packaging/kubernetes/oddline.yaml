@@ -24,7 +24,7 @@ data:
       listen: 0.0.0.0:9514                 # For the probes and Prometheus. The API needs a token.
       external_url: http://localhost:9514  # Through kubectl port-forward.
     limits:
-      max_memory: 512MiB                   # Keep it below the container's limit.
+      max_memory: 512MiB                   # It stays a fifth below the container's limit.
     sources:
       - type: file
         stream: pods
@@ -57,16 +57,16 @@ spec:
         supplementalGroups: [0]  # containerd lets root's group read pod logs.
         seccompProfile: {type: RuntimeDefault}
       initContainers:
-        # kubelet makes the state folder for root.
+        # kubelet makes the state folder for root, and an earlier pod may have run as another user.
         - name: own-state
-          image: localhost/oddline:0.1.0
-          command: [/bin/chown, "65532:65532", /var/lib/oddline]
+          image: &image localhost/oddline:0.3.0
+          command: [/bin/chown, -R, "65532:65532", /var/lib/oddline]
           securityContext:
             runAsNonRoot: false
             runAsUser: 0
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
-            capabilities: {drop: [ALL], add: [CHOWN]}
+            capabilities: {drop: [ALL], add: [CHOWN, DAC_OVERRIDE]}
           resources:
             requests: {cpu: 10m, memory: 32Mi}
             limits: {memory: 32Mi}
@@ -74,7 +74,7 @@ spec:
             - {name: state, mountPath: /var/lib/oddline}
       containers:
         - name: oddline
-          image: localhost/oddline:0.1.0
+          image: *image
           env:
             - name: ODDLINE_HOST_NAME  # Alerts name the node, which outlives the pod.
               valueFrom: {fieldRef: {fieldPath: spec.nodeName}}

@@ -198,6 +198,13 @@ void Detector::interrupt() {
   scene_.clock.interrupt();
 }
 
+void Detector::depart() {
+  finish();
+  interrupt();
+  if (scene_.role == Role::live) scene_.role = Role::history;
+  changed_ = true;
+}
+
 bool Detector::is_still_learning(Role role, Time now) const {
   const std::uint64_t records = scene_.model.totals.records;
   const std::uint64_t run = records - scene_.model.totals.last_new_word;

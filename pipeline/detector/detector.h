@@ -28,6 +28,8 @@ class Detector final : public Stream {
   void finish();
   // Nothing was listened for since the last record.
   void interrupt();
+  // Its writer is gone on purpose, so nothing is expected of it until its next record.
+  void depart();
   void apply_policy();
   IncidentTracker& incidents() { return scene_.incidents; }
 

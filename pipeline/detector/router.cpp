@@ -9,6 +9,7 @@ namespace oddline {
 namespace {
 
 constexpr std::size_t kLongestKey = 100;
+constexpr std::size_t kLongestWorkloadKey = 200;  // "namespace/workload/container", each of up to 63.
 constexpr std::size_t kMostKeyValues = 100'000;
 // A keyed stream that has said nothing for this long is forgotten; sooner if a new key needs its place.
 constexpr Duration kIdleKey = std::chrono::days(35);
@@ -37,9 +38,13 @@ std::string normalised(std::string_view value, StreamKey key) {
   const bool is_transient = key == StreamKey::unit && value.ends_with(".scope");
   if (key == StreamKey::unit) value = ascii::before(value, '@');
   if (is_transient) value = ascii::before(value, '-');
+  const bool is_workload =
+      key == StreamKey::container && std::ranges::count(value, '/') == 2 && !value.starts_with('/');
   std::string name;
-  for (const char c : cut_text(value, kLongestKey))
-    name += ascii::is_alnum(c) || ascii::is_beyond(c) || c == '.' || c == '-' ? c : '_';
+  for (const char c : cut_text(value, is_workload ? kLongestWorkloadKey : kLongestKey)) {
+    const bool is_kept = c == '.' || c == '-' || (c == '/' && is_workload);
+    name += ascii::is_alnum(c) || ascii::is_beyond(c) || is_kept ? c : '_';
+  }
   return name;
 }
 
@@ -96,6 +101,15 @@ void Router::tick(Time now) {
 void Router::interrupt() {
   replay_clock_.interrupt();
   for (const auto& detector : detectors_) detector->interrupt();
+}
+
+void Router::depart(std::string_view container) {
+  if (container.empty()) {
+    for (const auto& detector : detectors_) detector->depart();
+  } else if (policy.settings.key == StreamKey::container) {
+    if (Detector* detector = find(name_ + '/' + normalised(container, StreamKey::container), false))
+      detector->depart();
+  }
 }
 
 Detector& Router::detector_of(std::string_view value) {

@@ -21,6 +21,7 @@ class Router {
   void set_message_key(std::string_view key);
   void tick(Time now);
   void interrupt();
+  void depart(std::string_view container);
 
   Explanation explain(const Record& record);
   bool would_alert(const Record& record);

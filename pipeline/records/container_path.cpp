@@ -6,11 +6,14 @@ namespace oddline {
 namespace {
 
 // A pod's name ends in a StatefulSet's ordinal, or in five random characters, which may follow a ReplicaSet's
-// hash or a CronJob's time. Kubernetes leaves vowels out of what it generates, so that it spells no word.
+// hash or a CronJob's time. Kubernetes leaves vowels out of what it generates, so that it spells no word. A
+// name that would be too long is cut before the random characters, anywhere in or before the hash.
 std::string workload_of(std::string pod) {
   static const RE2 generated(
       R"((?:(?:-[bcdfghj-np-tv-xz24-9]{6,10}|-\d{8,})?-[bcdfghj-np-tv-xz24-9]{5}|-\d+)$)");
-  RE2::Replace(&pod, generated, "");
+  static const RE2 cut(R"((?:-[bcdfghj-np-tv-xz24-9]{1,10}|-\d+)?-?[bcdfghj-np-tv-xz24-9]{5}$)");
+  constexpr std::size_t kLongestName = 63;
+  if (pod.size() != kLongestName || !RE2::Replace(&pod, cut, "")) RE2::Replace(&pod, generated, "");
   return pod;
 }
 

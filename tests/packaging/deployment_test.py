@@ -177,7 +177,8 @@ class DaemonSet(Case):
             *("--groups=" + ",".join(map(str, security["supplementalGroups"])), root),
         ]
 
-    def start_pod(self, pod):
+    def start_pod(self, pod, capabilities="0+"):
+        """Root keeps the three capabilities that serve to enter the image."""
         for container in pod["initContainers"]:
             run(*self.command_for(pod, container), *container["command"])
         (container,) = pod["containers"]
@@ -187,7 +188,7 @@ class DaemonSet(Case):
         for kind in ("startupProbe", "livenessProbe", "readinessProbe"):
             probe = container[kind]["httpGet"]
             eventually(lambda probe=probe: get(f"http://127.0.0.1:{ports[probe['port']]}{probe['path']}"))
-        self.assertRegex(Path(f"/proc/{process.pid}/status").read_text(), r"CapEff:\s+0+\n")
+        self.assertRegex(Path(f"/proc/{process.pid}/status").read_text(), rf"CapEff:\s+{capabilities}\n")
         return process
 
     def stop_pod(self, process):
@@ -254,6 +255,14 @@ class DaemonSet(Case):
         )
         eventually(lambda: sum(self.records().values()) == 10 + 6227)
         eventually(lambda: any("volume detached" in body for body in alerts))
+        self.assertEqual(set(self.records()), {"pods/shop/web/app", "pods/shop/db/app"})
+        self.stop_pod(process)
+
+        # The manual's remedy for logs that only root may read.
+        pod["containers"][0]["securityContext"]["runAsUser"] = 0
+        pod["initContainers"][0]["command"][-2] = "0:0"
+        process = self.start_pod(pod, capabilities="0+400c0")
+        self.assertEqual(sum(self.records().values()), 10 + 6227)
         self.stop_pod(process)
 
 

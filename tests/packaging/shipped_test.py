@@ -137,6 +137,10 @@ class Manual(unittest.TestCase):
                             anchor, [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings]
                         )
 
+    def test_the_kubernetes_manifest_names_this_version(self):
+        manifest = (ROOT / "packaging/kubernetes/oddline.yaml").read_text()
+        self.assertEqual(re.findall(r"localhost/oddline:(\S+)", manifest), run(PROGRAM, "--version").split()[1:])
+
 
 class Prerequisites(Case):
     def test_quickstart_without_debians_tools_names_what_is_missing(self):

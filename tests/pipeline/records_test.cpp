@@ -235,6 +235,18 @@ TEST(Lines, AJsonArrayMayBeLongerThanARecord) {
   EXPECT_EQ(records.all[100].line, 2);
 }
 
+TEST(Containers, ReplicasShareANameWhereverKubernetesCutsTheirs) {
+  const std::string longest = "payments-reconciliation-and-settlements-forallregionsandallcurrencies";
+  for (std::size_t length = 42; length <= 63; ++length) {
+    const std::string workload = longest.substr(0, length - 1) + 'e';
+    for (const std::string generated : {"-7d9f8b6c54-", "-5c6b9d4f7-", "-29123456-", "-"}) {
+      const std::string pod = (workload + generated).substr(0, 58) + "x2kqz";
+      EXPECT_EQ(container_of_path("/var/log/pods/prod_" + pod + "_" + std::string(32, 'a') + "/web/0.log"),
+                "prod/" + workload.substr(0, 58) + "/web");
+    }
+  }
+}
+
 TEST(Containers, ReplicasAndRolloutsShareAName) {
   const std::string id(64, 'a');
   for (const std::string pod : {"till-api-7d9f8b6c54-x2kqz", "till-api-5c6b9d4f7-bn8wm", "till-api-0",

@@ -224,6 +224,22 @@ TEST_F(Delivery, PagerDutyResolutionsAreNeverCondensed) {
   EXPECT_EQ(text_at(events[2], "/dedup_key"), text_at(events[0], "/dedup_key"));
 }
 
+TEST_F(Delivery, AStormsPageIsResolvedWithTheLastOfItsIncidents) {
+  SenderRig rig(sink("type: pagerduty, budget: {alerts: 1}, routing_key: " + kRoutingKey));
+  for (const char* id : {"a", "b", "c"}) rig.queue(opened(id));
+  rig.run(1min);
+  rig.queue(resolved(opened("b")));
+  rig.run(1h);
+  EXPECT_EQ(receiver.requests().size(), 2);
+  rig.restart();
+  rig.queue(resolved(opened("c")));
+  rig.run(1h);
+  const auto events = receiver.bodies();
+  ASSERT_EQ(events.size(), 3);
+  EXPECT_EQ(text_at(events[2], "/event_action"), "resolve");
+  EXPECT_EQ(text_at(events[2], "/dedup_key"), text_at(events[1], "/dedup_key"));
+}
+
 RC_GTEST_PROP(Budget, EveryIncidentIsToldWhateverThePausesAndRestarts, ()) {
   const TempFolder folder;
   SenderRig rig(fmt::format("{{type: file, path: {}, budget: {{alerts: 2, per: 1m}}}}", folder / "alerts"));

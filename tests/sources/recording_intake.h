@@ -25,6 +25,8 @@ class RecordingIntake : public Intake {
   std::vector<StoredPosition> stored_positions() const override;
   void forget(const std::string& key) override;
   void set_problem(std::string text) override { problem = std::move(text); }
+  void set_partial_problem(std::string text) override { problem = partial_problem = std::move(text); }
+  void depart(const std::string& container) override { departed.push_back(container); }
   void count(const char* event, std::uint64_t amount) override { events[event] += amount; }
 
   // How many more batches there is room for. Waiting channels resume.
@@ -32,6 +34,8 @@ class RecordingIntake : public Intake {
 
   State state;
   std::string problem;
+  std::string partial_problem;  // The last.
+  Lines departed;
   std::map<std::string, std::uint64_t> events;
   Lines origins;
   std::size_t backlog_bytes = 0;  // That it has fetched for itself.

@@ -339,6 +339,46 @@ TEST_F(Tail, EditedExclusionsLeaveANewUnreadableFileLive) {
   EXPECT_EQ(intake.state.history, Lines{"debug.log"});
 }
 
+TEST_F(Tail, AWorkloadDepartsWithItsLastPodAlsoWhileTheDaemonIsDown) {
+  const auto pod = [](const std::string& name) { return "shop_" + name + "_" + std::string(32, 'a'); };
+  for (const char* name : {"web-0", "web-1", "cart-0", "db-0"}) {
+    fs::create_directories(folder / (pod(name) + "/app"));
+    folder.write(pod(name) + "/app/0.log", std::string(name) + " is up\n");
+  }
+  start({"*/*/*.log"});
+  fs::remove_all(folder / pod("web-0"));
+  pass(12s);
+  EXPECT_EQ(intake.departed, Lines{});
+  remove(pod("web-1") + "/app/0.log");
+  pass(12s);
+  EXPECT_EQ(intake.departed, Lines{"shop/web/app"});
+  kill();
+  fs::remove_all(folder / pod("cart-0"));
+  start();
+  pass(12s);
+  fs::remove_all(folder / pod("db-0"));
+  pass(12s);
+  EXPECT_EQ(intake.departed, (Lines{"shop/web/app", "shop/cart/app", ""}));
+}
+
+TEST_F(Tail, ALogThatIsRotatedAndNeverWrittenAgainHasNotDeparted) {
+  folder.write("app.log", "last words\n");
+  start({"app.log"});
+  shell("gzip app.log");
+  pass(1min);
+  EXPECT_EQ(intake.departed, Lines{});
+}
+
+TEST_F(Tail, ALinkIntoAMissingFolderIsAProblemOfThatLinkAlone) {
+  folder.write("a.log", "up\n");
+  fs::create_symlink(folder / "docker/ab/ab-json.log", folder / "b.log");
+  start({"*.log"});
+  EXPECT_THAT(intake.partial_problem, HasSubstr(folder / "b.log links into " + folder / "docker/ab/"));
+  remove("b.log");
+  pass(10s);
+  EXPECT_EQ(intake.problem, "");
+}
+
 TEST_F(Tail, AFolderOrAPipeGetsAdvice) {
   fs::create_directory(folder / "logs");
   mkfifo((folder / "pipe").c_str(), 0600);

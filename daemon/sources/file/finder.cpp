@@ -136,6 +136,7 @@ class Walk {
     listing_.interests[folder].insert(literal_pattern(name));
     if (is_excluded(config_.exclude, path) || is_binary_name(name)) return;
     add(path, target, true);
+    if (list(folder).error == ENOENT) listing_.dangling[path] = folder;
     for (const Entry* entry : named(folder, name)) {
       if (entry->name != name) take(folder, *entry, false, path);
     }

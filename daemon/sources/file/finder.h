@@ -48,10 +48,11 @@ struct FoundFile {
 using Interests = std::map<std::string, std::set<std::string>>;
 
 struct Listing {
-  std::map<FileId, FoundFile> files;      // Once each, however many paths lead to them.
-  std::vector<FoundFile> archives;        // Of such files, oldest first.
-  std::map<std::string, int> unreadable;  // Paths, with errno.
-  std::vector<std::string> barren;        // Patterns that led to no file.
+  std::map<FileId, FoundFile> files;            // Once each, however many paths lead to them.
+  std::vector<FoundFile> archives;              // Of such files, oldest first.
+  std::map<std::string, int> unreadable;        // Paths, with errno.
+  std::map<std::string, std::string> dangling;  // Links into a folder that does not exist, with that folder.
+  std::vector<std::string> barren;              // Patterns that led to no file.
   Interests interests;
 };
 

@@ -4,9 +4,12 @@
 
 #include <algorithm>
 #include <charconv>
+#include <filesystem>
 #include <vector>
 
+#include "daemon/sources/file/names.h"
 #include "daemon/sources/file/rotated_history.h"
+#include "pipeline/records/container_path.h"
 
 namespace oddline::tail {
 namespace {
@@ -23,6 +26,12 @@ constexpr Duration kMaxDormancy = 7 * 24h;
 constexpr std::size_t kMaxDormant = 10'000;
 constexpr std::size_t kReadsPerTurn = 8;
 constexpr std::size_t kReadsAtFinish = 256;
+constexpr const char* kLostWhileDown = "it went away while oddline was down";
+
+bool is_vacated(const std::string& folder) {
+  std::error_code error;
+  return std::filesystem::is_empty(folder, error) || error == std::errc::no_such_file_or_directory;
+}
 
 }  // namespace
 
@@ -87,6 +96,7 @@ void Tailer::restore(Instant now) {
       Entry& entry = entries_.try_emplace(key, intake_, key, *cursor, position.offset).first->second;
       entry.missing_since = now;
       entry.unsure = true;
+      entry.container = container_of_path(cursor->real_path);
     } else {
       intake_.count("position_unreadable");
     }
@@ -188,11 +198,18 @@ bool Tailer::retire_if_due(Key key, Instant now) {
     give_up(key, now);
     return true;
   }
+  // Rotation leaves something in the folder. A file system that is no longer mounted deletes nothing.
+  if ((deleted || (!entry.container.empty() && !file.attached())) &&
+      is_vacated(folder_of(file.cursor().real_path))) {
+    if (entry.unsure && !file.cursor().finished) note_loss(file.cursor().real_path, kLostWhileDown, now);
+    retire_removed(key);
+    return true;
+  }
   if (entry.overwritten && file.last_seen_unread() > 0) {
     intake_.count("bytes_given_up", file.last_seen_unread());
     note_loss(file.cursor().real_path, "it was truncated before it had been read", now);
   } else if (std::exchange(entry.unsure, false) && !file.cursor().finished) {
-    note_loss(file.cursor().real_path, "it went away while oddline was down", now);
+    note_loss(file.cursor().real_path, kLostWhileDown, now);
   }
   const bool was_pruned = file.cursor().finished && file.looks_rotated();
   if (deleted || was_pruned || entry.overwritten || entry.dormant || file.cursor().fingerprint.empty()) {
@@ -204,6 +221,18 @@ bool Tailer::retire_if_due(Key key, Instant now) {
   file.close();
   entry.dormant = true;
   return false;
+}
+
+// For a log that was taken away with all its kin, as when a pod leaves the node.
+void Tailer::retire_removed(Key key) {
+  const std::string container = entries_.at(key).container;
+  forget(key);
+  bool has_others = false;
+  for (const auto& [other, entry] : entries_) {
+    if (!entry.dormant && entry.container == container) return;
+    has_others = has_others || !entry.dormant;
+  }
+  if (!has_others || !container.empty()) intake_.depart(has_others ? container : "");
 }
 
 // An open deleted file keeps its disk space. The oldest go first.
@@ -249,6 +278,7 @@ void Tailer::attach(Key key, Descriptor descriptor, const FoundFile& found, Inst
   entry.file.attach(std::move(descriptor), found);
   entry.attached_at = now;
   entry.matched = found.matched;
+  entry.container = container_of_path(found.path);
   entry.missing_since.reset();
   entry.searched.clear();
   entry.overwritten = false;

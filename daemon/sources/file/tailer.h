@@ -54,6 +54,7 @@ class Tailer {
         : file(intake, std::to_string(key), std::move(cursor), offset) {}
 
     FollowedFile file;
+    std::string container;                 // Whose log it is, if its path says so.
     std::optional<Instant> missing_since;  // No listed file holds the content.
     std::optional<Unpacking> unpacking;    // It is being read from an archive.
     std::set<FileId> searched;             // The archives that were asked for it since it went missing.
@@ -105,6 +106,7 @@ class Tailer {
   void look_after_files(Instant now);
   void rest_finished_files(Instant now);
   bool retire_if_due(Key key, Instant now);
+  void retire_removed(Key key);
   void give_up_excess(Instant now);
   void give_up(Key key, Instant now);
   void note_loss(const std::string& path, const std::string& cause, Instant now);
@@ -170,7 +172,8 @@ class Tailer {
 
   std::optional<Instant> barren_since_;
   Losses losses_;
-  std::string problem_;
+  std::map<std::string, Instant> dangling_since_;
+  std::pair<std::string, bool> problem_;  // With whether it is partial.
 };
 
 }  // namespace oddline::tail

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
@@ -45,6 +46,20 @@ void Tailer::report(const Listing& listing, Instant now) {
                                        : std::strerror(error)));
   }
 
+  std::erase_if(dangling_since_, [&](const auto& link) { return !listing.dangling.contains(link.first); });
+  std::vector<std::string> dangling;
+  for (const auto& [link, target] : listing.dangling) {
+    const Instant since =
+        dangling_since_.try_emplace(link, now == *started_ ? now - kBarrenPatience : now).first->second;
+    if (now - since >= kBarrenPatience) dangling.push_back(link);
+  }
+  if (!dangling.empty()) {
+    problems.push_back(
+        fmt::format("{}{} links into {}, which is not there; in a container, mount it", dangling.front(),
+                    dangling.size() > 1 ? fmt::format(", like {} more,", dangling.size() - 1) : "",
+                    listing.dangling.at(dangling.front())));
+  }
+
   if (listing.barren.empty()) {
     barren_since_.reset();
   } else if (!barren_since_) {
@@ -61,9 +76,13 @@ void Tailer::report(const Listing& listing, Instant now) {
         losses_.count > 1 ? fmt::format("{} files, last from ", losses_.count) : "", losses_.latest));
   }
 
-  std::string problem = fmt::to_string(fmt::join(problems, "; "));
-  if (problem != problem_) intake_.set_problem(problem);
+  const bool reads_others = std::ranges::any_of(entries_, [](const auto& pair) {
+    return pair.second.file.attached() && pair.second.file.error() == 0 && !pair.second.missing_since;
+  });
+  std::pair problem(fmt::to_string(fmt::join(problems, "; ")), reads_others && !problems.empty());
+  if (problem == problem_) return;
   problem_ = std::move(problem);
+  problem_.second ? intake_.set_partial_problem(problem_.first) : intake_.set_problem(problem_.first);
 }
 
 }  // namespace oddline::tail

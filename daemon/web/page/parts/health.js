@@ -39,7 +39,9 @@ export function plumbing(sources, sinks) {
       sources.map((source) =>
         row(
           source,
-          source.lines > 0 ? badge("reading", "good") : badge("nothing read yet"),
+          source.state === "unread"
+            ? badge("nothing read yet")
+            : badge(source.state === "quiet" ? "nothing new since the start" : "reading", "good"),
           counted(source.lines, "line"),
         ),
       ),
