@@ -64,7 +64,9 @@ struct Explanation {
   double score = 0;
   double threshold = 0;
   double bias = 0;
-  std::string severity;              // Of the finding that it would be.
+  std::string severity;  // Of the finding that it would be.
+  std::string verdict;   // Why that would be a page, a ticket or neither.
+  MeaningEvidence meaning;
   bool anomalous = false;            // Whether it would alert now.
   std::string reason;                // Why, or why not.
   std::vector<ExplainedTerm> terms;  // All of them, strongest first.

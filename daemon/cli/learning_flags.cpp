@@ -5,7 +5,7 @@
 #include <boost/algorithm/string/classification.hpp>
 #include <boost/algorithm/string/split.hpp>
 
-#include "pipeline/learning/failure.h"
+#include "pipeline/trained/failure.h"
 #include "pipeline/vector/option_names.h"
 
 namespace oddline::learning {
@@ -46,7 +46,7 @@ void read_stop_words(const std::string& path, AnalyzerOptions& analyzer) {
 
 DataFiles DataFlags::resolve(Analyzer analyzer) const {
   DataFiles resolved = files;
-  resolved.are_logs = analyzer == Analyzer::log;
+  resolved.are_logs = reads_logs(analyzer);
   Columns& columns = resolved.columns;
   if (no_header) columns = {.label = "1", .text = "2", .header = false};
   if (!label_column.empty()) columns.label = label_column;
@@ -63,7 +63,7 @@ DataFiles DataFlags::resolve(Analyzer analyzer) const {
 
 VectorizerOptions VectorizerFlags::resolve() const {
   VectorizerOptions options = VectorizerOptions::defaults_for(analyzer_names().at(analyzer));
-  if (options.analyzer.kind == Analyzer::log && (keep_case || strip_accents)) {
+  if (reads_logs(options.analyzer.kind) && (keep_case || strip_accents)) {
     fail("--keep-case and --strip-accents need --analyzer words or sklearn");
   }
   options.analyzer.lowercase = !keep_case;

@@ -4,7 +4,7 @@
 #include <system_error>
 
 #include "daemon/cli/learning_commands.h"
-#include "pipeline/learning/failure.h"
+#include "pipeline/trained/failure.h"
 
 namespace oddline::learning {
 

@@ -6,7 +6,7 @@
 #include "daemon/cli/answer_output.h"
 #include "daemon/cli/csv.h"
 #include "daemon/cli/learning_commands.h"
-#include "pipeline/learning/model/model_file.h"
+#include "pipeline/learning/model_file.h"
 #include "pipeline/text/printable.h"
 
 namespace oddline {

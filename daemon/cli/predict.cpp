@@ -4,7 +4,7 @@
 #include <boost/json/serialize.hpp>
 
 #include "daemon/cli/learning_commands.h"
-#include "pipeline/learning/model/model_file.h"
+#include "pipeline/learning/model_file.h"
 #include "pipeline/text/printable.h"
 #include "pipeline/vector/analysis_cache.h"
 

@@ -7,10 +7,10 @@
 #include "daemon/cli/learning_commands.h"
 #include "pipeline/learning/evaluation/report.h"
 #include "pipeline/learning/evaluation/split.h"
-#include "pipeline/learning/failure.h"
 #include "pipeline/learning/files.h"
-#include "pipeline/learning/model/model_file.h"
+#include "pipeline/learning/model_file.h"
 #include "pipeline/text/printable.h"
+#include "pipeline/trained/failure.h"
 
 namespace oddline::learning {
 namespace {
@@ -93,7 +93,7 @@ Evaluation evaluate_on_split(Dataset data, const EvalRequest& request) {
 Evaluation evaluate_model_file(const EvalRequest& request) {
   const Model model = load_model(request.model_file);
   DataFiles files = request.data;
-  files.are_logs = model.vectorizer().options().analyzer.kind == Analyzer::log;
+  files.are_logs = reads_logs(model.vectorizer().options().analyzer.kind);
   const Dataset data = load_dataset(files);
   Evaluation evaluation = evaluate(model, data.examples, data.classes);
   evaluation.method = fmt::format("Tested a saved model on all {} rows.", evaluation.rows);

@@ -4,7 +4,7 @@
 
 #include "daemon/cli/learning_commands.h"
 #include "pipeline/learning/files.h"
-#include "pipeline/learning/model/model_file.h"
+#include "pipeline/learning/model_file.h"
 #include "pipeline/text/printable.h"
 
 namespace oddline::learning {

@@ -120,6 +120,7 @@ void Detector::begin_step(const Observation& seen, Role role, Passage passage) {
   if (step_.last_record == Time{} && scene_.model.totals.records == 0) scene_.began = now;
   const bool is_heard_out = observed && !scene_.clock.is_partial();
   for (const auto& watch : watches_) watch->pass_time({seen.now, step_.last_record, true, is_heard_out});
+  if (!observed) scene_.incidents.interrupt();
   scene_.incidents.pass_time(seen.now);
 
   if (scene_.role == Role::baseline && role != Role::baseline) scene_.baseline_ended = now;
@@ -331,6 +332,7 @@ void Detector::link_loaded() {
     changed_ = true;
   }
   find_patterns();
+  novelty_.introduce();
   if (step_.last_record != Time{}) return;
   // State format 1 counts by the minute, and has that minute's records in its patterns alone.
   step_.first_record = step_.last_record = step_.counted_from = scene_.clock.now();

@@ -35,7 +35,7 @@ bool Detector::was_raised_only_by_a_mark(const Finding& finding) {
   scene_.model.fold();
   const Draft draft = scene_.model.draft_of(finding.text);
   const Decision unmarked = decide(scene_, draft, {.text = finding.text}, scene_.clock.now());
-  return !unmarked.reports || unmarked.severity == Severity::info;
+  return !unmarked.reports || unmarked.sign.harm == Harm::none;
 }
 
 bool Detector::remove_mark(std::string_view id) {

@@ -131,7 +131,12 @@ Explanation Detector::describe(const Record& record, const Draft& draft, const D
     explanation.reason = std::move(ignored);
     return explanation;
   }
-  if (decision.reports) explanation.severity = name_of(decision.severity);
+  explanation.meaning = explain_meaning(draft, draft.meaning.sense);
+  if (decision.reports) {
+    const Waking waking = decide_to_wake(std::array{Symptom{.stream = name_, .sign = decision.sign}});
+    explanation.severity = name_of(waking.severity);
+    explanation.verdict = waking.why;
+  }
   const MarkRule* rule = scene_.marks.match(scene_.model, draft, true);
   if (rule != nullptr && rule->mark().until)
     explanation.reason = "muted until " + format_time(*rule->mark().until);

@@ -6,18 +6,17 @@
 #include <ranges>
 #include <utility>
 
+#include "pipeline/incidents/headline.h"
+
 namespace oddline {
 namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::size_t kMostSymptoms = 64;
+constexpr std::size_t kMostSymptoms = 256;
 constexpr std::size_t kMostMembers = 1000;
 constexpr std::size_t kMostDeploys = 1000;
-// An episode takes in effects, and failures that name the same things, for this long after its last news.
-constexpr Duration kAftermath = 10min;
-// A trickle of failures must not become one page that everybody has long acknowledged.
-constexpr Duration kLongestJoinable = 30min;
+constexpr Duration kLasting = 10s;
 
 }  // namespace
 
@@ -33,89 +32,101 @@ Episodes::Member& Episodes::member_of(Open& episode, const Incident& incident) {
                                         : episode.members.emplace_back(Member{incident.id, incident.stream});
 }
 
-// Whether it belongs to the episode though it comes after a lull.
-bool Episodes::is_related(const Open& episode, const Symptom& symptom) {
-  const bool goes_on = std::ranges::any_of(episode.members, [&](const Member& member) {
-    return member.recurring && abs(symptom.noticed - member.active) < kRecovery;
-  });
-  if (episode.teething || !goes_on) return false;
-  return !symptom.says_why || std::ranges::any_of(episode.symptoms, [&](const Symptom& other) {
-    return names_the_same(symptom, other);
-  });
-}
-
-Episodes::Open* Episodes::joinable(const Symptom& symptom, bool is_teething) {
+Episodes::Open* Episodes::joinable(const Symptom& symptom) {
   for (Open& episode : open_ | std::views::reverse) {
-    const Duration lull = abs(symptom.noticed - episode.last_join);
-    if (lull >= kAftermath || episode.members.size() >= kMostMembers ||
-        symptom.noticed - episode.symptoms.front().noticed >= kLongestJoinable)
-      continue;
-    if (lull < kLull || (is_teething && episode.teething) || is_related(episode, symptom)) return &episode;
+    // Whatever the culprit says while it is being blamed, as when it starts again, is part of the story.
+    const auto blames_it = [&](const Symptom& other) {
+      return other.stream != symptom.stream && !other.blamed.empty() &&
+             abs(symptom.began - other.active) < kGoingOn;
+    };
+    const bool is_culprit = !episode.summary.streams.empty() &&
+                            episode.summary.streams.front() == symptom.stream &&
+                            std::ranges::any_of(episode.symptoms, blames_it);
+    if (episode.members.size() < kMostMembers && (is_culprit || belongs_to(symptom, episode.symptoms)))
+      return &episode;
   }
   return nullptr;
 }
 
-void Episodes::note(Open& episode, const Incident& incident, Symptom symptom) {
-  Member& member = member_of(episode, incident);
-  member.active = std::max(member.active, symptom.noticed);
-  // Effects that come to light one by one must not put off the lull.
-  if (symptom.kind == Kind::unusual || episode.symptoms.empty())
-    episode.last_join = std::max(episode.last_join, symptom.noticed);
-  episode.summary.severity = std::max(episode.summary.severity, incident.severity);
-  // A flood in one stream must leave room for the first word from the others.
-  const auto of_stream = std::ranges::count(episode.symptoms, symptom.stream, &Symptom::stream);
-  if (episode.symptoms.size() + of_stream * 8 < kMostSymptoms) episode.symptoms.push_back(std::move(symptom));
+// Returns whether the episode did not have it. In a full one it takes the place of the weakest.
+bool Episodes::note(Open& episode, const Symptom& symptom) {
+  std::vector<Symptom>& symptoms = episode.symptoms;
+  const auto known =
+      std::ranges::find_if(symptoms, [&](const Symptom& other) { return other.is_same_as(symptom); });
+  if (known != symptoms.end()) {
+    if (pressure_of(symptom.sign) >= pressure_of(known->sign)) known->sign = symptom.sign;
+    known->active = std::max(known->active, symptom.active);
+    known->depth = std::max(known->depth, symptom.depth);
+    known->title = symptom.title;
+    return false;
+  }
+  if (symptoms.size() < kMostSymptoms) {
+    symptoms.push_back(symptom);
+    return true;
+  }
+  const auto strength = [](const Symptom& one) { return std::pair(severity_of(one.sign), one.depth); };
+  Symptom& weakest = *std::ranges::min_element(symptoms, {}, strength);
+  if (strength(symptom) <= strength(weakest)) return false;
+  weakest = symptom;
+  return true;
 }
 
-void Episodes::add(Incident& incident, const Finding& finding, Time now, bool is_teething) {
-  Symptom symptom = symptom_of(finding, incident.stream, now);
+bool Episodes::update(Incident& incident, std::span<const Symptom> symptoms) {
   const std::lock_guard lock(mutex_);
-  Open* episode = incident.episode.id.empty() ? joinable(symptom, is_teething) : find(incident);
-  if (episode == nullptr) {
-    episode = &open_.emplace_back(
-        Open{.summary = {.id = incident.episode_id(), .began = finding.since}, .teething = is_teething});
-  }
-  incident.episode.id = episode->summary.id;
+  Open* episode = incident.episode.id.empty() ? joinable(symptoms.front()) : find(incident);
+  if (episode == nullptr)
+    episode =
+        &open_.emplace_back(Open{.summary = {.id = incident.episode_id(), .began = incident.lead().since}});
+  Episode& summary = episode->summary;
+  incident.episode.id = summary.id;
   std::string& news = member_of(*episode, incident).news;
-  if (news.empty() && !episode->symptoms.empty()) news = incident.stream + ": " + symptom.title;
-  note(*episode, incident, std::move(symptom));
-  episode->summary.began = std::min(episode->summary.began, finding.since);
-  retell(*episode);
+  for (const Symptom& symptom : symptoms) {
+    const bool is_first = episode->symptoms.empty();
+    if (note(*episode, symptom) && !is_first && (news.empty() || symptom.sign.harm >= Harm::outage))
+      news = incident.stream + ": " + symptom.title;
+  }
+  for (const Finding& finding : incident.findings) {
+    if (finding.severity != Severity::info) summary.began = std::min(summary.began, finding.since);
+  }
+  // A page keeps the reason for which it woke somebody.
+  if (summary.severity == Severity::critical && !summary.verdict.empty()) return false;
+  Waking waking = decide_to_wake(episode->symptoms);
+  summary.verdict = std::move(waking.why);
+  summary.severity = std::max(summary.severity, waking.severity);
+  return waking.severity == Severity::critical;
 }
 
 void Episodes::retell(Open& episode) const {
-  tell_story(episode.symptoms, episode.summary);
-  const Time began = std::ranges::min(episode.symptoms | std::views::transform(&Symptom::began));
-  // The last deploy before it, or else the first during it: a rollout may be marked when it is through.
+  Episode told = episode.summary;
+  tell_story(episode.symptoms, directory, told);
+  if (!episode.cause_is_lost || told.cause == episode.summary.cause ||
+      told.cause_rank > episode.summary.cause_rank) {
+    episode.cause_is_lost = false;
+    episode.summary = std::move(told);
+    episode.summary.why += deploy_before(episode);
+  }
+  std::vector<std::string>& streams = episode.summary.streams;
+  for (const Member& member : episode.members) {
+    if (std::ranges::count(streams, member.stream) == 0) streams.push_back(member.stream);
+  }
+}
+
+// A sentence on the last deploy before the episode, or else the first during it: a rollout may be marked when
+// it is through.
+std::string Episodes::deploy_before(const Open& episode) const {
+  const Time began = onset_of(episode.symptoms);
+  const Time active = std::ranges::max(episode.symptoms | std::views::transform(&Symptom::active));
   const Deploy* nearest = nullptr;
   for (const Deploy& deploy : deploys_) {
-    if (deploy.time > (nearest != nullptr ? began : episode.symptoms.back().noticed)) break;
+    if (deploy.time > (nearest != nullptr ? began : active)) break;
     const auto concerns = [&](const std::string& stream) { return deploy.concerns(stream); };
     if (deploy.time >= began - Deploy::kAftermath && std::ranges::any_of(episode.summary.streams, concerns))
       nearest = &deploy;
   }
-  if (nearest == nullptr) return;
-  episode.summary.why += fmt::format(" It began {} {} {}.", format_duration(abs(began - nearest->time)),
-                                     nearest->time <= began ? "after" : "before",
-                                     nearest->name.empty() ? "a deploy" : "the deploy of " + nearest->name);
-}
-
-// The title of a rate, a value or a silence follows its present figure, and so must the headline.
-void Episodes::reword(Open& episode, const Incident& incident) const {
-  for (const Finding& finding : incident.findings) {
-    if (finding.kind == Kind::unusual) continue;
-    const auto known = std::ranges::find_if(episode.symptoms, [&](const Symptom& symptom) {
-      return symptom.subject == finding.subject && symptom.stream == incident.stream;
-    });
-    if (known == episode.symptoms.end()) continue;
-    std::string title = symptom_of(finding, incident.stream, known->noticed).title;
-    if (title == known->title) continue;
-    // After a restart, the symptoms of incidents that had resolved are gone. The cause may be among them.
-    Episode retold;
-    tell_story(episode.symptoms, retold);
-    known->title = std::move(title);
-    if (retold.headline == episode.summary.headline) retell(episode);
-  }
+  if (nearest == nullptr) return "";
+  return fmt::format(" It began {} {} {}.", format_duration(abs(began - nearest->time)),
+                     nearest->time <= began ? "after" : "before",
+                     nearest->name.empty() ? "a deploy" : "the deploy of " + nearest->name);
 }
 
 std::optional<Deploy> Episodes::add_deploy(const Deploy& deploy) {
@@ -135,37 +146,29 @@ std::vector<Deploy> Episodes::deploys() {
   return deploys_;
 }
 
-void Episodes::restore(const Incident& incident, Time joined, bool is_teething) {
-  if (incident.episode.id.empty()) return;
+void Episodes::restore(const Incident& incident, std::span<const Symptom> symptoms) {
+  if (incident.episode.id.empty() || symptoms.empty()) return;
   const std::lock_guard lock(mutex_);
   Open* episode = find(incident);
   if (episode == nullptr)
-    episode = &open_.emplace_back(Open{.summary = incident.episode, .teething = is_teething});
-  const Time newest = std::ranges::max(incident.findings | std::views::transform(&Finding::raised));
-  for (const Finding& finding : incident.findings) {
-    if (finding.severity != Severity::info || &finding == &incident.lead())
-      note(*episode, incident, symptom_of(finding, incident.stream, joined - (newest - finding.raised)));
-  }
-}
-
-void Episodes::follow(const Incident& incident, Time active, bool is_recurring) {
-  if (incident.episode.id.empty()) return;
-  const std::lock_guard lock(mutex_);
-  if (Open* episode = find(incident)) {
-    Member& member = member_of(*episode, incident);
-    member.active = active;
-    member.recurring = is_recurring;
-  }
+    episode = &open_.emplace_back(Open{.summary = incident.episode, .cause_is_lost = true});
+  // Each incident has the episode as it stood at its own last event.
+  const auto stage = [](const Episode& summary) { return std::pair(summary.severity, summary.cause_rank); };
+  if (stage(incident.episode) > stage(episode->summary)) episode->summary = incident.episode;
+  member_of(*episode, incident);
+  for (const Symptom& symptom : symptoms) note(*episode, symptom);
 }
 
 bool Episodes::has_recovered(const Incident& incident, Time now) {
   if (incident.episode.id.empty()) return false;
   const std::lock_guard lock(mutex_);
   const Open* episode = find(incident);
-  return episode != nullptr && std::ranges::any_of(episode->members, &Member::recurring) &&
-         std::ranges::all_of(episode->members, [&](const Member& member) {
-           return member.resolved || (!member.recurring && now - member.active >= kRecovery);
-         });
+  const auto has_lasted = [](const Symptom& one) {
+    return one.is_pressing() && one.active - one.began >= kLasting;
+  };
+  const auto is_away = [&](const Symptom& one) { return now - one.active >= kRecovery; };
+  return episode != nullptr && std::ranges::any_of(episode->symptoms, has_lasted) &&
+         std::ranges::all_of(episode->symptoms, is_away);
 }
 
 void Episodes::describe(Incident& incident, bool is_news) {
@@ -173,20 +176,29 @@ void Episodes::describe(Incident& incident, bool is_news) {
   const std::lock_guard lock(mutex_);
   Open* episode = find(incident);
   if (episode == nullptr) return;
-  reword(*episode, incident);
+  retell(*episode);
   incident.episode = episode->summary;
   incident.episode.news = is_news ? std::exchange(member_of(*episode, incident).news, {}) : "";
-  if (!incident.resolved) return;
-  end(*episode, incident);
+}
+
+void Episodes::end(Incident& incident, Ending ending) {
+  describe(incident, false);
+  const std::lock_guard lock(mutex_);
+  Open* episode = find(incident);
+  if (episode == nullptr) return;
+  // It has recovered only if all of it has.
+  if (ending != Ending::recovered) episode->summary.ending = ending;
+  incident.episode.ending = episode->summary.ending;
+  leave(*episode, incident);
   incident.episode.resolved = find(incident) == nullptr;
 }
 
 void Episodes::forget(const Incident& incident) {
   const std::lock_guard lock(mutex_);
-  if (Open* episode = find(incident)) end(*episode, incident);
+  if (Open* episode = find(incident)) leave(*episode, incident);
 }
 
-void Episodes::end(Open& episode, const Incident& incident) {
+void Episodes::leave(Open& episode, const Incident& incident) {
   member_of(episode, incident).resolved = true;
   if (std::ranges::all_of(episode.members, &Member::resolved))
     open_.remove_if([&](const Open& open) { return &open == &episode; });

@@ -30,6 +30,24 @@ struct TermContribution {
   }
 };
 
+// What the built-in model makes of a line. bias + the contributions + rest = score.
+struct MeaningEvidence {
+  std::string sense;  // "outage", "failure", "outsider" or "harmless".
+  double score = 0;   // How far that is ahead of the next best.
+  double bias = 0;
+  std::vector<TermContribution> terms;  // Strongest first, with only a term and a contribution each.
+  double rest = 0;
+
+  bool operator==(const MeaningEvidence&) const = default;
+  void fields(auto& field) {
+    field(1, sense);
+    field(2, score);
+    field(3, bias);
+    field(4, terms);
+    field(5, rest);
+  }
+};
+
 // Records per minute, for a surge, a drop or a silence.
 struct RateEvidence {
   double observed = 0;

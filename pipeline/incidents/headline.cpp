@@ -4,10 +4,8 @@
 
 #include <algorithm>
 
-#include "pipeline/parse/cursor.h"
 #include "pipeline/text/cleaning.h"
 #include "pipeline/text/hash.h"
-#include "pipeline/text/lexicon.h"
 
 namespace oddline {
 namespace {
@@ -17,10 +15,11 @@ using namespace std::chrono_literals;
 constexpr std::size_t kCauseBytes = 200;
 constexpr std::size_t kEffectBytes = 90;
 constexpr std::size_t kMostEffects = 2;
-constexpr std::size_t kShortestId = 7;
-constexpr std::size_t kWordsInCommon = 4;
 // Logs stamp their lines to the second, and rates are counted in steps, so closer times do not order two.
 constexpr Duration kSameTime = 5s;
+// A symptom loses depth with its distance from the onset, and the most at this distance.
+constexpr Duration kFarFromOnset = 45s;
+constexpr double kMostLostDepth = 1.5;
 
 std::string shortened(std::string_view text, std::size_t limit) {
   std::string_view kept = cut_text(text, limit);
@@ -29,114 +28,145 @@ std::string shortened(std::string_view text, std::size_t limit) {
   return std::string(kept);
 }
 
-// Ids have the lowest bit set.
-void add_names(std::string_view text, bool with_words, std::vector<std::uint64_t>& names) {
-  const auto in_name = [](char c) { return ascii::is_alnum(c) || c == '.' || c == ':' || c == '-'; };
-  for (Cursor cursor(text); !cursor.done();) {
-    cursor.take_while([](char c) { return !ascii::is_alnum(c); });
-    std::string_view name = cursor.take_while(in_name);
-    while (!name.empty() && !ascii::is_alnum(name.back())) name.remove_suffix(1);
-    const bool is_id = std::ranges::any_of(name, ascii::is_digit);
-    if (is_id && name.size() >= kShortestId && name != "127.0.0.1") names.push_back(hash_text(name) | 1);
-    if (!is_id && with_words && name.size() > 3 && !is_failure_word(name))
-      names.push_back(hash_text(name) & ~1ULL);
+// "api, worker and 3 more"
+std::string listed(std::span<const std::string> names) {
+  constexpr std::size_t kMostNames = 3;
+  if (names.size() == 1) return names.front();
+  const std::size_t shown = std::min(names.size(), kMostNames) - 1;
+  return fmt::format(
+      "{} and {}", fmt::join(names.first(shown), ", "),
+      names.size() <= kMostNames ? names.back() : fmt::format("{} more", names.size() - shown));
+}
+
+void add_once(std::vector<std::string>& list, const std::string& name) {
+  if (std::ranges::count(list, name) == 0) list.push_back(name);
+}
+
+std::string accused_by(const Symptom& symptom, const Directory& directory) {
+  for (const std::string& blamed : symptom.blamed) {
+    if (std::string owner = directory.owner_of(blamed); !owner.empty() && owner != symptom.stream)
+      return owner;
   }
+  return "";
 }
 
-bool is_about_a_request(const Finding& finding) {
-  return std::ranges::any_of(finding.terms, [](const TermContribution& term) {
-    return term.term.find("status") != std::string::npos && term.term.find("=5") != std::string::npos;
-  });
-}
+class Story {
+ public:
+  Story(std::span<const Symptom> symptoms, const Directory& directory)
+      : symptoms_(symptoms), directory_(directory), onset_(onset_of(symptoms)) {
+    for (const Symptom& symptom : symptoms) accused_.push_back(accused_by(symptom, directory));
+    cause_ = &*std::ranges::max_element(symptoms, {}, [&](const Symptom& symptom) {
+      return std::pair(rank_of(symptom), Time() - symptom.began);
+    });
+    follow_blame();
+  }
 
-// How well it can explain the others: a line that says why, then a warning or something that stopped, then
-// the rest.
-int depth_of(const Symptom& symptom) {
-  if (symptom.says_why && !symptom.mild) return symptom.fatal ? 3 : 2;
-  return symptom.mild || symptom.kind == Kind::silence ? 1 : 0;
-}
+  void tell(Episode& episode) const {
+    episode.cause_rank = rank_of(*cause_);
+    episode.cause =
+        address().empty() ? format_id(cause_->is_line() ? cause_->pattern : cause_->subject) : address();
+    episode.why = reason();
+    episode.streams = {culprit_};
+    add_once(episode.streams, cause_->stream);
+    for (const Symptom& symptom : symptoms_) add_once(episode.streams, symptom.stream);
+    episode.headline = fmt::format("{}: {}{}", subject(), shortened(cause_->title, kCauseBytes), effects());
+  }
 
-bool is_likelier(const Symptom& first, const Symptom& second) {
-  const bool both_say_why = std::min(depth_of(first), depth_of(second)) >= 2;
-  if (depth_of(first) != depth_of(second) && (!both_say_why || abs(first.began - second.began) <= kSameTime))
-    return depth_of(first) > depth_of(second);
-  return first.began < second.began;
-}
+ private:
+  const std::string& accused_of(const Symptom& symptom) const {
+    return accused_[&symptom - symptoms_.data()];
+  }
 
-std::string reason_for(const Symptom& cause, std::span<const Symptom> symptoms) {
-  if (symptoms.size() == 1) return "It is the only finding so far.";
-  const bool is_first =
-      std::ranges::none_of(symptoms, [&](const Symptom& other) { return other.began < cause.began; });
-  if (cause.fatal) return is_first ? "It came first, and is fatal." : "It is the first line that is fatal.";
-  if (cause.mild) return "No line names a worse failure, and this is the first warning.";
-  if (cause.says_why)
-    return is_first ? "It came first, and names a failure." : "It is the first line that names a failure.";
-  if (cause.kind == Kind::silence)
-    return "No line names a failure, and this is the first thing that stopped.";
-  return "No line names a failure, and this changed first.";
-}
+  // By meaning and specificity, then by time. A stream that others accuse knows best what is wrong with it.
+  double rank_of(const Symptom& symptom) const {
+    const Duration distance =
+        std::clamp<Duration>(abs(symptom.began - onset_) - kSameTime, 0s, kFarFromOnset);
+    const bool is_accused = symptom.is_line() && std::ranges::count(accused_, symptom.stream) != 0;
+    return symptom.depth + (is_accused ? 1 : 0) + (accused_of(symptom).empty() ? 0 : 0.25) -
+           kMostLostDepth * static_cast<double>(distance.count()) /
+               static_cast<double>(kFarFromOnset.count());
+  }
+
+  std::string address() const {
+    const bool has_port = !cause_->blamed.empty() && cause_->blamed.front().find(':') != std::string::npos;
+    return has_port ? cause_->blamed.front() : "";
+  }
+
+  void follow_blame() {
+    culprit_ = accused_of(*cause_);
+    // An address that no stream is known to own is taken for that of one which stopped just then.
+    if (!culprit_.empty() || address().empty()) {
+      last_words_ = directory_.last_words_near(onset_, culprit_.empty() ? cause_->stream : culprit_);
+    } else {
+      last_words_ = directory_.last_words_near(onset_, "");
+    }
+    if (culprit_.empty()) culprit_ = last_words_ ? last_words_->stream : cause_->stream;
+    if (culprit_ == cause_->stream) return;
+    for (const Symptom& symptom : symptoms_) {
+      if (&symptom == cause_ || accused_of(symptom) == culprit_) add_once(accusers_, symptom.stream);
+    }
+    std::ranges::sort(accusers_);
+  }
+
+  std::string subject() const {
+    if (!last_words_)
+      return accusers_.empty() ? culprit_ : fmt::format("{} fails {}", culprit_, listed(accusers_));
+    return fmt::format("{} said \"{}\"{}", culprit_, shortened(last_words_->words, kEffectBytes),
+                       accusers_.empty() ? "" : ", and fails " + listed(accusers_));
+  }
+
+  std::string reason() const {
+    if (!accusers_.empty()) {
+      return accused_of(*cause_).empty()
+                 ? fmt::format("{} stopped just as {} lost a peer.", culprit_, cause_->stream)
+                 : fmt::format("The failures of {} name {}.", listed(accusers_), culprit_);
+    }
+    if (symptoms_.size() == 1) return "It is the only finding so far.";
+    if (cause_->sign.harm == Harm::outage) return "It tells of an outage.";
+    if (cause_->is_line()) return "Of the first lines that name a failure, it says the most.";
+    return cause_->kind == Kind::silence
+               ? "No line names a failure, and this is the first thing that stopped."
+               : "No line names a failure, and this changed first.";
+  }
+
+  // What users get comes first, and a stream is told of once.
+  std::string effects() const {
+    std::vector<const Symptom*> others;
+    for (const Symptom& symptom : symptoms_) {
+      const bool is_told =
+          symptom.stream == cause_->stream || std::ranges::count(accusers_, symptom.stream) != 0;
+      if (!is_told || (cause_->is_line() && symptom.sign.harm == Harm::users)) others.push_back(&symptom);
+    }
+    std::ranges::stable_sort(others, {},
+                             [](const Symptom* symptom) { return symptom->sign.harm != Harm::users; });
+    std::string text;
+    std::vector<std::string> streams;
+    for (const Symptom* effect : others) {
+      if (std::ranges::count(streams, effect->stream) != 0) continue;
+      streams.push_back(effect->stream);
+      if (streams.size() > kMostEffects) continue;
+      text += fmt::format("{} {}: {}", text.empty() ? ". Then" : ";", effect->stream,
+                          shortened(effect->title, kEffectBytes));
+    }
+    if (streams.size() <= kMostEffects) return text;
+    const std::size_t more = streams.size() - kMostEffects;
+    return text + fmt::format("; and {} more stream{}", more, more == 1 ? "" : "s");
+  }
+
+  std::span<const Symptom> symptoms_;
+  const Directory& directory_;
+  Time onset_;
+  std::vector<std::string> accused_;  // For each symptom, the other stream that it names, if any.
+  const Symptom* cause_ = nullptr;
+  std::string culprit_;
+  std::vector<std::string> accusers_;  // Empty if the cause is the culprit's own symptom.
+  std::optional<Directory::LastWords> last_words_;
+};
 
 }  // namespace
 
-Symptom symptom_of(const Finding& finding, const std::string& stream, Time now) {
-  const bool says_why = finding.kind == Kind::unusual && !is_about_a_request(finding);
-  Symptom symptom{.stream = stream,
-                  .kind = finding.kind,
-                  .title = shortened(finding.title, kCauseBytes),
-                  .began = now - std::max(0ms, finding.raised - finding.since),
-                  .noticed = now,
-                  .says_why = says_why,
-                  .fatal = says_why && finding.level == "fatal",
-                  .mild = says_why && finding.level == "warning",
-                  .subject = finding.subject};
-  add_names(finding.title, says_why, symptom.names);
-  std::ranges::sort(symptom.names);
-  symptom.names.erase(std::ranges::unique(symptom.names).begin(), symptom.names.end());
-  return symptom;
-}
-
-bool names_the_same(const Symptom& first, const Symptom& second) {
-  std::vector<std::uint64_t> shared;
-  std::ranges::set_intersection(first.names, second.names, std::back_inserter(shared));
-  return shared.size() >= kWordsInCommon ||
-         std::ranges::any_of(shared, [](std::uint64_t name) { return (name & 1) != 0; });
-}
-
-void tell_story(std::span<const Symptom> symptoms, Episode& episode) {
-  const Symptom* cause = &symptoms.front();
-  for (const Symptom& symptom : symptoms) {
-    if (is_likelier(symptom, *cause)) cause = &symptom;
-  }
-  episode.why = reason_for(*cause, symptoms);
-  episode.streams = {cause->stream};
-
-  // Each other stream is told of by what shows its impact best: a share or a value before a single line.
-  std::vector<const Symptom*> effects;
-  for (const Symptom& symptom : symptoms) {
-    if (symptom.stream == cause->stream) continue;
-    const auto same = std::ranges::find(effects, symptom.stream, &Symptom::stream);
-    if (same == effects.end()) {
-      effects.push_back(&symptom);
-      episode.streams.push_back(symptom.stream);
-    } else if ((*same)->kind == Kind::unusual && !(*same)->says_why && symptom.kind != Kind::unusual) {
-      *same = &symptom;
-    }
-  }
-  // One line that says why and one measure of the impact say more than two of either.
-  const auto other_sort = std::ranges::find_if(
-      effects, [&](const Symptom* effect) { return effect->says_why != effects.front()->says_why; });
-  if (other_sort != effects.end()) std::iter_swap(effects.begin() + 1, other_sort);
-
-  episode.headline = fmt::format("{}: {}", cause->stream, cause->title);
-  for (std::size_t i = 0; i < std::min(effects.size(), kMostEffects); ++i) {
-    const bool is_after = effects[i]->began >= cause->began - kSameTime;
-    episode.headline += fmt::format("{} {}: {}", i == 0 ? (is_after ? ". Then" : ". Also") : ";",
-                                    effects[i]->stream, shortened(effects[i]->title, kEffectBytes));
-  }
-  if (effects.size() > kMostEffects) {
-    const std::size_t more = effects.size() - kMostEffects;
-    episode.headline += fmt::format("; and {} more stream{}", more, more == 1 ? "" : "s");
-  }
+void tell_story(std::span<const Symptom> symptoms, const Directory& directory, Episode& episode) {
+  Story(symptoms, directory).tell(episode);
 }
 
 }  // namespace oddline

@@ -6,6 +6,7 @@
 
 #include "pipeline/incidents/evidence.h"
 #include "pipeline/incidents/kinds.h"
+#include "pipeline/incidents/wake.h"
 #include "pipeline/time.h"
 
 // All text here is valid UTF-8 with secrets redacted, and is otherwise untrusted. Times are the log's own.
@@ -41,6 +42,8 @@ struct Finding {
   std::vector<std::string> before;
   std::vector<std::string> after;
   Evidence evidence;
+  Sign sign;                               // The gravest that it has been.
+  std::optional<MeaningEvidence> meaning;  // For an unusual line.
 
   bool operator==(const Finding&) const = default;
   void fields(auto& field) {
@@ -71,6 +74,8 @@ struct Finding {
     field(25, before);
     field(26, after);
     field(27, evidence);
+    field(40, sign);
+    field(41, meaning);
   }
 };
 
@@ -81,12 +86,13 @@ struct Episode {
   std::string headline;                   // What happened and where: the likeliest cause, then the effects.
   std::string why;                        // Why that cause was picked.
   std::string news;                       // What the event adds to the episode. Empty if nothing.
-  Severity severity = Severity::warning;  // The highest of its incidents.
+  Severity severity = Severity::warning;  // It may rise, and never falls.
   Time began;
   std::vector<std::string> streams;   // The cause's first.
   bool resolved = false;              // Set in the event that resolves the last of its incidents.
   std::string verdict;                // Why it is a page, or only a ticket, in a sentence.
   std::string cause;                  // A short key that is the same wherever this outage is seen.
+  double cause_rank = 0;              // How well the cause explains the rest. Only a better one replaces it.
   Ending ending = Ending::recovered;  // It means something once it has resolved.
 
   bool operator==(const Episode&) const = default;
@@ -102,6 +108,7 @@ struct Episode {
     field(9, verdict);
     field(10, cause);
     field(11, ending);
+    field(12, cause_rank);
   }
 };
 
@@ -115,7 +122,7 @@ struct Incident {
   Time last_seen;
   bool resolved = false;
   std::uint64_t count = 0;        // Records, over all its patterns.
-  std::vector<Finding> findings;  // One to ten, strongest first.
+  std::vector<Finding> findings;  // At least one, strongest first.
   std::uint64_t omitted = 0;      // Weaker findings, for which there was no room.
   // Its id is empty while the incident is `info`, and in one from state format 1. It never changes once set.
   Episode episode;

@@ -19,6 +19,7 @@
 namespace oddline {
 namespace {
 
+constexpr std::size_t kMostShownFindings = 10;
 constexpr std::size_t kUsualFindingBytes = 3072;
 
 class AlertWriter {
@@ -34,11 +35,12 @@ class AlertWriter {
     member("opened", incident.opened);
     member("last_seen", incident.last_seen);
     member("count", incident.count);
-    member("omitted", incident.omitted);
+    const std::size_t shown = std::min(incident.findings.size(), kMostShownFindings);
+    member("omitted", incident.omitted + incident.findings.size() - shown);
     member("episode", incident.episode_id());
     if (!incident.episode.id.empty()) member("episode_summary", incident.episode);
     members_of(incident.lead());
-    const auto others = incident.findings | std::views::drop(1);
+    const auto others = std::span(incident.findings).subspan(1, shown - 1);
     list("related", others | std::views::transform(&Finding::line));
     list("others", others);
     close('}');
@@ -87,6 +89,7 @@ class AlertWriter {
     member("subject", finding.subject);
     list("before", finding.before);
     list("after", finding.after);
+    if (finding.meaning) member("meaning", *finding.meaning);
     if (const auto* rate = std::get_if<RateEvidence>(&finding.evidence)) member("rate", *rate);
     if (const auto* value = std::get_if<ValueEvidence>(&finding.evidence)) member("value", *value);
     if (const auto* session = std::get_if<SessionEvidence>(&finding.evidence)) member("session", *session);
@@ -104,6 +107,16 @@ class AlertWriter {
     member("severity", name_of(episode.severity));
     member("began", episode.began);
     list("streams", episode.streams);
+    close('}');
+  }
+
+  void value(const MeaningEvidence& meaning) {
+    open('{');
+    member("sense", meaning.sense);
+    member("score", meaning.score);
+    member("bias", meaning.bias);
+    list("terms", meaning.terms);
+    member("rest", meaning.rest);
     close('}');
   }
 
@@ -337,6 +350,10 @@ Finding finding_of(Element in, Severity of_incident) {
                   .before = list_of(in["before"], text_of),
                   .after = list_of(in["after"], text_of),
                   .evidence = evidence_of(in)};
+  if (Element meaning; in["meaning"].get(meaning) == simdjson::SUCCESS) {
+    finding.meaning = {text_of(meaning["sense"]), meaning["score"], meaning["bias"],
+                       list_of(meaning["terms"], term_of), meaning["rest"]};
+  }
   if (in["title"].error() != simdjson::SUCCESS) {  // An alert from state format 1.
     finding.title = finding.kind == Kind::unusual ? ascii::before(finding.text, '\n') : finding.reason;
     finding.subject = finding.pattern;

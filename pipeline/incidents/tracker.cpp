@@ -15,180 +15,179 @@ namespace {
 using namespace std::chrono_literals;
 using Type = IncidentEvent::Type;
 
-constexpr std::size_t kMostFindings = 10;
 // A trickle of findings must not keep one incident open for ever and hide the next failure in it.
 constexpr int kJoinablePeriods = 3;
-// What came this often, for this long, has recovered once it has been away for many times its longest pause.
-constexpr std::uint32_t kSignsToRecur = 4;
-constexpr Duration kSpanToRecur = 10s;
+// Failure lines are one ticket until there has been a lull of this long, and of this many other records.
+constexpr Duration kLull = 100s;
 constexpr std::uint64_t kRecordsOfLull = 10;
-constexpr int kPausesToRecover = 6;
-constexpr Duration kLongestRagingPause = 30s;
-constexpr Duration kLongestPulse = 100s;
 // A few updates go out at once; after that, one for each interval.
 constexpr Duration kUpdateInterval = 30s;
 constexpr int kUpdateBurst = 3;
 
-// A line that says what is wrong leads the rates and values that only show it.
-auto rank_of(const auto& finding) {
-  return std::tuple(finding.severity != Severity::info, finding.kind == Kind::unusual, finding.score);
+const Symptom& gravest_of(const OpenIncident& open) {
+  return *std::ranges::max_element(open.symptoms, {},
+                                   [](const Symptom& symptom) { return pressure_of(symptom.sign); });
 }
 
 }  // namespace
 
+IncidentTracker::IncidentTracker(std::string stream, Episodes& episodes)
+    : stream_(std::move(stream)), episodes_(episodes) {
+  episodes_.directory.add_stream(stream_);
+}
+
 IncidentTracker::~IncidentTracker() {
-  for (const Open& open : open_) episodes_.forget(open.incident);
+  for (const OpenIncident& open : open_) episodes_.forget(open.incident);
+  episodes_.directory.remove_stream(stream_);
 }
 
-bool IncidentTracker::Open::is_recurring() const {
-  return signs >= kSignsToRecur && active - began >= kSpanToRecur;
-}
-
-bool IncidentTracker::Open::is_raging() const {
-  return is_recurring() && longest_pause < kLongestRagingPause;
-}
-
-Time IncidentTracker::end_of(const Open& open) const {
-  if (!open.is_recurring() || open.teething || open.incident.severity == Severity::info)
-    return open.active + quiet_period;
-  return open.active +
-         std::min(quiet_period, std::max(Episodes::kRecovery, kPausesToRecover * open.longest_pause));
-}
-
-IncidentTracker::Open* IncidentTracker::find(std::uint64_t id) {
-  const auto found = std::ranges::find(open_, id, &Open::id);
+OpenIncident* IncidentTracker::find(std::uint64_t id) {
+  const auto found = std::ranges::find(open_, id, &OpenIncident::id);
   return found == open_.end() ? nullptr : &*found;
 }
 
 bool IncidentTracker::is_open(std::uint64_t incident, Time now) const {
-  const auto found = std::ranges::find(open_, incident, &Open::id);
-  return found != open_.end() && now < end_of(*found);
+  const auto found = std::ranges::find(open_, incident, &OpenIncident::id);
+  return found != open_.end() && now < found->end(quiet_period);
 }
 
 std::size_t IncidentTracker::failures_of_late(Time now) const {
-  if (open_.empty() || now - open_.back().last_join >= Episodes::kLull || now >= end_of(open_.back()))
-    return 0;
-  return std::ranges::count_if(open_.back().incident.findings,
-                               [](const Finding& finding) { return finding.severity != Severity::info; });
+  return open_.empty() || now - open_.back().last_join >= kLull ? 0 : open_.back().symptoms.size();
 }
 
-IncidentTracker::Open* IncidentTracker::joinable(const Candidate& candidate, Time now) {
-  for (Open& open : open_ | std::views::reverse) {
-    if (now - open.began >= kJoinablePeriods * quiet_period) break;
-    const bool pages = open.incident.severity != Severity::info;
-    if (candidate.severity == Severity::info || !pages || (candidate.is_teething && open.teething))
-      return &open;
-    // A rate or a value that goes wrong while an incident goes on is more likely its effect than a new event.
-    const bool is_effect = candidate.kind != Kind::unusual && open.is_raging() && !open.teething;
-    if (is_effect && now - open.active < Episodes::kRecovery) return &open;
-    // In a stream that says little, time alone does not show that all was well in between.
+// `symptom` is null for a harmless finding.
+OpenIncident& IncidentTracker::home_of(const Candidate& candidate, const Symptom* symptom, Moment now) {
+  const auto is_young = [&](const OpenIncident& open) {
+    return now.stream - open.began < kJoinablePeriods * quiet_period;
+  };
+  const auto shares_ticket = [&](const OpenIncident& open) {
     const bool was_well = candidate.stream_records - open.stream_records >= kRecordsOfLull;
-    if (now - open.last_join < (was_well ? std::min(quiet_period, Episodes::kLull) : quiet_period))
-      return &open;
+    return symptom->is_line() && !symptom->is_pressing() && is_young(open) &&
+           !gravest_of(open).is_pressing() &&
+           now.stream - open.last_join < (was_well ? std::min(quiet_period, kLull) : quiet_period);
+  };
+  for (OpenIncident& open : open_ | std::views::reverse) {
+    if (symptom != nullptr && open.is_harmful() &&
+        (belongs_to(*symptom, open.symptoms) || shares_ticket(open)))
+      return open;
   }
-  return nullptr;
+  for (OpenIncident& open : open_ | std::views::reverse) {
+    if (is_young(open) && (symptom == nullptr || !open.is_harmful())) return open;
+  }
+  const std::uint64_t id = hash_text(stream_, hash_pair(candidate.stream_records, candidate.subject));
+  return open_.emplace_back(OpenIncident{.id = find(id) == nullptr ? id : hash_pair(id, open_.size()),
+                                         .incident = {.stream = stream_,
+                                                      .severity = Severity::info,
+                                                      .kind = candidate.kind,
+                                                      .opened = now.log,
+                                                      .last_seen = now.log},
+                                         .began = now.stream,
+                                         .active = now.stream});
 }
 
 std::uint64_t IncidentTracker::add(const Candidate& candidate, Moment now) {
-  Open* joined = joinable(candidate, now.stream);
-  if (joined == nullptr) {
-    const std::uint64_t id = hash_text(stream_, hash_pair(candidate.stream_records, candidate.subject));
-    joined = &open_.emplace_back(Open{.id = id, .began = now.stream, .active = now.stream});
-    joined->incident = {.id = format_id(id),
-                        .stream = stream_,
-                        .severity = Severity::info,
-                        .kind = candidate.kind,
-                        .opened = now.log,
-                        .last_seen = now.log};
-  }
-  Open& open = *joined;
+  const Severity severity = severity_of(candidate.sign);
+  const auto describe = [&] {
+    Finding finding = candidate.describe();
+    finding.severity = severity;
+    finding.sign = candidate.sign;
+    return finding;
+  };
+  std::optional<Finding> finding;
+  std::optional<Symptom> symptom;
+  if (severity != Severity::info) symptom = symptom_of(finding.emplace(describe()), stream_, now.common);
+  OpenIncident& open = home_of(candidate, symptom ? &*symptom : nullptr, now);
   Incident& incident = open.incident;
-  const bool pages = candidate.severity != Severity::info;
-  if (pages && incident.severity == Severity::info) {
+  if (incident.id.empty()) incident.id = format_id(open.id);
+  if (const Finding* known = open.finding_of(candidate.subject);
+      known != nullptr && (!symptom || known->severity != Severity::info)) {
+    sustain(open.id, candidate.subject, candidate.sign, candidate.records, now);
+    return open.id;
+  }
+
+  if (symptom && !open.is_harmful()) {
     open.began = open.active = now.stream;
-    const Duration away = now.stream - ended_.active;
-    const bool pulses = away < kLongestPulse && std::ranges::count(ended_.subjects, candidate.subject) != 0;
-    open.longest_pause = pulses ? away : Duration();
+    open.longest_pause = {};
     open.signs = 0;
-    open.teething = candidate.is_teething;
   }
-  // Effects that come to light one by one must not put off the lull.
-  if (pages && (candidate.kind == Kind::unusual || incident.severity == Severity::info))
-    open.last_join = now.stream;
-  if (pages) open.stream_records = candidate.stream_records;
-  if (candidate.severity > incident.severity) {
-    incident.severity = candidate.severity;
-    open.next_update = {};
+  if (symptom && symptom->is_line())
+    std::tie(open.last_join, open.stream_records) = std::pair(now.stream, candidate.stream_records);
+  open.count(candidate.records, candidate.sign.harm, now);
+  open.joined = open.joined || symptom || !open.is_harmful();  // What is left out is at least said to be.
+  if (!open.has_room_for(severity, candidate.kind, candidate.score)) {
+    ++incident.omitted;
+    if (on_finding) on_finding(incident, finding ? *finding : describe());
+    return open.id;
   }
-  count(open, candidate.records, candidate.severity, now);
-
-  std::vector<Finding>& findings = incident.findings;
-  const auto place =
-      std::ranges::find_if(findings,
-                           [&](const Finding& shown) { return rank_of(shown) < rank_of(candidate); }) -
-      findings.begin();
-  const bool is_known = std::ranges::find(open.subjects, candidate.subject) != open.subjects.end();
-  const bool is_shown = !is_known && static_cast<std::size_t>(place) < kMostFindings;
-  if (!is_known && findings.size() == kMostFindings) ++incident.omitted;
-  // What is left out is at least said to be.
-  open.joined = open.joined || (!is_known && (pages || incident.severity == Severity::info));
-  if (!is_shown && !on_finding && (!pages || muted() || !incident.episode.id.empty())) return open.id;
-
-  Finding finding = candidate.describe();
-  if (pages && !muted()) episodes_.add(incident, finding, now.common, candidate.is_teething);
-  if (on_finding) on_finding(incident, finding);
-  if (!is_shown) return open.id;
-  findings.insert(findings.begin() + place, std::move(finding));
-  open.subjects.insert(open.subjects.begin() + place, candidate.subject);
-  findings.resize(std::min(findings.size(), kMostFindings));
-  open.subjects.resize(findings.size());
+  open.keep(candidate.subject, finding ? std::move(*finding) : describe());
   if (candidate.is_at_record) open.wanting_context.push_back(candidate.subject);
   wants_context_ = wants_context_ || candidate.is_at_record;
+  if (symptom) open.symptoms.push_back(std::move(*symptom));
+  raise(open, candidate.subject, symptom && tell_episode(open) ? Severity::critical : severity, now.log);
   return open.id;
 }
 
-void IncidentTracker::count(Open& open, std::uint64_t records, Severity severity, Moment now) {
-  open.incident.count += records;
-  open.progressed = open.saved.changed = true;
-  if (severity == Severity::info && open.incident.severity != Severity::info) return;
-  open.incident.last_seen = std::max(open.incident.last_seen, now.log);
-  open.longest_pause = std::max(open.longest_pause, now.stream - open.active);
-  open.signs += now.stream > open.active ? 1 : 0;
-  open.active = now.stream;
-  open.active_in_common = now.common;
+// Gives the finding that severity, and its incident at least that.
+void IncidentTracker::raise(OpenIncident& open, std::uint64_t subject, Severity severity, Time now) {
+  Finding& finding = *open.finding_of(subject);
+  finding.severity = severity;
+  if (severity > open.incident.severity) {
+    open.incident.severity = severity;
+    open.joined = open.saved.changed = true;
+    open.next_update = {};
+  }
+  if (!on_finding) return;
+  const Time noticed = std::exchange(finding.raised, now);
+  on_finding(open.incident, finding);
+  finding.raised = noticed;
 }
 
-bool IncidentTracker::repeat(std::uint64_t incident, std::uint64_t subject, std::uint64_t records,
-                             Moment now) {
-  Open* open = find(incident);
-  if (open == nullptr) return false;
-  Finding* finding = shown(incident, subject);
-  count(*open, records, finding != nullptr ? finding->severity : open->incident.severity, now);
-  if (finding != nullptr) {
-    finding->count += records;
-    finding->last_seen = std::max(finding->last_seen, now.log);
+// Returns whether that has made its episode a page. What happens during a mute is told when that ends.
+bool IncidentTracker::tell_episode(OpenIncident& open) {
+  if (open.symptoms.empty() || muted()) return false;
+  // The title of a rate, a value or a silence follows its present figure.
+  for (Symptom& symptom : open.symptoms) {
+    if (!symptom.is_line()) symptom.title = open.finding_of(symptom.subject)->title;
   }
+  return episodes_.update(open.incident, open.symptoms);
+}
+
+bool IncidentTracker::sustain(std::uint64_t incident, std::uint64_t subject, Sign sign, std::uint64_t records,
+                              Moment now) {
+  OpenIncident* open = find(incident);
+  if (open == nullptr) return false;
+  Finding* finding = open->finding_of(subject);
+  Symptom* symptom = open->symptom_of(subject);
+  const Severity severity = severity_of(sign);
+  if (symptom == nullptr && severity != Severity::info &&
+      (finding != nullptr || open->has_room_for(severity, Kind::unusual, 0)))
+    return false;
+  open->count(records, sign.harm, now);
+  if (finding == nullptr) return true;
+  finding->count += records;
+  finding->last_seen = std::max(finding->last_seen, now.log);
+  if (symptom == nullptr || severity == Severity::info) return true;
+  symptom->active = now.common;
+  symptom->ending.reset();
+  if (std::pair(pressure_of(sign), sign.harm) <= std::pair(pressure_of(symptom->sign), symptom->sign.harm))
+    return true;
+  finding->sign = symptom->sign = sign;
+  const Severity risen = tell_episode(*open) ? Severity::critical : severity;
+  if (risen > finding->severity) raise(*open, subject, risen, now.log);
   return true;
 }
 
-void IncidentTracker::raise_to(std::uint64_t incident, std::uint64_t subject, Severity severity, Moment now) {
-  Finding* finding = shown(incident, subject);
-  if (finding == nullptr || severity <= finding->severity) return;
-  Open& open = *find(incident);
-  finding->severity = severity;
-  finding->raised = now.log;
-  open.incident.severity = std::max(open.incident.severity, severity);
-  open.joined = true;
-  open.next_update = {};
-  if (!muted()) episodes_.add(open.incident, *finding, now.common, false);
-  if (on_finding) on_finding(open.incident, *finding);
+void IncidentTracker::end(std::uint64_t incident, std::uint64_t subject, Ending ending) {
+  OpenIncident* open = find(incident);
+  Symptom* symptom = open != nullptr ? open->symptom_of(subject) : nullptr;
+  if (symptom == nullptr) return;
+  symptom->ending = ending;
+  open->saved.changed = true;
 }
 
 Finding* IncidentTracker::shown(std::uint64_t incident, std::uint64_t subject) {
-  Open* open = find(incident);
-  if (open == nullptr) return nullptr;
-  const auto found = std::ranges::find(open->subjects, subject);
-  return found == open->subjects.end() ? nullptr : &open->incident.findings[found - open->subjects.begin()];
+  OpenIncident* open = find(incident);
+  return open != nullptr ? open->finding_of(subject) : nullptr;
 }
 
 void IncidentTracker::tell_of(std::uint64_t incident, const Finding& shown, Finding& further, Moment now) {
@@ -202,9 +201,9 @@ void IncidentTracker::tell_of(std::uint64_t incident, const Finding& shown, Find
 void IncidentTracker::add_context(std::string_view text) {
   wants_context_ = false;
   const std::string line = excerpt(text, kContextBytes);
-  for (Open& open : open_) {
+  for (OpenIncident& open : open_) {
     std::erase_if(open.wanting_context, [&](std::uint64_t subject) {
-      Finding* finding = shown(open.id, subject);
+      Finding* finding = open.finding_of(subject);
       if (finding == nullptr) return true;
       finding->after.push_back(line);
       open.progressed = open.saved.changed = true;
@@ -215,26 +214,41 @@ void IncidentTracker::add_context(std::string_view text) {
 }
 
 void IncidentTracker::pass_time(Moment now) {
+  now_ = now.stream;
+  const bool was_interrupted = std::exchange(interrupted_, false);
   if (open_.empty()) return;
-  for (const Open& open : open_) episodes_.follow(open.incident, open.active_in_common, open.is_raging());
-  resolve_where([&](const Open& open) {
-    return now.stream >= end_of(open) || (!open.teething && now.stream - open.active >= Episodes::kRecovery &&
-                                          episodes_.has_recovered(open.incident, now.common));
+  for (OpenIncident& open : open_) {
+    if (was_interrupted && open.is_harmful() && now.stream - open.active >= kGoingOn) {
+      open.active = now.stream;
+      for (Symptom& symptom : open.symptoms) symptom.active += now.common - open.active_in_common;
+      open.active_in_common = now.common;
+    }
+    if (now.stream - open.active < kRecovery && tell_episode(open))
+      raise(open, gravest_of(open).subject, Severity::critical, now.log);
+  }
+  resolve_where([&](const OpenIncident& open) {
+    // A lone line has no end of its own, and takes that of its episode.
+    const bool is_over = now.stream >= open.end(quiet_period) ||
+                         (!open.is_recurring() && now.stream - open.active >= kRecovery &&
+                          episodes_.has_recovered(open.incident, now.common));
+    return is_over ? std::optional(open.ending()) : std::nullopt;
   });
 }
 
-void IncidentTracker::resolve_where(const std::function<bool(const Open&)>& picks) {
+void IncidentTracker::resolve_where(
+    const std::function<std::optional<Ending>(const OpenIncident&)>& ending_of) {
   for (auto open = open_.begin(); open != open_.end();) {
-    if (!picks(*open)) {
+    const std::optional<Ending> ending = ending_of(*open);
+    if (!ending) {
       ++open;
       continue;
     }
     // What has not gone out yet does so now, in spite of the rate limit.
     open->next_update = {};
     if (may_announce(*open)) report(*open, finished_);
-    if (open->is_recurring()) ended_ = {open->subjects, open->active};
+    tell_episode(*open);
     open->incident.resolved = true;
-    episodes_.describe(open->incident, false);
+    episodes_.end(open->incident, *ending);
     if (open->saved.stored) erased_.push_back(open->id);
     finished_.push_back({Type::resolved, std::move(open->incident), !open->announced});
     open = open_.erase(open);
@@ -242,21 +256,32 @@ void IncidentTracker::resolve_where(const std::function<bool(const Open&)>& pick
 }
 
 void IncidentTracker::resolve_all() {
-  resolve_where([](const Open&) { return true; });
-}
-
-void IncidentTracker::resolve_covered(const std::function<bool(const Finding&)>& picks) {
-  resolve_where([&](const Open& open) {
-    // New lines that are only worth a look keep no page open.
-    const bool pages = open.incident.severity != Severity::info;
-    return open.incident.omitted == 0 &&
-           std::ranges::all_of(open.incident.findings, [&](const Finding& finding) {
-             return (pages && finding.severity == Severity::info) || picks(finding);
-           });
+  resolve_where([&](const OpenIncident& open) {
+    return now_ - open.active < kRecovery ? Ending::no_longer_watched : open.ending();
   });
 }
 
-bool IncidentTracker::may_announce(const Open& open) const {
+void IncidentTracker::resolve_info() {
+  resolve_where([](const OpenIncident& open) {
+    return open.is_harmful() ? std::nullopt : std::optional(Ending::dismissed);
+  });
+}
+
+void IncidentTracker::resolve_covered(const std::function<bool(const Finding&)>& picks) {
+  resolve_where([&](const OpenIncident& open) {
+    // Lines that are only worth a look keep no page open.
+    const auto is_covered = [&](const Finding& finding) {
+      return (open.is_harmful() && finding.severity == Severity::info) || picks(finding);
+    };
+    const bool knows_all = open.incident.omitted == 0 ||
+                           (open.is_harmful() && open.symptoms.size() < OpenIncident::kMostFindings);
+    return knows_all && std::ranges::all_of(open.incident.findings, is_covered)
+               ? std::optional(Ending::dismissed)
+               : std::nullopt;
+  });
+}
+
+bool IncidentTracker::may_announce(const OpenIncident& open) const {
   // An update that is due much later than it could be was planned by a wall clock that has been set back.
   const bool is_due = wall_ >= open.next_update || open.next_update > wall_ + 2 * kUpdateInterval;
   return !muted() && (!open.announced || (open.joined && is_due));
@@ -264,24 +289,24 @@ bool IncidentTracker::may_announce(const Open& open) const {
 
 bool IncidentTracker::has_alerts() const {
   return !finished_.empty() ||
-         std::ranges::any_of(open_, [this](const Open& open) { return may_announce(open); });
+         std::ranges::any_of(open_, [this](const OpenIncident& open) { return may_announce(open); });
 }
 
-void IncidentTracker::report(Open& open, std::vector<IncidentEvent>& events) {
+void IncidentTracker::report(OpenIncident& open, std::vector<IncidentEvent>& events) {
   Incident& incident = open.incident;
   if (may_announce(open)) {
-    if (!open.announced && incident.severity != Severity::info && incident.episode.id.empty())
-      episodes_.add(incident, incident.lead(), open.active_in_common, open.teething);  // It was muted.
-    episodes_.describe(incident, true);
-    if (!tells_only_of_ends) events.push_back({open.announced ? Type::joined : Type::opened, incident});
+    if (tell_episode(open)) raise(open, gravest_of(open).subject, Severity::critical, incident.last_seen);
+    if (!tells_only_of_ends) {
+      episodes_.describe(incident, true);
+      events.push_back({open.announced ? Type::joined : Type::opened, incident});
+    }
     open.next_update =
         std::clamp(open.next_update, wall_ - kUpdateBurst * kUpdateInterval, wall_) + kUpdateInterval;
     open.announced = open.saved.changed = true;
     open.joined = false;
-  } else if (!open.recorded || open.progressed) {
+  } else if ((!open.recorded || open.progressed) && !tells_only_of_ends) {
     episodes_.describe(incident, false);
-    if (!tells_only_of_ends)
-      events.push_back({open.recorded ? Type::progressed : Type::opened, incident, !open.announced});
+    events.push_back({open.recorded ? Type::progressed : Type::opened, incident, !open.announced});
   }
   open.recorded = true;
   open.progressed = false;
@@ -290,20 +315,20 @@ void IncidentTracker::report(Open& open, std::vector<IncidentEvent>& events) {
 void IncidentTracker::take_events(std::vector<IncidentEvent>& events) {
   std::ranges::move(finished_, std::back_inserter(events));
   finished_ = std::vector<IncidentEvent>();
-  for (Open& open : open_) report(open, events);
+  for (OpenIncident& open : open_) report(open, events);
 }
 
 std::size_t IncidentTracker::memory_bytes() const {
   constexpr std::size_t kTypicalFinding = 4096;  // With its text, terms and surrounding lines.
   std::size_t findings = finished_.size();
-  for (const Open& open : open_) findings += open.incident.findings.size();
+  for (const OpenIncident& open : open_) findings += open.incident.findings.size();
   return findings * kTypicalFinding;
 }
 
 void IncidentTracker::save(StreamWriter& writer) {
   for (const std::uint64_t id : erased_) writer.erase(Table::open_incident, id);
   erased_.clear();
-  for (Open& open : open_) {
+  for (OpenIncident& open : open_) {
     if (open.saved.stored && !open.saved.changed) continue;
     writer.put(Table::open_incident, open.id, encode(open));
     open.saved = {.stored = true};
@@ -311,14 +336,21 @@ void IncidentTracker::save(StreamWriter& writer) {
 }
 
 void IncidentTracker::load(std::uint64_t id, std::string_view bytes) {
-  Open open{.id = id, .recorded = true, .saved = {.stored = true}};
+  OpenIncident open{.id = id, .recorded = true, .saved = {.stored = true}};
   decode(bytes, open);
   if (!open.format_1_json.empty()) open.incident = incident_from_json(std::exchange(open.format_1_json, {}));
   if (open.incident.findings.empty()) throw std::invalid_argument("an open incident has no findings");
-  for (const Finding& finding : open.incident.findings)
+  for (Finding& finding : open.incident.findings) {
     open.subjects.push_back(std::stoull(finding.subject, nullptr, 16));
-  episodes_.restore(open.incident, open.active_in_common - (open.active - open.last_join), open.teething);
-  open_.insert(std::ranges::upper_bound(open_, open.began, {}, &Open::began), std::move(open));
+    // A finding from before signs were stored keeps the severity that it was sent with.
+    if (finding.severity == Severity::info || open.symptom_of(open.subjects.back()) != nullptr) continue;
+    finding.sign = {finding.severity == Severity::critical ? Harm::outage : Harm::minor, 1};
+    const Time raised = open.active_in_common - (open.incident.last_seen - finding.raised);
+    open.symptoms.emplace_back(symptom_of(finding, stream_, raised)).active = open.active_in_common;
+  }
+  if (open.is_harmful() && open.symptoms.empty()) throw std::invalid_argument("an open incident has no harm");
+  episodes_.restore(open.incident, open.symptoms);
+  open_.insert(std::ranges::upper_bound(open_, open.began, {}, &OpenIncident::began), std::move(open));
 }
 
 }  // namespace oddline

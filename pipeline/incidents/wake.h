@@ -1,6 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <span>
+#include <string>
 
 #include "pipeline/incidents/kinds.h"
 
@@ -33,12 +36,30 @@ struct Sign {
 // The excess at which one sign pages by itself.
 inline constexpr double kUsersExcessToPage = 1.5;
 inline constexpr double kInternalExcessToPage = 4;
+// Two signs that agree page once each has this pressure.
+inline constexpr double kPressureToAgree = 0.4;
 
+// How far a sign is on its way to a page, which it reaches at 1.
+inline double pressure_of(Sign sign) {
+  if (sign.harm >= Harm::outage) return std::max(1.0, sign.excess);
+  if (sign.harm < Harm::internal) return 0;
+  return sign.excess / (sign.harm == Harm::users ? kUsersExcessToPage : kInternalExcessToPage);
+}
+
+// What a sign is worth alone.
 inline Severity severity_of(Sign sign) {
-  if (sign.harm >= Harm::outage || (sign.harm == Harm::users && sign.excess >= kUsersExcessToPage) ||
-      (sign.harm == Harm::internal && sign.excess >= kInternalExcessToPage))
-    return Severity::critical;
+  if (pressure_of(sign) >= 1) return Severity::critical;
   return sign.harm == Harm::none ? Severity::info : Severity::warning;
 }
+
+struct Waking {
+  Severity severity = Severity::info;
+  std::string why;  // A sentence.
+};
+
+struct Symptom;
+
+// Whether the symptoms of one episode are a page, a ticket or neither.
+Waking decide_to_wake(std::span<const Symptom> symptoms);
 
 }  // namespace oddline

@@ -12,7 +12,7 @@
 
 #include <fmt/core.h>
 
-#include "pipeline/learning/failure.h"
+#include "pipeline/trained/failure.h"
 
 namespace oddline::learning {
 namespace {

@@ -1,10 +1,10 @@
 #include "pipeline/learning/stream_classifier.h"
 
-#include "pipeline/learning/failure.h"
 #include "pipeline/learning/live_frequencies.h"
-#include "pipeline/learning/model/model_file.h"
+#include "pipeline/learning/model_file.h"
 #include "pipeline/terms/shape.h"
 #include "pipeline/text/redaction.h"
+#include "pipeline/trained/failure.h"
 #include "pipeline/vector/analysis_cache.h"
 
 namespace oddline {

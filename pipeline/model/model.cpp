@@ -6,6 +6,7 @@
 #include "pipeline/state/codec.h"
 #include "pipeline/terms/text_tokenizer.h"
 #include "pipeline/text/cleaning.h"
+#include "pipeline/text/lexicon.h"
 #include "pipeline/text/redaction.h"
 
 namespace oddline {
@@ -35,13 +36,23 @@ std::uint64_t id_of(const auto& tokens, bool with_header) {
 
 Tone Draft::tone() const {
   constexpr int kTooManyRequests = 429;
+  constexpr float kDoubtful = 0.3F;
   if (level == Level::debug) return Tone::calm;
-  if (level == Level::fatal) return Tone::fatal;
-  const auto tells = [&](const Token& token) {
-    return token.failure && (!token.mild || level != Level::info);
-  };
-  if (level == Level::error || std::ranges::any_of(tokens, tells)) return Tone::failure;
-  return level == Level::warning || status == kTooManyRequests ? Tone::warning : Tone::calm;
+  if (status >= 500) return level == Level::fatal ? Tone::fatal : Tone::failure;
+  // A request that got its answer is judged by that, and not by the few words around it.
+  if (status != 0 && level <= Level::info && std::ranges::none_of(tokens, &Token::failure))
+    return status == kTooManyRequests ? Tone::warning : Tone::calm;
+  if (meaning.sense == Sense::outsider)
+    return level > Level::info || std::ranges::any_of(tokens, &Token::failure) ? Tone::warning : Tone::calm;
+  if (level == Level::fatal || meaning.sense == Sense::outage) return Tone::fatal;
+  if (level == Level::error || meaning.sense == Sense::failure) return Tone::failure;
+  const bool is_doubtful = meaning.trouble > kDoubtful && std::ranges::any_of(tokens, &Token::failure);
+  return level == Level::warning || is_doubtful ? Tone::warning : Tone::calm;
+}
+
+bool Draft::is_farewell() const {
+  return meaning.sense == Sense::harmless && level != Level::debug &&
+         std::ranges::any_of(tokens, [](const Token& token) { return tells_of_stopping(token.term); });
 }
 
 std::string Draft::masked_text() const {
@@ -63,6 +74,9 @@ void Model::mask(Draft& draft) const {
   slots_.mask(draft.tokens, draft.slots);
   draft.pattern_id = id_of(draft.tokens, true);
   draft.message_id = id_of(draft.tokens, false);
+  const auto known = patterns_.find(draft.pattern_id);
+  draft.meaning = known != patterns_.end() ? known->second.text.meaning : LineMeaning();
+  if (draft.meaning.sense == Sense::unknown) draft.meaning = meaning_of(draft);
 }
 
 std::uint64_t Model::pattern_id_of(std::vector<BareToken>& tokens, std::vector<std::uint64_t>& slots) const {
@@ -104,13 +118,15 @@ Pattern& Model::add_pattern(const Draft& draft, std::string_view example, Time l
   Pattern& pattern = patterns_[draft.pattern_id];
   pattern.id = draft.pattern_id;
   PatternText& text = pattern.text = {.tone = draft.tone(),
+                                      .is_farewell = draft.is_farewell(),
                                       .level = draft.level,
                                       .status = draft.status,
                                       .first_seen = log_time,
                                       .masked = draft.masked_text(),
                                       .example = excerpt(example, kExampleBytes),
                                       .message_id = draft.message_id,
-                                      .first_record = totals.records};
+                                      .first_record = totals.records,
+                                      .meaning = draft.meaning};
   text.terms.reserve(2 * draft.tokens.size());
   for_each_term(draft.tokens, [&](const Token& first, const Token* second) {
     const std::uint64_t hash = term_hash(first, second);
@@ -138,7 +154,8 @@ void Model::note_new_words(const Draft& draft, Time log_time) {
   if (!any) return;
   totals.last_new_word = totals.records;
   if (draft.level < Level::error)
-    totals.churn.at(static_cast<std::size_t>(draft.tone())).note(totals.records, log_time);
+    totals.churn.at(static_cast<std::size_t>(std::min(draft.tone(), Tone::failure)))
+        .note(totals.records, log_time);
 }
 
 void Model::add_terms(const Draft& draft, Time log_time) {
@@ -250,7 +267,10 @@ void Model::retokenize() {
                     [](const Pattern* pattern) { return std::pair(pattern->text.first_seen, pattern->id); });
   boost::unordered_flat_set<std::uint64_t> replaced;
   for (Pattern* old : stored) {
+    old->text.meaning = {};
     const Draft draft = draft_of(old->text.example);
+    old->text.meaning = draft.meaning;
+    old->text.is_farewell = draft.is_farewell();
     old->text.tone = draft.tone();
     old->text.status = draft.status;
     old->outbreaks.last_seen = std::max(old->outbreaks.last_seen, old->last_seen);

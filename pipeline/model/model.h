@@ -21,8 +21,10 @@ struct Draft : TokenizedRecord {
   std::vector<std::uint64_t> slots;  // One for each token.
   std::uint64_t pattern_id = 0;
   std::uint64_t message_id = 0;  // The same without its level and program.
+  LineMeaning meaning;
 
   Tone tone() const;
+  bool is_farewell() const;
   std::string masked_text() const;
 };
 
@@ -40,6 +42,7 @@ class Model {
     double documents = 0;             // Folded records, faded with age.
     std::uint64_t last_new_word = 0;  // The count of records then.
     std::array<Churn, 3> churn;       // By tone, of the lines that are not stated errors.
+    Alarms alarms;
     std::uint32_t tokenizer_version = 1;
     std::size_t terms = 0;  // When last saved, so that loading can make room at once.
 
@@ -50,10 +53,11 @@ class Model {
       field(5, churn);
       field(6, tokenizer_version);
       field(7, last_new_word);
+      field(8, alarms);
     }
   };
 
-  // Completes a draft whose tokens are set.
+  // Completes a draft whose tokens are set. Only a new pattern costs a look at its meaning.
   void mask(Draft& draft) const;
   // The id of the pattern that these tokens have. It masks them, and `slots` is only room to work in.
   std::uint64_t pattern_id_of(std::vector<BareToken>& tokens, std::vector<std::uint64_t>& slots) const;

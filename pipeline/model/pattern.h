@@ -5,7 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "pipeline/meaning/meaning.h"
 #include "pipeline/model/activity_log.h"
+#include "pipeline/model/outbreak.h"
 #include "pipeline/records/record.h"
 #include "pipeline/state/change_log.h"
 #include "pipeline/watches/rate/series.h"
@@ -16,12 +18,13 @@ namespace oddline {
 // What the marks say about a pattern. The numbers are stored.
 enum class Answer : std::uint8_t { none = 0, normal = 1, anomaly = 2, ask_again = 3 };
 
-// How much a record sounds like trouble, by its level, its status and its words. The numbers are stored.
+// How much a record sounds like trouble, by its meaning, its level and its status. The numbers are stored.
 enum class Tone : std::uint8_t { calm, warning, failure, fatal };
 
 // What only a new tokenizer changes about a pattern. It is stored apart from the counts.
 struct PatternText {
   Tone tone = Tone::calm;
+  bool is_farewell = false;  // The program says that it is stopping.
   Level level = Level::unknown;
   std::uint16_t status = 0;  // Its HTTP status, or zero.
   std::uint32_t words = 0;
@@ -31,6 +34,7 @@ struct PatternText {
   std::string example;
   std::uint64_t message_id = 0;    // Like the pattern's id, but without its level and program.
   std::uint64_t first_record = 0;  // The stream's record count before it.
+  LineMeaning meaning;
 
   void fields(auto& field) {
     field(1, terms);
@@ -43,6 +47,8 @@ struct PatternText {
     field(10, tone);
     field(11, status);
     field(12, first_record);
+    field(13, meaning);
+    field(14, is_farewell);
   }
 };
 
@@ -55,11 +61,7 @@ struct Outbreaks {
   float recent = 0;  // How many there were, faded with age.
   std::uint32_t this_week = 0;
   Time week_began;
-  // Its latest records that came with no long pause.
-  Time burst_began;
-  std::uint32_t burst_records = 0;
-  bool is_echo = false;    // It was reported as `info`, because a burst as brief had just been reported.
-  std::uint16_t told = 0;  // The particulars_of() the record that was last reported.
+  Outbreak present;
 
   void fields(auto& field) {
     field(1, last_seen);
@@ -69,10 +71,7 @@ struct Outbreaks {
     field(5, recent);
     field(6, this_week);
     field(7, week_began);
-    field(8, burst_began);
-    field(9, burst_records);
-    field(10, is_echo);
-    field(11, told);
+    field(12, present);
   }
 };
 

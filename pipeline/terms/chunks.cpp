@@ -97,19 +97,8 @@ std::string_view word_of_chunk(std::string_view chunk, unsigned holds) {
 }
 
 std::string_view failure_part(std::string_view name) {
-  std::string folded;
-  for (std::size_t begin = 0, end = 0; begin < name.size(); begin = std::max(end, begin + 1)) {
-    folded.clear();
-    for (end = begin; end < name.size() && (ascii::is_letter(name[end]) || name[end] == '\''); ++end) {
-      const bool starts_part =
-          end > begin && ascii::is_upper(name[end]) &&
-          (ascii::is_lower(name[end - 1]) || (end + 1 < name.size() && ascii::is_lower(name[end + 1])));
-      if (starts_part) break;
-      folded += ascii::to_lower(name[end]);
-    }
-    if (folded.size() >= 3 && is_failure_word(folded)) return name.substr(begin, end - begin);
-  }
-  return {};
+  return for_each_part(
+      name, [](const std::string& folded) { return folded.size() >= 3 && is_failure_word(folded); });
 }
 
 }  // namespace oddline

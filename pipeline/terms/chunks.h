@@ -1,6 +1,11 @@
 #pragma once
 
+#include <algorithm>
+#include <cstdint>
+#include <string>
 #include <string_view>
+
+#include "pipeline/text/ascii.h"
 
 // Rules for the pieces of a shape between spaces and punctuation. In a shape, '0' is the only digit.
 namespace oddline {
@@ -27,7 +32,25 @@ unsigned contents_of(std::string_view chunk);
 // Empty if it is a variable: a number, id, path, host name or address. `holds` is its contents_of().
 std::string_view word_of_chunk(std::string_view chunk, unsigned holds);
 
-// The first part of a name such as "query_wait_timeout" or "SocketException" that is a failure word.
+// Calls visit(folded) for each word of a name such as "query_wait_timeout" or "SocketException", until that
+// returns true. Returns the word at which it did, as it is spelt.
+std::string_view for_each_part(std::string_view name, auto visit) {
+  std::string folded;
+  for (std::size_t begin = 0, end = 0; begin < name.size(); begin = std::max(end, begin + 1)) {
+    folded.clear();
+    for (end = begin; end < name.size() && (ascii::is_letter(name[end]) || name[end] == '\''); ++end) {
+      const bool starts_part =
+          end > begin && ascii::is_upper(name[end]) &&
+          (ascii::is_lower(name[end - 1]) || (end + 1 < name.size() && ascii::is_lower(name[end + 1])));
+      if (starts_part) break;
+      folded += ascii::to_lower(name[end]);
+    }
+    if (!folded.empty() && visit(folded)) return name.substr(begin, end - begin);
+  }
+  return {};
+}
+
+// The first such word that is a failure word.
 std::string_view failure_part(std::string_view name);
 
 }  // namespace oddline

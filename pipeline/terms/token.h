@@ -27,9 +27,14 @@ struct BareToken {
   bool is_header() const { return kind == Kind::level || kind == Kind::program; }
 };
 
+// The endings of the term for a count of failures: "errors=0", "errors=some".
+inline constexpr std::string_view kNone = "=0";
+inline constexpr std::string_view kSome = "=some";
+
 struct Token : BareToken {
   std::string term;      // Case-folded; "key=value" for a value after an equals sign.
   std::string spelling;  // As it stands in the text.
+  bool quoted = false;
 };
 
 // One record as the model sees it.

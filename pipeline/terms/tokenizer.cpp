@@ -37,6 +37,8 @@ bool tells_of_failure(std::string_view word, unsigned holds) {
   return (holds & kNoSmallLetter) == 0 ? is_failure_word(word) : !failure_part(word).empty();
 }
 
+bool names_a_failure(std::string_view chunk) { return !failure_part(chunk).empty(); }
+
 // One pass over one record's shape.
 class TokenWriter {
  public:
@@ -69,6 +71,7 @@ class TokenWriter {
 
   void add_line(std::string_view line) {
     in_fields_ = false;
+    open_quote_ = 0;
     for (std::size_t at = 0; at < line.size() && tokens_.size() < 2 * kMaxTokens;) {
       if (line[at] == '[' && line.substr(at).starts_with(kRedacted)) {
         add_variable();
@@ -81,8 +84,18 @@ class TokenWriter {
         at += chunk.size();
       } else {
         in_fields_ = in_fields_ || line[at] == kFieldsMark;
+        if (line[at] == '"' || line[at] == '\'') note_quote(line[at], line.substr(0, at));
         ++at;
       }
+    }
+  }
+
+  // What follows a key that names a failure, as in error="...", is the program's own diagnosis.
+  void note_quote(char mark, std::string_view before) {
+    if (open_quote_ == mark) {
+      open_quote_ = 0;
+    } else if (open_quote_ == 0 && !(before.ends_with('=') && names_a_failure(previous_chunk_))) {
+      open_quote_ = mark;
     }
   }
 
@@ -103,7 +116,7 @@ class TokenWriter {
     if (after.starts_with(":  ") && add_level(chunk, before, after)) return;
     const unsigned holds = contents_of(chunk);
     if (is_foreign(holds)) return add_unicode(chunk);
-    if (chunk == "0") return add_number(chunk, after);
+    if (chunk == "0") return is_failure_count(before) ? add_failure_count(chunk) : add_number(chunk, after);
     const std::string_view word = word_of_chunk(chunk, holds);
     if (word.empty()) {
       const std::string_view failure = failure_in_variable(chunk, holds);
@@ -117,7 +130,7 @@ class TokenWriter {
     bool failure = !after.starts_with('=') && previous_chunk_ != "no" && tells_of_failure(word, holds);
     if (failure && counts_none(before)) {
       failure = false;
-      folded += "=0";
+      folded += kNone;
     }
     failure = failure ||
               (!tokens_.empty() && before.ends_with(' ') && is_failure_phrase(tokens_.back().term, folded));
@@ -150,6 +163,25 @@ class TokenWriter {
   bool counts_none(std::string_view before) {
     return previous_chunk_ == "0" && (before == "0 " || before.ends_with(" 0 ")) &&
            code_at(previous_chunk_.begin()) == 0;
+  }
+
+  // Whether a number here is the value of a key such as "failed=" or "Errors: ".
+  bool is_failure_count(std::string_view before) const {
+    if (before.ends_with(' ')) before.remove_suffix(1);
+    if (!before.ends_with('=') && !before.ends_with(':')) return false;
+    before.remove_suffix(before.size() > 1 && before[before.size() - 2] == '"' ? 2 : 1);
+    return !tokens_.empty() && !follows_variable() && before.ends_with(tokens_.back().spelling) &&
+           !names_a_code(tokens_.back().term) && names_a_failure(tokens_.back().spelling);
+  }
+
+  // Only whether it is zero matters, so "failed=1" and "failed=7" are one pattern and "failed=0" another.
+  void add_failure_count(std::string_view chunk) {
+    if (out_.code_ordinals.size() == kMaxCodes) return add_variable();
+    const bool is_zero = code_at(chunk.begin()) == 0;
+    Token& key = tokens_.back();
+    key.failure = key.failure && !is_zero;
+    add(is_zero ? Kind::minor : Kind::word, key.term + std::string(is_zero ? kNone : kSome), key.spelling,
+        !is_zero);
   }
 
   // Whether a number here is a request's status: "GET /a 502", "GET /a responded 502" or "502 GET /a".
@@ -217,7 +249,8 @@ class TokenWriter {
     if (tokens_.size() >= kMaxTokens && words_to_keep_ < 0) return;
     const std::uint64_t hash = hash_text(term);
     const bool mild = failure && is_mild_failure_word(lowered(failure_part(spelling)));
-    tokens_.push_back({{kind, failure, mild, hash}, std::move(term), std::string(spelling)});
+    tokens_.push_back(
+        {{kind, failure, mild, hash}, std::move(term), std::string(spelling), open_quote_ != 0});
   }
 
   void add_variable() {
@@ -230,6 +263,7 @@ class TokenWriter {
   std::vector<Blank>* blanks_;
   std::string_view previous_chunk_;
   int words_to_keep_ = 0;
+  char open_quote_ = 0;
   bool in_fields_ = false;
   bool found_level_ = false;
 };

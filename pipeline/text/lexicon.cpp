@@ -161,6 +161,11 @@ bool is_failure_phrase(std::string_view first, std::string_view second) {
          kFailurePhrases.find(fmt::format(", {} {} ,", first, second)) != std::string_view::npos;
 }
 
+bool tells_of_stopping(std::string_view word) {
+  static const WordSet words("exiting shutdown shutting sigint sigterm stopping terminating");
+  return words.contains(word);
+}
+
 bool is_negation(std::string_view word) {
   return word == "no" || word == "not" || word == "never" || word == "too" || word.ends_with("n't");
 }

@@ -16,9 +16,10 @@ bool is_mild_failure_word(std::string_view word);  // One that is as often said 
 // Two words in a row, neither of which tells of failure alone: "could not", "too many".
 bool is_failure_phrase(std::string_view first, std::string_view second);
 bool is_in_failure_phrase(std::string_view word);
-bool is_negation(std::string_view word);       // "not found", "no space", "too many".
-bool is_calendar_word(std::string_view word);  // Months, weekdays and time zones.
-bool is_unit_word(std::string_view word);      // "kb", "ms": part of the number before them.
-bool names_a_code(std::string_view word);      // "status", "errno": the number after them has a meaning.
+bool tells_of_stopping(std::string_view word);  // "shutdown", "sigterm".
+bool is_negation(std::string_view word);        // "not found", "no space", "too many".
+bool is_calendar_word(std::string_view word);   // Months, weekdays and time zones.
+bool is_unit_word(std::string_view word);       // "kb", "ms": part of the number before them.
+bool names_a_code(std::string_view word);       // "status", "errno": the number after them has a meaning.
 
 }  // namespace oddline

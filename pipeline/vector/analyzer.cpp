@@ -13,6 +13,8 @@
 #include <unicode/unistr.h>
 
 #include "pipeline/terms/log_terms.h"
+#include "pipeline/terms/meaning_terms.h"
+#include "pipeline/terms/text_tokenizer.h"
 #include "pipeline/text/cleaning.h"
 
 namespace oddline {
@@ -126,13 +128,17 @@ Terms ngrams_of(Terms tokens, const AnalyzerOptions& options) {
 }  // namespace
 
 Terms apply_log_options(Terms terms, const AnalyzerOptions& options) {
-  if (options == AnalyzerOptions{}) return terms;
+  if (options == AnalyzerOptions{.kind = options.kind}) return terms;
   std::erase_if(terms, is_ngram);
   return ngrams_of(std::move(terms), options);
 }
 
 Terms analyze(std::string_view text, const AnalyzerOptions& options) {
   if (options.kind == Analyzer::log) return apply_log_options(log_terms(text), options);
+  if (options.kind == Analyzer::meaning) {
+    thread_local TextTokenizer tokenizer;
+    return apply_log_options(meaning_terms(tokenizer.tokenize(text)), options);
+  }
   const UnicodeString unicode = normalised(text, options);
   return ngrams_of(options.kind == Analyzer::words ? prose_tokens(unicode) : sklearn_tokens(unicode),
                    options);

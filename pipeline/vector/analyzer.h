@@ -10,9 +10,14 @@ namespace oddline {
 
 enum class Analyzer {
   log,      // A live stream's terms: header parsed, variable parts masked.
+  meaning,  // The same words, as they carry over between programs: see meaning_terms().
   words,    // Prose: words, symbols and the shape of numbers.
   sklearn,  // The tokens of scikit-learn's TfidfVectorizer.
 };
+
+constexpr bool reads_logs(Analyzer analyzer) {
+  return analyzer == Analyzer::log || analyzer == Analyzer::meaning;
+}
 
 inline constexpr std::size_t kLongestNgram = 5;
 
@@ -20,7 +25,7 @@ struct AnalyzerOptions {
   Analyzer kind = Analyzer::log;
   std::size_t shortest_ngram = 1;
   std::size_t longest_ngram = 2;
-  bool lowercase = true;  // This and strip_accents do not apply to `log`.
+  bool lowercase = true;  // This and strip_accents do not apply to `log` and `meaning`.
   bool strip_accents = false;
   std::set<std::string> stop_words;  // Spelt as normalise_text() leaves them. Removed before n-grams form.
 

@@ -13,7 +13,10 @@ template <typename Choice>
 using ChoiceNames = std::map<std::string, Choice>;
 
 inline ChoiceNames<Analyzer> analyzer_names() {
-  return {{"log", Analyzer::log}, {"words", Analyzer::words}, {"sklearn", Analyzer::sklearn}};
+  return {{"log", Analyzer::log},
+          {"meaning", Analyzer::meaning},
+          {"words", Analyzer::words},
+          {"sklearn", Analyzer::sklearn}};
 }
 
 inline ChoiceNames<Tf> tf_names() {

@@ -96,7 +96,7 @@ double length_of(const SparseVector& vector) {
 }  // namespace
 
 VectorizerOptions VectorizerOptions::defaults_for(Analyzer analyzer) {
-  VectorizerOptions options{.analyzer = {.kind = analyzer}, .count_repeats = analyzer != Analyzer::log};
+  VectorizerOptions options{.analyzer = {.kind = analyzer}, .count_repeats = !reads_logs(analyzer)};
   if (analyzer == Analyzer::sklearn) {
     options.analyzer.longest_ngram = 1;
     options.tf = Tf::raw;

@@ -45,13 +45,13 @@ Finding Scene::finding_of_stream() const {
 
 std::uint64_t Scene::raise(const Alarm& alarm, Finding finding, Moment now) {
   finding.kind = alarm.kind;
-  finding.severity = severity_of({alarm.harm, alarm.excess});
+  Sign sign{alarm.harm, alarm.excess};
   finding.subject = format_id(alarm.subject);
   if (!is_watching()) return 0;
   if (const Mark* mark = marks.deciding(model, finding)) {
     if (mark->verdict == Verdict::normal) return 0;
     if (alarm.harm == Harm::none) finding.reason.append("; ").append(kMarkedAsAnomaly);
-    finding.severity = Severity::critical;
+    sign.harm = Harm::wanted;
   }
   finding.since = now.log - std::max(Duration(), now.stream - alarm.since);
   finding.raised = finding.last_seen = now.log;
@@ -59,7 +59,7 @@ std::uint64_t Scene::raise(const Alarm& alarm, Finding finding, Moment now) {
   finding.threshold = policy.threshold();
   finding.score = finding.rest = finding.threshold + std::log2(std::clamp(alarm.excess, 1.0, 4.0));
   return incidents.add({.kind = alarm.kind,
-                        .severity = finding.severity,
+                        .sign = sign,
                         .score = finding.score,
                         .subject = alarm.subject,
                         .records = alarm.records,
@@ -70,12 +70,11 @@ std::uint64_t Scene::raise(const Alarm& alarm, Finding finding, Moment now) {
 }
 
 bool Scene::sustain(std::uint64_t incident, const Alarm& alarm, Moment now) {
-  incidents.raise_to(incident, alarm.subject, severity_of({alarm.harm, alarm.excess}), now);
-  return incidents.repeat(incident, alarm.subject, alarm.records, now);
+  return incidents.sustain(incident, alarm.subject, {alarm.harm, alarm.excess}, alarm.records, now);
 }
 
-void Scene::end(std::uint64_t incident, std::uint64_t subject, Ending, Moment now) {
-  incidents.repeat(incident, subject, 0, now);
+void Scene::end(std::uint64_t incident, std::uint64_t subject, Ending ending, Moment) {
+  incidents.end(incident, subject, ending);
 }
 
 std::string Scene::quote(const Pattern& pattern) {

@@ -32,8 +32,6 @@ class Scene {
 
   // Whether findings are wanted. Before that, watches only learn.
   bool is_watching() const { return role == Role::live && !learning; }
-  // In its first minutes, a stream with no baseline meets each of its everyday failures for the first time.
-  bool is_teething(Time now) const { return !has_baseline && now - began < kTeething; }
 
   // A finding that shows the record being judged, or a recent one of the pattern, or the stream's last one.
   Finding finding_at(const Observation& seen, const Pattern* pattern) const;
@@ -61,8 +59,6 @@ class Scene {
   static std::string quote(const Pattern& pattern);
   // "22:24:10", for a time by the stream's clock.
   std::string time_of_day(Time time) const;
-
-  static constexpr Duration kTeething = std::chrono::minutes(10);
 
   const Policy& policy;
   Model model;

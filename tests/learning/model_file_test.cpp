@@ -1,8 +1,8 @@
-#include "pipeline/learning/model/model_file.h"
+#include "pipeline/learning/model_file.h"
 
 #include <rapidcheck.h>
 
-#include "pipeline/learning/model/binary_fields.h"
+#include "pipeline/trained/binary_fields.h"
 #include "tests/learning/samples.h"
 #include "tests/support/temp_folder.h"
 

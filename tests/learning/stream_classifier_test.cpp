@@ -6,7 +6,7 @@
 #include <map>
 #include <random>
 
-#include "pipeline/learning/model/model_file.h"
+#include "pipeline/learning/model_file.h"
 #include "pipeline/pipeline.h"
 #include "pipeline/records/reader.h"
 #include "tests/learning/samples.h"

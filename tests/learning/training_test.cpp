@@ -1,4 +1,4 @@
-#include "pipeline/learning/model/model_file.h"
+#include "pipeline/learning/model_file.h"
 #include "tests/learning/samples.h"
 #include "tests/support/temp_folder.h"
 

@@ -7,9 +7,9 @@
 
 #include "pipeline/learning/data/rows.h"
 #include "pipeline/learning/data/text_file.h"
-#include "pipeline/learning/failure.h"
 #include "pipeline/records/reader.h"
 #include "pipeline/text/printable.h"
+#include "pipeline/trained/failure.h"
 
 namespace oddline::learning {
 namespace {

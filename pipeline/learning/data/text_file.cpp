@@ -8,12 +8,12 @@
 #include <unicode/ucnv.h>
 #include <unicode/unistr.h>
 
-#include "pipeline/learning/failure.h"
 #include "pipeline/learning/files.h"
 #include "pipeline/records/line_splitter.h"
 #include "pipeline/text/ascii.h"
 #include "pipeline/text/cleaning.h"
 #include "pipeline/text/printable.h"
+#include "pipeline/trained/failure.h"
 
 namespace oddline::learning {
 namespace {

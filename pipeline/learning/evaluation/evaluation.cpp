@@ -6,7 +6,7 @@
 
 #include <fmt/format.h>
 
-#include "pipeline/learning/failure.h"
+#include "pipeline/trained/failure.h"
 #include "pipeline/vector/analysis_cache.h"
 
 namespace oddline::learning {

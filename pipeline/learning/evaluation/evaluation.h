@@ -6,7 +6,7 @@
 
 #include "pipeline/learning/data/dataset.h"
 #include "pipeline/learning/evaluation/metrics.h"
-#include "pipeline/learning/model/model.h"
+#include "pipeline/trained/model.h"
 
 namespace oddline::learning {
 

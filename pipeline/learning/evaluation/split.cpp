@@ -5,9 +5,9 @@
 #include <map>
 #include <optional>
 
-#include "pipeline/learning/failure.h"
 #include "pipeline/learning/training/shuffle.h"
 #include "pipeline/records/reader.h"
+#include "pipeline/trained/failure.h"
 
 namespace oddline::learning {
 namespace {

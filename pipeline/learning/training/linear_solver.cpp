@@ -5,8 +5,8 @@
 #include <cstdlib>
 #include <memory>
 
-#include "pipeline/learning/failure.h"
 #include "pipeline/learning/training/solvers.h"
+#include "pipeline/trained/failure.h"
 
 namespace oddline::learning {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "pipeline/learning/model/scorer.h"
+#include "pipeline/trained/scorer.h"
 #include "pipeline/vector/option_names.h"
 
 namespace oddline::learning {

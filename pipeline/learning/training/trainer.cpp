@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "pipeline/learning/failure.h"
+#include "pipeline/trained/failure.h"
 
 namespace oddline::learning {
 namespace {

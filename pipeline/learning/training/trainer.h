@@ -6,8 +6,9 @@
 #include <vector>
 
 #include "pipeline/learning/data/dataset.h"
-#include "pipeline/learning/model/model.h"
+#include "pipeline/learning/data/word_vector_file.h"
 #include "pipeline/learning/training/solvers.h"
+#include "pipeline/trained/model.h"
 
 namespace oddline::learning {
 

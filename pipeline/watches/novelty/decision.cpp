@@ -61,15 +61,6 @@ void apply_mark(const MarkRule& rule, double own_bias, Decision& decision) {
   }
 }
 
-Severity severity_of(const Draft& draft) {
-  const Tone tone = draft.tone();
-  if (tone == Tone::calm) return Severity::info;
-  // Whoever wrote "warning" or "info" before a failure expected to get over it.
-  const bool is_played_down = draft.level == Level::warning || draft.level == Level::info;
-  return tone == Tone::warning || (is_played_down && draft.status < 500) ? Severity::warning
-                                                                         : Severity::critical;
-}
-
 // Finds the record's family and neighbour, and scores it by the fitted weights alone.
 Decision weigh(const Scene& scene, const Draft& draft, Time now) {
   const Model& model = scene.model;
@@ -123,10 +114,30 @@ std::string reason_to_ignore(const Policy& policy, const Record& record) {
   return rule != nullptr ? "matches the ignore rule " + *rule : "oddline's own lines never alert";
 }
 
+Occurrence occurrence_of(const Record& record, const Draft& draft, bool is_new, Standing standing) {
+  return {record,
+          draft.pattern_id,
+          draft.meaning,
+          draft.level,
+          draft.status,
+          is_new,
+          standing == Standing::routine};
+}
+
 Decision decide(Scene& scene, const Draft& draft, const Record& record, Time now) {
   const Policy& policy = scene.policy;
   const std::string_view text = record.text;
   Decision decision = weigh(scene, draft, now);
+  if (draft.tone() != Tone::calm) {
+    const bool is_new = !scene.model.patterns().contains(draft.pattern_id);
+    decision.assessment =
+        assess(scene, occurrence_of(record, draft, is_new, decision.standing),
+               decision.head != nullptr ? decision.head->outbreaks.present : Outbreak(), now);
+    decision.sign = decision.assessment.sign;
+    // An outage, or a failure that lasts, is news however well known its words are.
+    if (decision.sign.harm == Harm::outage || pressure_of(decision.sign) >= kPressureToAgree)
+      decision.score.bias += std::max(0.0, policy.threshold() + 0.01 - decision.score.total());
+  }
   const double own_bias = decision.score.bias;
   if (policy.classifier) apply_classifier(policy, text, decision);
   // A routine pattern that merely resembles a marked anomaly stays routine.
@@ -148,16 +159,8 @@ Decision decide(Scene& scene, const Draft& draft, const Record& record, Time now
   if (decision.reports && draft.tone() != Tone::calm)
     rank(decision.score, text, scene.incidents.failures_of_late(now), policy.weights, policy.threshold());
   decision.is_rare = decision.is_rare && (!scene.learning || draft.tone() >= Tone::failure);
-  decision.severity = is_asked_for ? Severity::critical : severity_of(draft);
-  if (const Pattern* head = decision.head; head != nullptr && !is_asked_for &&
-                                           draft.tone() <= head->text.tone && draft.tone() != Tone::fatal &&
-                                           decision.severity != Severity::info) {
-    const bool is_due = decision.standing == Standing::ongoing
-                            ? head->outbreaks.is_echo && !outgrows_echo(scene, *head, now)
-                            : is_echo(scene, *head, now);
-    decision.is_echo = is_due && head->outbreaks.told == particulars_of(record);
-    if (decision.is_echo) decision.severity = Severity::info;
-  }
+  if (is_asked_for) decision.sign = {Harm::wanted, 1};
+  if (!decision.reports) decision.assessment.outbreak.harm = decision.sign.harm = Harm::none;
   return decision;
 }
 
@@ -166,6 +169,8 @@ std::string reason_for(const Decision& decision, const Scene& scene, Time now) {
     if (decision.by_rule) return "matches an always rule";
     if (decision.answer == Answer::anomaly) return std::string(kMarkedAsAnomaly);
     if (decision.by_classifier) return "the trained model calls it an anomaly";
+    if (const Outbreak& outbreak = decision.assessment.outbreak; outbreak.size > 1)
+      return "it has gone on for " + format_duration(now - outbreak.began);
     return decision.head == nullptr ? "first time seen" : describe_return(*decision.head, now);
   }
   if (decision.answer == Answer::normal) return "marked as normal";

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "pipeline/watches/novelty/harm.h"
 #include "pipeline/watches/novelty/scoring.h"
 #include "pipeline/watches/novelty/standing.h"
 
@@ -16,10 +17,10 @@ struct Decision {
   bool by_rule = false;
   bool by_classifier = false;
   std::string label;
-  bool reports = false;  // It is a finding, or a further record of one whose incident is open.
-  bool is_rare = false;  // Its next record may be one, so its pattern must not become routine.
-  bool is_echo = false;  // It repeats a brief failure that has just been told, and so is only `info`.
-  Severity severity = Severity::info;
+  bool reports = false;   // It is a finding, or a further record of one whose incident is open.
+  bool is_rare = false;   // Its next record may be one, so its pattern must not become routine.
+  Assessment assessment;  // Of a line that sounds like trouble.
+  Sign sign;              // Of the finding, if it reports.
 };
 
 // Why no watch is to see the record, or an empty string.
@@ -33,6 +34,9 @@ inline bool is_ignored(const Policy& policy, const Record& record) {
 // Whether a live record that came at `now` would be an unusual line. Ingestion and `explain` both ask this,
 // and it changes nothing that either could see. The model must have been folded.
 Decision decide(Scene& scene, const Draft& draft, const Record& record, Time now);
+
+// What assess() is to know of a record.
+Occurrence occurrence_of(const Record& record, const Draft& draft, bool is_new, Standing standing);
 
 // The decision in words.
 std::string reason_for(const Decision& decision, const Scene& scene, Time now);

@@ -1,18 +1,18 @@
 #include "pipeline/watches/novelty/novelty_watch.h"
 
-#include "pipeline/text/redaction.h"
+#include "pipeline/incidents/title.h"
 #include "pipeline/watches/novelty/phrases.h"
 
 namespace oddline {
-namespace {
 
-void note_report(Pattern& head, std::uint64_t incident, const Record& record) {
-  if (incident == 0) return;
-  head.incident = incident;
-  head.outbreaks.told = particulars_of(record);
+void NoveltyWatch::introduce() {
+  Episodes& others = *scene_.policy.episodes;
+  for (const auto& [id, pattern] : scene_.model.patterns()) {
+    const PatternText& text = pattern.text;
+    if (text.tone == Tone::calm) others.directory.introduce(scene_.incidents.stream(), text.example);
+    if (text.meaning.sense == Sense::failure) others.known_failures.note(id, text.first_seen);
+  }
 }
-
-}  // namespace
 
 void NoveltyWatch::apply_policy() {
   asks_about_all_ = scene_.policy.classifier != nullptr || !scene_.policy.settings.always.empty();
@@ -87,14 +87,14 @@ Pattern& NoveltyWatch::learn(const Observation& seen) {
   pattern.family = decision.head != nullptr ? decision.head->id : 0;
   pattern.answer = decision.answer;
   Pattern& head = model.head_of(pattern);
-  note_report(head, incident, seen.record);
+  if (incident != 0) head.incident = incident;
   if (&head == &pattern && !decision.is_rare &&
       (decision.answer == Answer::none || pattern.text.tone == Tone::calm))
     model.make_routine(pattern);
-  if (pattern.text.tone != Tone::calm) {
-    const bool is_routine = &head == &pattern && pattern.routine;
-    follow_outbreaks(scene_, head, is_routine ? Standing::routine : decision.standing, now);
-  }
+  if (pattern.text.tone == Tone::calm)
+    scene_.policy.episodes->directory.introduce(scene_.incidents.stream(), pattern.text.example);
+  const Standing standing = &head == &pattern && pattern.routine ? Standing::routine : decision.standing;
+  follow(seen, pattern, occurrence_of(seen.record, draft_, true, standing), decision.assessment, standing);
   if (scene_.policy.classifier) scene_.policy.classifier->count(seen.record.text);
   if (masking != model.masking_version() && !scene_.marks.empty()) ask_marks_again();
   return pattern;
@@ -134,61 +134,78 @@ void NoveltyWatch::judge_again(const Observation& seen, Pattern& pattern, Found 
   Classifier* const classifier = scene_.policy.classifier.get();
   const Time now = seen.now.stream;
   Pattern& head = model.head_of(pattern);
+  const PatternText& text = pattern.text;
   Standing standing = standing_of(scene_, head, now);
-  if (!is_excused(seen.record, pattern, standing, found == Found::by_shape)) {
-    const bool is_settled =
-        pattern.answer == Answer::anomaly ||
-        (pattern.answer == Answer::none && standing == Standing::ongoing && !head.outbreaks.is_echo);
-    const bool is_live = scene_.role == Role::live;
-    if (is_live && !(is_settled && scene_.incidents.is_open(head.incident, now) &&
-                     scene_.incidents.repeat(head.incident, head.id, 1, seen.now))) {
+  const Occurrence occurrence{
+      seen.record, pattern.id, text.meaning, text.level, text.status, false, standing == Standing::routine};
+  Assessment assessment;
+  if (text.tone != Tone::calm) assessment = assess(scene_, occurrence, head.outbreaks.present, now);
+  const bool is_harmful = assessment.sign.harm != Harm::none && pattern.answer != Answer::normal;
+  if (is_harmful || !is_excused(seen.record, pattern, standing, found == Found::by_shape)) {
+    const bool is_wanted = pattern.answer == Answer::anomaly;
+    const bool is_settled = is_wanted || (pattern.answer == Answer::none && !asks_about_all_ &&
+                                          (is_harmful || standing == Standing::ongoing));
+    const Sign sign = is_wanted ? Sign{Harm::wanted, 1} : assessment.sign;
+    if (scene_.role == Role::live &&
+        !(is_settled && scene_.incidents.is_open(head.incident, now) &&
+          scene_.incidents.sustain(head.incident, pattern.id, sign, 1, seen.now))) {
       const std::optional<std::uint64_t> revision =
           classifier != nullptr && found == Found::by_shape ? classifier->revision() : std::nullopt;
       Decision decision;
-      if (!is_routine_and_normal(seen.record, pattern, standing)) {
+      if (is_harmful || !is_routine_and_normal(seen.record, pattern, standing)) {
         if (found != Found::by_draft) make_draft(seen.record);
         model.fold();
         decision = decide(scene_, draft_, seen.record, now);
+        if (!decision.reports) assessment.outbreak.harm = Harm::none;
       }
       pattern.answer = decision.answer;
-      note_report(head, report(seen, decision), seen.record);
+      if (const std::uint64_t incident = report(seen, decision)) head.incident = incident;
       if (!decision.is_rare && decision.answer == Answer::none && !decision.reports)
         standing = Standing::routine;
       if (revision && !decision.reports) model.shapes.note_passed(*revision);
     }
     if (classifier != nullptr) classifier->count(seen.record.text);
   }
+  follow(seen, pattern, occurrence, assessment, standing);
+  if (head.text.tone == Tone::calm && !head.routine) model.make_routine(head);
+}
+
+// Makes a record that has been judged part of the past.
+void NoveltyWatch::follow(const Observation& seen, Pattern& pattern, const Occurrence& occurrence,
+                          const Assessment& assessment, Standing standing) {
+  const Time now = seen.now.stream;
+  if (pattern.text.is_farewell && scene_.role == Role::live)
+    scene_.policy.episodes->directory.note_last_words(scene_.incidents.stream(), seen.record,
+                                                      seen.now.common);
   // A line that is marked as normal is as rare as ever once the mark is undone.
-  if (head.text.tone != Tone::calm && pattern.answer != Answer::normal) {
-    follow_outbreaks(scene_, head, standing, now);
-  } else if (head.text.tone == Tone::calm && !head.routine) {
-    model.make_routine(head);
-  }
+  if (pattern.text.tone == Tone::calm || (pattern.answer == Answer::normal && !occurrence.is_new)) return;
+  Pattern& head = scene_.model.head_of(pattern);
+  learn_from(scene_, occurrence, assessment, head.outbreaks.present, now);
+  if (!follow_outbreaks(scene_, head, standing, now)) return;
+  adopt(head.outbreaks.present, now);
+  scene_.incidents.end(head.incident, pattern.id, Ending::no_longer_watched);
 }
 
 // Returns the incident that the record is part of, or zero.
 std::uint64_t NoveltyWatch::report(const Observation& seen, const Decision& decision) {
   if (!decision.reports) return 0;
   const Time now = seen.now.stream;
-  std::uint64_t subject = decision.head != nullptr ? decision.head->id : draft_.pattern_id;
-  if (decision.head != nullptr) {
-    Pattern& head = *scene_.model.find(subject);
-    const bool ends_echo = std::exchange(head.outbreaks.is_echo, decision.is_echo) && !decision.is_echo;
-    // The outage that an echo may grow into must be a finding of its own.
-    if (decision.is_echo) subject = ~subject;
-    if (!ends_echo && scene_.incidents.is_open(head.incident, now)) {
-      scene_.incidents.repeat(head.incident, subject, 1, seen.now);
-      return head.incident;
-    }
-  }
+  const std::uint64_t subject = draft_.pattern_id;
+  const bool is_known = scene_.model.patterns().contains(subject);
+  if (const Pattern* head = decision.head;
+      head != nullptr && is_known && scene_.incidents.is_open(head->incident, now) &&
+      scene_.incidents.sustain(head->incident, subject, decision.sign, 1, seen.now))
+    return head->incident;
   const auto describe = [&] {
     Finding finding = scene_.finding_at(seen, nullptr);
-    finding.severity = decision.severity;
     finding.pattern = format_id(draft_.pattern_id);
     finding.subject = format_id(subject);
-    finding.title = excerpt(title_of(seen.record), kTitleBytes);
+    finding.title = title_for(seen.record);
     finding.reason = reason_for(decision, scene_, now);
     finding.since = finding.raised = finding.last_seen = seen.now.log;
+    if (const Outbreak& outbreak = decision.assessment.outbreak; outbreak.size > 1)
+      finding.since -= now - outbreak.began;
+    if (draft_.tone() != Tone::calm) finding.meaning = explain_meaning(draft_, draft_.meaning.sense);
     finding.level = name_of(draft_.level);
     finding.label = decision.label;
     finding.threshold = scene_.policy.threshold();
@@ -196,13 +213,11 @@ std::uint64_t NoveltyWatch::report(const Observation& seen, const Decision& deci
     add_phrases(finding, decision.score);
     return finding;
   };
-  return scene_.incidents.add({.severity = decision.severity,
+  return scene_.incidents.add({.sign = decision.sign,
                                .score = decision.score.total(),
                                .subject = subject,
                                .stream_records = scene_.model.totals.records,
                                .is_at_record = true,
-                               .is_teething = scene_.is_teething(now) && draft_.tone() != Tone::fatal &&
-                                              decision.answer == Answer::none && !decision.by_rule,
                                .describe = describe},
                               seen.now);
 }

@@ -15,7 +15,7 @@ class NoveltyWatch {
   Pattern& observe(const Observation& seen) {
     Pattern* pattern = scene_.policy.settings.shortcuts ? scene_.model.shapes.find(seen.shape) : nullptr;
     if (pattern != nullptr && pattern->routine && pattern->text.tone == Tone::calm &&
-        pattern->answer == Answer::none &&
+        !pattern->text.is_farewell && pattern->answer == Answer::none &&
         (!asks_about_all_ || is_excused(seen.record, *pattern, Standing::routine, true))) [[likely]] {
       return *pattern;
     }
@@ -25,6 +25,8 @@ class NoveltyWatch {
   // True only if decide() would find nothing in the record. It is quick, and changes nothing.
   bool is_plainly_quiet(const Record& record, const ShapeKey& shape, Time now);
 
+  // Tells the other streams of the ports and failures in the patterns that were loaded.
+  void introduce();
   // Call it when the policy has changed.
   void apply_policy();
   // Call it when the marks have changed: the next record of each pattern that they may decide is judged
@@ -40,6 +42,8 @@ class NoveltyWatch {
   bool is_excused(const Record& record, const Pattern& pattern, Standing standing, bool is_cached);
   bool is_routine_and_normal(const Record& record, const Pattern& pattern, Standing standing) const;
   std::uint64_t report(const Observation& seen, const Decision& decision);
+  void follow(const Observation& seen, Pattern& pattern, const Occurrence& occurrence,
+              const Assessment& assessment, Standing standing);
   void make_draft(const Record& record);
 
   Scene& scene_;

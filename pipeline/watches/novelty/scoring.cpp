@@ -125,7 +125,8 @@ Score score(const Model& model, const Draft& draft, const Pattern* neighbour, co
   scorer.add_to_bias(Feature::bias, 1);
   // Churn raises the bar only for lines of the tone that has it, and never for a stated error.
   if (const Tone tone = draft.tone(); with_churn && draft.level < Level::error && draft.status < 500) {
-    const double events = model.totals.churn.at(static_cast<std::size_t>(tone)).events(model.totals.records);
+    const double events = model.totals.churn.at(static_cast<std::size_t>(std::min(tone, Tone::failure)))
+                              .events(model.totals.records);
     scorer.add_to_bias(tone == Tone::calm ? Feature::calm_churn : Feature::trouble_churn,
                        std::log(std::max(1.0, events / kSomeChurn)));
   }

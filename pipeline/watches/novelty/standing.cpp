@@ -4,8 +4,6 @@
 
 #include <cmath>
 
-#include "pipeline/parse/cursor.h"
-
 namespace oddline {
 namespace {
 
@@ -22,6 +20,8 @@ struct Everyday {
 constexpr int kAbsencesToForget =
     4;  // It must also have been away for this many times as long as it ever was.
 constexpr std::uint64_t kFewestRecordsAway = 150;
+// A failure that a new stream shows this soon, and for as long again, was there before it was watched.
+constexpr Duration kFirstMinutes = 10min;
 
 // The less sure it is that the line is a failure, the sooner it is everyday traffic.
 Everyday everyday_for(const PatternText& text) {
@@ -40,14 +40,6 @@ bool has_long_been_away(const Scene& scene, const Pattern& head, Time now) {
          std::max(kFewestRecordsAway, kAbsencesToForget * past.last_record / (head.count + 1));
 }
 
-constexpr int kQuietPeriodsOfEcho = 3;
-
-bool is_brief(std::uint32_t records, Duration length) { return records < 10 && length < 30s; }
-
-bool starts_burst(const Scene& scene, const Outbreaks& past, Time now) {
-  return 2 * (now - past.last_seen) >= scene.policy.settings.quiet_period;
-}
-
 std::uint32_t times_this_week(const Outbreaks& past, Time now) {
   return now - past.week_began < weeks(1) ? past.this_week + 1 : 1;
 }
@@ -60,21 +52,16 @@ Standing standing_of(const Scene& scene, const Pattern& head, Time now) {
   return scene.incidents.is_open(head.incident, now) ? Standing::ongoing : Standing::returning;
 }
 
-void follow_outbreaks(Scene& scene, Pattern& head, Standing standing, Time now) {
+bool follow_outbreaks(Scene& scene, Pattern& head, Standing standing, Time now) {
   Outbreaks& past = head.outbreaks;
   const Duration away = now - std::max({past.last_seen, scene.began, scene.baseline_ended});
-  if (starts_burst(scene, past, now)) {
-    past.burst_began = now;
-    past.burst_records = 0;
-  }
-  ++past.burst_records;
   past.last_seen = now;
   past.last_record = scene.model.totals.records;
   scene.model.note_change(head);
   if (standing == Standing::routine || scene.role == Role::baseline) {
     past.longest_absence = std::max(past.longest_absence, away);
     if (!head.routine) scene.model.make_routine(head);
-    return;
+    return false;
   }
   head.routine = false;
   const Everyday everyday = everyday_for(head.text);
@@ -87,35 +74,14 @@ void follow_outbreaks(Scene& scene, Pattern& head, Standing standing, Time now) 
     if (past.this_week == 1) past.week_began = now;
     past.longest_absence = std::min(away, everyday.half_life);
   }
-  const bool was_always_there = head.text.tone != Tone::fatal && scene.is_teething(past.began);
-  if (past.recent >= everyday.outbreaks ||
-      now - past.began >= (was_always_there ? Scene::kTeething : everyday.lasting))
-    scene.model.make_routine(head);
-}
-
-std::uint16_t particulars_of(const Record& record) {
-  std::uint64_t hash = hash_text(record.host);
-  for (Cursor cursor(ascii::before(record.message, '\n')); !cursor.done(); cursor.advance(1)) {
-    const std::string_view word = cursor.take_word();
-    if (!word.empty() && std::ranges::count_if(word, ascii::is_digit) < 4) hash = hash_text(word, hash);
-  }
-  return static_cast<std::uint16_t>(hash);
-}
-
-bool is_echo(const Scene& scene, const Pattern& head, Time now) {
-  const Outbreaks& past = head.outbreaks;
-  const Duration soon = kQuietPeriodsOfEcho * scene.policy.settings.quiet_period;
-  // What was muted has been told to nobody.
-  const bool was_told =
-      head.incident != 0 && scene.incidents.wall_time() - scene.incidents.muted_until > soon;
-  return was_told && now - past.last_seen < soon && starts_burst(scene, past, now) &&
-         is_brief(past.burst_records, past.last_seen - past.burst_began);
-}
-
-bool outgrows_echo(const Scene& scene, const Pattern& head, Time now) {
-  const Outbreaks& past = head.outbreaks;
-  return past.is_echo && !starts_burst(scene, past, now) &&
-         !is_brief(past.burst_records + 1, now - past.burst_began);
+  const bool was_always_there =
+      past.present.harm != Harm::outage && !scene.has_baseline && past.began - scene.began < kFirstMinutes;
+  // What is going on as a ticket or a page is watched for a whole day.
+  const bool is_harmful = past.present.harm != Harm::none && past.present.size > everyday.outbreaks;
+  const Duration lasting = was_always_there ? kFirstMinutes : is_harmful ? 24h : everyday.lasting;
+  const bool has_lasted = now - past.began >= lasting;
+  if (has_lasted || past.recent >= everyday.outbreaks) scene.model.make_routine(head);
+  return has_lasted;
 }
 
 std::string describe_return(const Pattern& head, Time now) {

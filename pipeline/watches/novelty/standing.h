@@ -15,18 +15,11 @@ enum class Standing {
 
 Standing standing_of(const Scene& scene, const Pattern& head, Time now);
 
-// Notes one more record, whose standing was that. This may make the family routine, or rare again.
-void follow_outbreaks(Scene& scene, Pattern& head, Standing standing, Time now);
+// Notes one more record, whose standing was that. This may make the family routine, or rare again. Returns
+// whether it has become routine only by going on.
+bool follow_outbreaks(Scene& scene, Pattern& head, Standing standing, Time now);
 
 // "back after 3 h, the 5th time this week"
 std::string describe_return(const Pattern& head, Time now);
-
-// A hash of the record's host and message, which tells db1 from db2 and sda from sdb. Numbers and ids of four
-// or more digits are left out. It is too short to give a secret away.
-std::uint16_t particulars_of(const Record& record);
-// Whether a failure is back soon after a brief burst that was reported. One that repeats so is one trouble.
-bool is_echo(const Scene& scene, const Pattern& head, Time now);
-// Whether a record at that time makes an outage of what was taken for an echo.
-bool outgrows_echo(const Scene& scene, const Pattern& head, Time now);
 
 }  // namespace oddline

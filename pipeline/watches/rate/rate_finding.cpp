@@ -11,7 +11,7 @@ std::string round_rate(double rate) {
 
 void report_excursion(Scene& scene, Excursion& run, Scene::Alarm alarm, Moment now,
                       const std::function<Finding()>& show, const std::function<void(Finding&)>& word) {
-  if (scene.incidents.repeat(run.incident, alarm.subject, alarm.records, now)) {
+  if (scene.incidents.sustain(run.incident, alarm.subject, {Harm::minor}, alarm.records, now)) {
     if (Finding* shown = scene.incidents.shown(run.incident, alarm.subject)) word(*shown);
     return;
   }

@@ -141,7 +141,7 @@ class RateWatch final : public WatchWithState<RateState, Table::rates> {
     const Duration lull = gap.now.stream - gap.last_record;
     if ((!gap.ends && lull <= kLongestLull) || lull >= 1h || !gap.observed) return;
     for (const Excursion* run : {&state_.fall.run, &state_.slump.run})
-      scene_.incidents.repeat(run->incident, drop_of(nullptr), 0, gap.now);
+      scene_.incidents.sustain(run->incident, drop_of(nullptr), {Harm::minor}, 0, gap.now);
   }
 
   void find_patterns() override {
@@ -188,8 +188,10 @@ class RateWatch final : public WatchWithState<RateState, Table::rates> {
     const Duration age = step.end.log - pattern.text.first_seen;
     const bool is_young = age < 2h && 2 * age < step.end.stream - scene_.began;
     limits.teaches =
-        limits.teaches || (tone == Tone::calm ? is_young || !rise.has_past()
-                                              : !rise.has_past() && scene_.is_teething(step.end.stream));
+        limits.teaches ||
+        (tone == Tone::calm ? is_young || !rise.has_past()
+                            : !rise.has_past() && (!scene_.has_baseline && step.end.stream - scene_.began <
+                                                                               std::chrono::minutes(10)));
     const auto excess = count_in(rise, pattern.this_step, limits, step);
     if (!excess) {
       if (tone == Tone::calm && rise.usual_per_second() >= kSteadyPerSecond && age >= 1min &&

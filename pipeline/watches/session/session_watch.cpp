@@ -287,7 +287,8 @@ class SessionWatch final : public Watch {
     const auto lone_steps = std::ranges::count(sort.steps, 1U, &SessionSort::Step::sessions);
     std::uint32_t with_steps = 0;
     for (const SessionSort::Step& step : sort.steps) with_steps += step.led_on;
-    if (teaches() || scene_.is_teething(now.stream) || with_steps < kFewestSessions * (1 + lone_steps))
+    if (teaches() || (!scene_.has_baseline && now.stream - scene_.began < std::chrono::minutes(10)) ||
+        with_steps < kFewestSessions * (1 + lone_steps))
       return false;
     Trouble& trouble = note_trouble(session, hash_pair(sort.hash, pattern.id), session.last_step, now.stream);
     trouble.is_odd_step = true;
@@ -375,7 +376,7 @@ class SessionWatch final : public Watch {
       auto& counted = std::get<SessionEvidence>(shown->evidence);
       std::tie(counted.affected, counted.sessions, counted.ids) =
           std::tie(trouble.affected, trouble.sessions, trouble.ids);
-      scene_.incidents.repeat(trouble.incident, subject_of(trouble), 1, now);
+      scene_.incidents.sustain(trouble.incident, subject_of(trouble), {Harm::minor}, 1, now);
       return scene_.incidents.tell_of(trouble.incident, *shown, finding, now);
     }
     trouble.incident = scene_.raise({.kind = Kind::session,

@@ -211,7 +211,7 @@ class SenderWatch final : public Watch {
       finding.evidence = RateEvidence{0, rate, rate, {}};
     };
     std::uint64_t& incident = sender.heartbeat.incident;
-    if (scene_.incidents.repeat(incident, subject, 0, now)) {
+    if (scene_.incidents.sustain(incident, subject, {Harm::minor}, 0, now)) {
       if (Finding* shown = scene_.incidents.shown(incident, subject)) word(*shown);
       return false;
     }

@@ -174,7 +174,7 @@ class SilenceWatch final : public WatchWithState<SilenceState, Table::silence> {
   }
 
   void sustain(const Pattern* pattern, std::uint64_t incident, Time last_heard, Moment now) {
-    scene_.incidents.repeat(incident, subject_of(pattern), 0, now);
+    scene_.incidents.sustain(incident, subject_of(pattern), {Harm::minor}, 0, now);
     Finding* shown = scene_.incidents.shown(incident, subject_of(pattern));
     const auto* rate = shown != nullptr ? std::get_if<RateEvidence>(&shown->evidence) : nullptr;
     if (rate == nullptr || rate->usual_low <= 0) return;

@@ -267,7 +267,7 @@ class ValueWatch final : public Watch {
               const Reading& reading, const Observation& seen, const Pattern& pattern) {
     const bool is_lone = verdict == Gauge::Verdict::lone;
     Gauge::Run& run = gauge.run;
-    if (!is_lone && scene_.incidents.repeat(run.incident, id, 1, seen.now)) {
+    if (!is_lone && scene_.incidents.sustain(run.incident, id, {Harm::minor}, 1, seen.now)) {
       if (Finding* shown = scene_.incidents.shown(run.incident, id))
         word(*shown, name, gauge, false, reading);
       return;

@@ -4,8 +4,6 @@
 #include <string_view>
 #include <vector>
 
-#include "pipeline/learning/data/text_file.h"
-#include "pipeline/vector/analyzer.h"
 #include "pipeline/vector/term_index.h"
 
 namespace oddline::learning {
@@ -23,9 +21,5 @@ struct WordVectors {
     return number ? std::span(values).subspan(*number * dimensions, dimensions) : std::span<const float>();
   }
 };
-
-// Reads GloVe or word2vec text. Words are respelt by the analyzer's case and accent rules, and the first
-// of each spelling is kept, up to `max_words` unless that is 0. Throws std::runtime_error, naming a bad line.
-WordVectors read_word_vectors(const TextFile& file, const AnalyzerOptions& analyzer, std::size_t max_words);
 
 }  // namespace oddline::learning

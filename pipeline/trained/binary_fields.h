@@ -7,7 +7,7 @@
 
 #include <boost/endian/conversion.hpp>
 
-#include "pipeline/learning/failure.h"
+#include "pipeline/trained/failure.h"
 
 // The fields of a model file. Numbers are little-endian; a string or list starts with its 32-bit length.
 namespace oddline::learning {

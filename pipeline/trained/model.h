@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "pipeline/learning/model/representation.h"
-#include "pipeline/learning/model/scorer.h"
+#include "pipeline/trained/representation.h"
+#include "pipeline/trained/scorer.h"
 
 namespace oddline::learning {
 

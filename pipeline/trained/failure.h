@@ -7,7 +7,7 @@
 
 namespace oddline::learning {
 
-// Everything in learning/ reports a problem this way, in words meant for the user.
+// Training and model files report a problem this way, in words meant for the user.
 template <typename... Arguments>
 [[noreturn]] void fail(fmt::format_string<Arguments...> message, Arguments&&... arguments) {
   throw std::runtime_error(fmt::format(message, std::forward<Arguments>(arguments)...));

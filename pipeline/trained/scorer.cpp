@@ -1,4 +1,4 @@
-#include "pipeline/learning/model/scorer.h"
+#include "pipeline/trained/scorer.h"
 
 namespace oddline::learning {
 namespace {

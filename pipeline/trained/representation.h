@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "pipeline/learning/model/word_vectors.h"
+#include "pipeline/trained/word_vectors.h"
 #include "pipeline/vector/vectorizer.h"
 
 namespace oddline::learning {

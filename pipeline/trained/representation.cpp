@@ -1,4 +1,4 @@
-#include "pipeline/learning/model/representation.h"
+#include "pipeline/trained/representation.h"
 
 #include <cmath>
 #include <numeric>

@@ -1,11 +1,11 @@
-#include "pipeline/learning/model/word_vectors.h"
+#include "pipeline/learning/data/word_vector_file.h"
 
 #include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <optional>
 
-#include "pipeline/learning/failure.h"
+#include "pipeline/trained/failure.h"
 
 namespace oddline::learning {
 namespace {

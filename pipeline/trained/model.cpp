@@ -1,4 +1,4 @@
-#include "pipeline/learning/model/model.h"
+#include "pipeline/trained/model.h"
 
 #include <algorithm>
 #include <cmath>

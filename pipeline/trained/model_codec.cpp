@@ -1,22 +1,19 @@
-#include "pipeline/learning/model/model_file.h"
+#include "pipeline/trained/model_codec.h"
 
 #include <algorithm>
 #include <cmath>
 
 #include <xxhash.h>
 
-#include "pipeline/learning/failure.h"
-#include "pipeline/learning/files.h"
-#include "pipeline/learning/model/binary_fields.h"
+#include "pipeline/trained/binary_fields.h"
+#include "pipeline/trained/failure.h"
 #include "pipeline/vector/option_names.h"
 
 namespace oddline::learning {
 namespace {
 
-constexpr std::string_view kMagic = "oddmodel";
 constexpr std::uint32_t kFormatVersion = 1;
 constexpr std::size_t kChecksumBytes = sizeof(std::uint64_t);
-constexpr std::size_t kMaxFileBytes = std::size_t{2} << 30;
 
 void require(bool holds, std::string_view part) {
   if (!holds) fail("the model is damaged: its {} cannot be right", part);
@@ -148,57 +145,28 @@ Model read_body(FieldReader& in) {
 }  // namespace
 
 std::string encode_model(const Model& model) {
-  std::string bytes(kMagic);
+  std::string bytes(kModelMagic);
   FieldWriter out(bytes);
   out.number(kFormatVersion);
   write_body(out, model);
   out.number(checksum_of(bytes));
-  if (bytes.size() > kMaxFileBytes) fail("the model is over the limit of 2 GiB; set --max-features");
+  if (bytes.size() > kMaxModelBytes) fail("the model is over the limit of 2 GiB; set --max-features");
   return bytes;
 }
 
 Model decode_model(std::string_view bytes) {
-  if (!bytes.starts_with(kMagic)) fail("this is not a model written by oddline train");
-  require(bytes.size() >= kMagic.size() + kChecksumBytes, "length");
+  if (!bytes.starts_with(kModelMagic)) fail("this is not a model written by oddline train");
+  require(bytes.size() >= kModelMagic.size() + kChecksumBytes, "length");
   const std::string_view checked = bytes.substr(0, bytes.size() - kChecksumBytes);
   if (FieldReader(bytes.substr(checked.size())).number<std::uint64_t>() != checksum_of(checked)) {
     fail("the model is damaged or cut short: its checksum does not match");
   }
-  FieldReader in(checked.substr(kMagic.size()));
+  FieldReader in(checked.substr(kModelMagic.size()));
   if (const auto version = in.number<std::uint32_t>(); version != kFormatVersion) {
     fail("the model has format version {}, and this oddline reads version {}; upgrade it", version,
          kFormatVersion);
   }
   return read_body(in);
-}
-
-void check_model_destination(const std::filesystem::path& path) {
-  if (!std::filesystem::is_directory(std::filesystem::absolute(path).parent_path())) {
-    fail("cannot write {}: its folder does not exist", path.string());
-  }
-  std::string start;
-  if (std::filesystem::is_regular_file(path) && InputFile(path).read_more(start) &&
-      !start.starts_with(kMagic)) {
-    fail("{} exists and is not a model; choose another --model, or remove it first", path.string());
-  }
-}
-
-void save_model(const Model& model, const std::filesystem::path& path) {
-  check_model_destination(path);
-  write_atomically(path, encode_model(model));
-}
-
-Model load_model(const std::filesystem::path& path) {
-  InputFile file(path);
-  std::string bytes;
-  while (file.read_more(bytes) && kMagic.starts_with(bytes.substr(0, kMagic.size()))) {
-    if (bytes.size() > kMaxFileBytes) fail("{} is over the limit of 2 GiB for a model", path.string());
-  }
-  try {
-    return decode_model(bytes);
-  } catch (const std::runtime_error& problem) {
-    fail("{}: {}", path.string(), problem.what());
-  }
 }
 
 }  // namespace oddline::learning

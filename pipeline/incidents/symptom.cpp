@@ -1,0 +1,108 @@
+#include "pipeline/incidents/symptom.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "pipeline/incidents/blame.h"
+#include "pipeline/incidents/title.h"
+#include "pipeline/parse/cursor.h"
+#include "pipeline/text/hash.h"
+#include "pipeline/text/lexicon.h"
+
+namespace oddline {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t kShortestId = 7;
+constexpr std::size_t kWordsInCommon = 4;
+constexpr Duration kCommonStart = 30s;
+// What begins this soon after an event that goes on is taken for its effect, with no other evidence.
+constexpr Duration kAftermath = 2min;
+
+// Ids have the lowest bit set.
+std::vector<std::uint64_t> names_in(std::string_view text) {
+  const auto in_name = [](char c) { return ascii::is_alnum(c) || c == '.' || c == ':' || c == '-'; };
+  std::vector<std::uint64_t> names;
+  for (Cursor cursor(text); !cursor.done();) {
+    cursor.take_while([](char c) { return !ascii::is_alnum(c); });
+    std::string_view name = cursor.take_while(in_name);
+    while (!name.empty() && !ascii::is_alnum(name.back())) name.remove_suffix(1);
+    const bool is_id = std::ranges::any_of(name, ascii::is_digit);
+    if (is_id && name.size() >= kShortestId && name != "127.0.0.1") names.push_back(hash_text(name) | 1);
+    if (!is_id && name.size() > 3 && !is_failure_word(name)) names.push_back(hash_text(name) & ~1ULL);
+  }
+  std::ranges::sort(names);
+  names.erase(std::ranges::unique(names).begin(), names.end());
+  return names;
+}
+
+bool name_the_same(const Symptom& first, const Symptom& second) {
+  std::vector<std::uint64_t> shared;
+  std::ranges::set_intersection(first.names, second.names, std::back_inserter(shared));
+  return shared.size() >= kWordsInCommon ||
+         std::ranges::any_of(shared, [](std::uint64_t name) { return (name & 1) != 0; });
+}
+
+// A line that says why explains more than something that stopped, and that more than a rate or a status.
+double depth_of(const Finding& finding, bool names_an_address) {
+  if (finding.kind != Kind::unusual) return row_of(finding.kind).depth;
+  const bool is_specific = names_an_address || names_an_exception(finding.title);
+  if (!is_specific && is_title_of_request(finding.title)) return 0;
+  const bool is_played_down = finding.level == "warning" || finding.level == "info";
+  const bool is_grave = finding.sign.harm >= Harm::outage;
+  return row_of(finding.kind).depth + (is_grave ? 1 : is_played_down ? -1 : 0) + (is_specific ? 0.5 : 0);
+}
+
+}  // namespace
+
+Symptom symptom_of(const Finding& finding, const std::string& stream, Time now) {
+  const bool has_source = !finding.host.empty() || !finding.program.empty();
+  Symptom symptom{.stream = stream,
+                  .source = has_source ? hash_text(finding.host, hash_text(finding.program)) : 0,
+                  .subject = std::stoull(finding.subject, nullptr, 16),
+                  .pattern = std::stoull(finding.pattern, nullptr, 16),
+                  .kind = finding.kind,
+                  .sign = finding.sign,
+                  .title = finding.title,
+                  .began = now - std::max(0ms, finding.raised - finding.since),
+                  .active = now};
+  if (symptom.is_line()) {
+    symptom.blamed = blamed_in(finding.title);
+    symptom.names = names_in(finding.title);
+  }
+  symptom.depth = depth_of(finding, !symptom.blamed.empty());
+  return symptom;
+}
+
+bool have_one_source(const Symptom& first, const Symptom& second) {
+  return first.stream == second.stream &&
+         (first.source == second.source || !first.is_line() || !second.is_line());
+}
+
+Time onset_of(std::span<const Symptom> event) {
+  return std::ranges::min_element(
+             event, {},
+             [](const Symptom& symptom) { return std::pair(!symptom.is_pressing(), symptom.began); })
+      ->began;
+}
+
+bool belongs_to(const Symptom& symptom, std::span<const Symptom> event) {
+  if (event.empty()) return false;
+  const bool is_soon = abs(symptom.began - onset_of(event)) <= kAftermath;
+  // A pager does not ring for an update, so a further outage line needs more than its time to join a page.
+  const bool is_graver =
+      symptom.sign.harm >= Harm::outage &&
+      std::ranges::any_of(event, [](const Symptom& other) { return pressure_of(other.sign) >= 1; });
+  return std::ranges::any_of(event, [&](const Symptom& other) {
+    if (abs(symptom.began - other.began) <= kCommonStart) return true;
+    const Duration pause = std::max(symptom.began - other.active, other.began - symptom.active);
+    if (symptom.is_same_as(other)) return pause < kRecovery;
+    if (pause >= kGoingOn) return false;
+    if (have_one_source(symptom, other) && (is_soon || (!symptom.is_line() && other.is_pressing())))
+      return true;
+    return (is_soon && !is_graver) || name_the_same(symptom, other);
+  });
+}
+
+}  // namespace oddline

@@ -1,0 +1,66 @@
+#include "pipeline/meaning/meaning.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+
+#include "pipeline/meaning/model_bytes.h"
+#include "pipeline/terms/meaning_terms.h"
+#include "pipeline/trained/model_codec.h"
+
+namespace oddline {
+namespace {
+
+constexpr std::array<std::string_view, 5> kSenseNames = {"", "harmless", "outsider", "failure", "outage"};
+
+const learning::Model& model() {
+  static const learning::Model decoded = [] {
+    learning::Model whole = learning::decode_model(meaning_model_bytes());
+    whole.patterns = {};  // Only `oddline similar` reads them.
+    return whole;
+  }();
+  return decoded;
+}
+
+std::size_t class_of(Sense sense) {
+  return std::ranges::find(model().classes, kSenseNames.at(static_cast<std::size_t>(sense))) -
+         model().classes.begin();
+}
+
+}  // namespace
+
+LineMeaning meaning_of(const TokenizedRecord& record) {
+  const std::vector<double> scores = model().scores(meaning_terms(record));
+  // Each class was fitted against the rest, so their probabilities do not add up by themselves.
+  const auto odds = [&](Sense sense) { return 1 / (1 + std::exp(-scores[class_of(sense)])); };
+  const double ours = odds(Sense::failure) + odds(Sense::outage);
+  const double trouble = ours / (ours + odds(Sense::harmless) + odds(Sense::outsider));
+  const auto likelier = [&](Sense first, Sense second) {
+    return odds(first) > odds(second) ? first : second;
+  };
+  return {
+      trouble > 0.5 ? likelier(Sense::outage, Sense::failure) : likelier(Sense::outsider, Sense::harmless),
+      static_cast<float>(trouble), static_cast<float>(learning::lead_of(scores, class_of(Sense::outage)))};
+}
+
+MeaningEvidence explain_meaning(const TokenizedRecord& record, Sense sense) {
+  constexpr std::size_t kMostTerms = 5;
+  const Terms terms = meaning_terms(record);
+  const SparseVector input = model().representation.input_for(terms);
+  const std::size_t ahead = class_of(sense);
+  const learning::Margin margin =
+      model().explain(terms, input, ahead, learning::best_class(model().scorer.scores(input), ahead));
+  MeaningEvidence evidence{.sense = model().classes[ahead], .score = margin.bias, .bias = margin.bias};
+  for (const auto& [term, contribution] : margin.contributions) {
+    evidence.score += contribution;
+    if (contribution > 0 && evidence.terms.size() < kMostTerms) {
+      evidence.terms.push_back({term, contribution});
+    } else {
+      evidence.rest += contribution;
+    }
+  }
+  return evidence;
+}
+
+}  // namespace oddline
