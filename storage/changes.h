@@ -41,10 +41,11 @@ struct RoutedEvent {
   std::vector<std::string> queues;  // The outbox queues that get it; none if it is only stored.
 };
 
-// An event on its way into a commit, with its incident encoded once for every table that keeps it.
+// An event on its way into a commit.
 struct EncodedEvent {
   const RoutedEvent& routed;
-  std::string incident;
+  bool is_as_stored = false;  // Its findings are those that the commit leaves in the incident table.
+  std::string incident;       // Empty if nothing needs all of it.
 };
 
 // What one configured stream adds to a commit.

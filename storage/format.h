@@ -36,7 +36,10 @@ class DamagedState : public std::runtime_error {
 class Encoder {
  public:
   Encoder() = default;
-  explicit Encoder(KeySpace space) { byte(static_cast<std::uint8_t>(space)); }
+  explicit Encoder(KeySpace space) {
+    bytes_.reserve(kUsualKeyBytes);
+    byte(static_cast<std::uint8_t>(space));
+  }
 
   Encoder& byte(std::uint8_t value);
   Encoder& number(std::uint64_t value);
@@ -46,6 +49,8 @@ class Encoder {
   std::string take() { return std::move(bytes_); }
 
  private:
+  static constexpr std::size_t kUsualKeyBytes = 55;
+
   std::string bytes_;
 };
 

@@ -31,12 +31,17 @@ using Notes = std::map<NoteName, std::string>;
 
 // The durable alert queues. Their sequence numbers are also held in memory, so that polling an empty queue
 // costs nothing and a removal takes effect even while the disk is full. Thread-safe; one commit at a time.
+//
+// An entry borrows its findings from the incident table, so they are stored once however many events and
+// queues there are. If it still waits when that incident is rewritten or dropped, the same commit gives it a
+// copy.
 class OutboxTable {
  public:
   // One commit's effect on the queues.
   struct Update {
     using Slot = std::pair<std::string, std::uint64_t>;
-    std::vector<Slot> added;
+    std::vector<std::pair<Slot, std::string>> added;  // With the incident that it borrows from, if any.
+    std::vector<Slot> copied;
     std::vector<Slot> dropped;
     std::size_t removals = 0;
     Notes notes;
@@ -46,8 +51,10 @@ class OutboxTable {
   void load(const Database& database);
 
   // Adds the writes that queue these events, drop the oldest past `max_length`, and record the removals.
-  // Readers see none of it until apply(), which must follow a successful commit.
-  Update prepare(const std::vector<EncodedEvent>& events, std::size_t max_length, Time now, Writes& writes);
+  // `writes` must hold the incident table's. Readers see none of it until apply(), which must follow a
+  // successful commit.
+  Update prepare(const Database& database, const std::vector<EncodedEvent>& events, std::size_t max_length,
+                 Time now, Writes& writes);
   void apply(const Update& update);
 
   // An entry that cannot be decoded is dropped, so that those behind it are delivered.
@@ -62,15 +69,19 @@ class OutboxTable {
 
  private:
   struct Queue {
-    std::set<std::uint64_t> sequences;
+    std::map<std::uint64_t, std::string> sequences;  // With the id of the incident that it borrows from.
     std::uint64_t dropped = 0;
   };
 
+  void copy_borrowed(const Database& database, Writes& writes, Update& update) const;
+  void list(const Update::Slot& slot, const std::string& lender);
+  bool unlist(const Update::Slot& slot);
   bool remove_locked(const std::string& queue, std::uint64_t sequence);
 
   mutable std::mutex mutex_;
   std::map<std::string, Queue> queues_;
-  std::vector<Update::Slot> removals_;  // Not yet committed.
+  std::set<std::pair<std::string, Update::Slot>> borrowers_;  // By incident.
+  std::vector<Update::Slot> removals_;                        // Not yet committed.
   Notes notes_;
   Notes changed_notes_;  // Not yet committed. An erased one is empty.
   std::uint64_t last_sequence_ = 0;

@@ -1,11 +1,27 @@
 #include "storage/store.h"
 
 #include <mutex>
+#include <ranges>
 
 #include "storage/backup.h"
 #include "storage/migrations.h"
 
 namespace oddline {
+namespace {
+
+// An incident that opens and resolves between two commits has two events with the same findings.
+void encode_each_incident_once(std::vector<EncodedEvent>& events) {
+  std::map<std::string_view, const Incident*> latest;
+  for (EncodedEvent& event : events | std::views::reverse) {
+    const Incident& incident = event.routed.event.incident;
+    const auto [stored, is_latest] = latest.try_emplace(incident.id, &incident);
+    event.is_as_stored = is_latest || incident.findings == stored->second->findings;
+    if (is_latest || (!event.is_as_stored && !event.routed.queues.empty()))
+      event.incident = encode_incident(incident);
+  }
+}
+
+}  // namespace
 
 Store::Store(StatePaths paths, rocksdb::Env* env) : paths_(std::move(paths)), env_(env) {
   finish_restore(paths_);
@@ -43,11 +59,12 @@ void Store::commit(const std::vector<const Changes*>& changes, const StoreLimits
   for (const Changes* part : changes) {
     if (!part->writes().empty()) parts.push_back(&part->writes());
     for (const std::string& id : part->withdrawn) incidents_->withdraw(id, now, writes);
-    for (const RoutedEvent& routed : part->events)
-      events.push_back({routed, encode_incident(routed.event.incident)});
+    for (const RoutedEvent& routed : part->events) events.push_back({routed});
   }
+  encode_each_incident_once(events);
   incidents_->update(events, limits.incidents, now, writes);
-  const OutboxTable::Update update = outbox_.prepare(events, limits.max_queue_length, now, writes);
+  const OutboxTable::Update update =
+      outbox_.prepare(*database_, events, limits.max_queue_length, now, writes);
   if (!writes.empty()) parts.push_back(&writes);
   if (!parts.empty()) database_->commit(parts);
   outbox_.apply(update);

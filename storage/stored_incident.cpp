@@ -16,14 +16,27 @@ bool has_known_enums(const auto& item) {
   return static_cast<std::size_t>(item.kind) < kKinds.size() && item.severity <= Severity::critical;
 }
 
+struct Head {
+  Incident& incident;
+
+  void fields(auto& field) {
+    const auto but_findings = [&]<class T>(int number, T& member) {
+      if constexpr (!std::is_same_v<T, std::vector<Finding>>) field(number, member);
+    };
+    incident.fields(but_findings);
+  }
+};
+
 }  // namespace
 
 std::string encode_incident(const Incident& incident) {
   return encode(incident, kUsualFindingBytes * incident.findings.size());
 }
 
-Incident decode_incident(std::string_view stored) {
-  Incident incident;
+std::string encode_head(const Incident& incident) { return encode(Head{const_cast<Incident&>(incident)}); }
+
+Incident decode_incident(std::string_view stored, std::vector<Finding> findings) {
+  Incident incident{.findings = std::move(findings)};
   try {
     decode(stored, incident);
   } catch (const std::exception& error) {
@@ -41,11 +54,11 @@ std::string encode_alert(IncidentEvent::Type type, std::string_view encoded_inci
   return Encoder().byte(static_cast<std::uint8_t>(type)).rest(encoded_incident).take();
 }
 
-IncidentEvent decode_alert(std::string_view stored) {
+IncidentEvent decode_alert(std::string_view stored, std::vector<Finding> findings) {
   Decoder in(stored);
   const auto type = static_cast<IncidentEvent::Type>(in.byte());
   if (type > IncidentEvent::Type::resolved) throw DamagedState("its event is unknown");
-  return {.type = type, .incident = decode_incident(in.rest())};
+  return {.type = type, .incident = decode_incident(in.rest(), std::move(findings))};
 }
 
 void Unreadable::note(const std::string& entry, const std::exception& why) {

@@ -12,13 +12,16 @@
 namespace oddline {
 
 std::string encode_incident(const Incident& incident);
-// Throws DamagedState unless the bytes are a whole incident.
-Incident decode_incident(std::string_view stored);
+// Throws DamagedState unless the bytes are a whole incident, or the head of one with these findings.
+Incident decode_incident(std::string_view stored, std::vector<Finding> findings = {});
+
+// All but its findings.
+std::string encode_head(const Incident& incident);
 
 // An alert is its event's type, then its incident.
 std::string encode_alert(IncidentEvent::Type type, std::string_view encoded_incident);
-// Throws DamagedState.
-IncidentEvent decode_alert(std::string_view stored);
+// Throws DamagedState. `findings` are for one that holds only its incident's head.
+IncidentEvent decode_alert(std::string_view stored, std::vector<Finding> findings = {});
 
 // The entries that were skipped because they cannot be decoded. Thread-safe.
 class Unreadable {

@@ -114,10 +114,13 @@ void OriginTable::feed_slices(ChannelId id, std::string_view bytes, Time now, co
 void OriginTable::feed_messages(Origin& origin, const Batch& batch, Time now, const Interlude& between) {
   RecordConsumer& input = input_for(origin);
   std::size_t begin = 0;
-  for (const std::size_t end : batch.message_ends) {
-    origin.reader.feed_entry(std::string_view(batch.bytes).substr(begin, end - begin), now, input);
-    if (begin / kSliceBytes != end / kSliceBytes) between();
-    begin = end;
+  for (std::span ends(batch.message_ends); !ends.empty();) {
+    const auto slice = ends.first(
+        std::ranges::lower_bound(ends.begin(), ends.end() - 1, begin + kSliceBytes) - ends.begin() + 1);
+    origin.reader.feed_entries(batch.bytes, begin, slice, now, input);
+    begin = slice.back();
+    ends = ends.subspan(slice.size());
+    if (!ends.empty()) between();
   }
 }
 

@@ -17,6 +17,7 @@ namespace oddline {
 namespace {
 
 constexpr std::size_t kTermsShown = 6;
+constexpr std::size_t kFindingsShown = 10;
 constexpr std::size_t kStreamsShown = 12;
 constexpr std::size_t kIdsWhenAbridged = 10;
 constexpr std::size_t kTermBytes = 60;
@@ -202,11 +203,13 @@ std::string explanation(const Notice& notice) {
   lines.push_back(fmt::format("Seen: {} record{} since {}", incident.count, incident.count == 1 ? "" : "s",
                               format_time(incident.opened)));
   if (!shown.origin.empty()) lines.push_back("From: " + shorten(printable(shown.origin), kOtherLineBytes));
-  for (const Finding& other : incident.findings) {
+  const std::size_t listed = std::min(incident.findings.size(), kFindingsShown);
+  for (const Finding& other : incident.findings | std::views::take(listed)) {
     if (&other != &shown)
       lines.push_back(is_digest ? shorten(title_of(other), kOtherLineBytes) : "Also: " + brief(other));
   }
-  if (incident.omitted > 0) lines.push_back(fmt::format("Left out: {} more", incident.omitted));
+  if (const std::size_t rest = incident.omitted + incident.findings.size() - listed; rest > 0)
+    lines.push_back(fmt::format("Left out: {} more", rest));
   if (!shown.terms.empty()) {
     lines.push_back(fmt::format("Terms: {} (score {:.1f}, threshold {:.1f})", terms_text(shown), shown.score,
                                 shown.threshold));

@@ -164,7 +164,8 @@ class Reader::Stages {
     const std::string_view inner = rest.substr(0, rest.find_last_not_of(std::string_view("\r\n\0", 3)) + 1);
     counts_.lines += std::ranges::count(inner, '\n');
     if (ascii::trim_front(text).empty()) return;
-    may_hold ? maker_.take_entry({text, line_}, outlet) : maker_.emit({text, line_}, outlet);
+    const RecordMaker::Text record{.text = text, .line = line_, .lasts = is_within(text, message)};
+    may_hold ? maker_.take_entry(record, outlet) : maker_.emit(record, outlet);
   }
 
   void release_if_idle(Time now, Outlet& outlet) {
@@ -365,6 +366,15 @@ void Reader::feed_message(std::string_view message, Time now, RecordConsumer& co
 }
 void Reader::feed_entry(std::string_view entry, Time now, RecordConsumer& consumer) {
   with_outlet<1>(consumer, [&](Outlet& outlet) { stages_->feed_framed(entry, now, true, outlet); });
+}
+void Reader::feed_entries(std::string_view bytes, std::size_t begin, std::span<const std::uint32_t> ends,
+                          Time now, RecordConsumer& consumer) {
+  with_outlet<RecordConsumer::kMostAtOnce>(consumer, [&](Outlet& outlet) {
+    for (const std::size_t end : ends) {
+      stages_->feed_framed(bytes.substr(begin, end - begin), now, true, outlet);
+      begin = end;
+    }
+  });
 }
 void Reader::release_if_idle(Time now, RecordConsumer& consumer) {
   with_outlet<1>(consumer, [&](Outlet& outlet) { stages_->release_if_idle(now, outlet); });

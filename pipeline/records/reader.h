@@ -44,6 +44,9 @@ class Reader {
   // Likewise for a source that may send each line of a stack trace by itself, such as the journal. An entry
   // that such lines may follow is held for them, and the entries after it wait too.
   void feed_entry(std::string_view entry, Time now, RecordConsumer& consumer);
+  // The same for many, which is quicker. They lie in `bytes` from `begin` on, and end at these offsets.
+  void feed_entries(std::string_view bytes, std::size_t begin, std::span<const std::uint32_t> ends, Time now,
+                    RecordConsumer& consumer);
 
   // Releases a held record once nothing has been fed for `multiline_timeout`.
   void release_if_idle(Time now, RecordConsumer& consumer);

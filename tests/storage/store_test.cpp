@@ -1,3 +1,6 @@
+#include <deque>
+#include <random>
+
 #include "tests/storage/store_fixture.h"
 
 namespace oddline {
@@ -105,6 +108,58 @@ TEST_F(StoreTest, QueuesAreSeparateAndTheirSequencesOutliveTheirEntries) {
   EXPECT_THAT(queued("slack"), ElementsAre("c"));
   EXPECT_THAT(queued("slack", entries[1].sequence), ElementsAre("c"));
   EXPECT_THAT(queued("pager"), ElementsAre("a"));
+}
+
+TEST_F(StoreTest, AWaitingAlertStaysAsItWasWhateverBecomesOfItsIncident) {
+  limits.incidents.max_count = 3;
+  std::mt19937 random(1);
+  std::map<std::string, std::deque<IncidentEvent>> waiting;
+  for (std::uint64_t step = 0; step < 60; ++step) {
+    std::vector<RoutedEvent> events;
+    for (std::size_t left = random() % 4; left > 0; --left) {
+      RoutedEvent& routed = events.emplace_back(event_for(std::to_string(random() % 6)));
+      routed.event.type = static_cast<IncidentEvent::Type>(random() % 4);
+      routed.event.incident.count = step + left;
+      routed.event.incident.findings[0].line = random() % 2;
+      for (const char* queue : {"quick", "dead"}) {
+        if (random() % 4 == 0) continue;
+        routed.queues.emplace_back(queue);
+        waiting[queue].push_back(routed.event);
+      }
+    }
+    commit_events(std::move(events));
+    if (step % 16 == 0) reopen();
+    for (const auto& [queue, expected] : waiting) {
+      const std::vector<OutboxEntry> entries = store->read_queue(queue, 0, SIZE_MAX);
+      ASSERT_EQ(entries.size(), expected.size());
+      for (std::size_t i = 0; i < entries.size(); ++i)
+        ASSERT_TRUE(entries[i].type == expected[i].type && entries[i].incident == expected[i].incident)
+            << step;
+    }
+    for (const OutboxEntry& entry : store->read_queue("quick", 0, 2)) {
+      store->remove_from_queue("quick", {entry.sequence});
+      waiting["quick"].pop_front();
+    }
+  }
+}
+
+TEST_F(StoreTest, FindingsAreWrittenOnceForAllEventsAndQueues) {
+  RoutedEvent routed = event_for("a", {"slack", "pager", "file"});
+  routed.event.incident.findings[0].before = {std::string(100'000, 'x')};
+  commit_events({routed, routed});
+  std::uintmax_t logged = 0;
+  for (const auto& file : std::filesystem::directory_iterator(paths.database()))
+    logged += file.path().extension() == ".log" ? file.file_size() : 0;
+  EXPECT_THAT(logged, testing::AllOf(testing::Gt(100'000), testing::Lt(110'000)));
+}
+
+TEST_F(StoreTest, NotesAreDurableWithTheNextCommit) {
+  for (const char* key : {"kept", "erased"}) store->put_note({"pager", key}, "told");
+  commit_events({});
+  store->put_note({"pager", "erased"}, "");
+  commit_events({});
+  reopen();
+  EXPECT_EQ(store->read_notes(), (Notes{{{"pager", "kept"}, "told"}}));
 }
 
 TEST_F(StoreTest, AFullQueueDropsItsOldestAndCountsThem) {
