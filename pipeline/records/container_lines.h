@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "pipeline/parse/cursor.h"
+
 namespace simdjson::dom {
 class parser;
 }
@@ -29,7 +31,11 @@ class ContainerLines {
 
   // A test cheap enough for every line.
   static bool may_be_wrapped(std::string_view line) {
-    return line.size() > 28 && (line[0] == '{' ? line.starts_with(R"({"log":")") : line[10] == 'T');
+    if (line.size() <= 28 || (line[0] != '{' && line[10] != 'T')) return false;
+    if (line[0] == '{') return line.starts_with(R"({"log":")");
+    Cursor cursor(line.substr(11));
+    cursor.take_until_any<' '>();
+    return cursor.rest().starts_with(" std");
   }
 
   // Nothing if the line has no wrapper. The views are valid until the next call.

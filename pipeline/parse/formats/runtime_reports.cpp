@@ -25,7 +25,8 @@ Read erlang_report(Record& record, Context& context) {
 // Node.js shows the place and the source line of an uncaught exception above the exception itself.
 Read node_crash(Record& record) {
   Cursor cursor(record.message);
-  if (!is_node_crash_site(cursor.take_until('\n'))) return Read::no;
+  const std::string_view site = cursor.take_until_any<' ', '\n'>();
+  if (cursor.peek() != '\n' || !is_node_crash_site(site)) return Read::no;
   for (; cursor.skip('\n'); cursor.take_until('\n')) {
     if (!names_node_error(cursor.rest())) continue;
     record.message = cursor.rest();

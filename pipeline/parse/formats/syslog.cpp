@@ -120,17 +120,17 @@ Read repeated_message(Record& record) {
   cursor.skip_blanks();
   const Cursor start = cursor;
   const std::string_view host = cursor.take_until_any<' ', '\t', '[', '=', '"'>();
-  const bool has_host = (cursor.done() || cursor.skip(' ')) && !host.empty() && !host.ends_with(':') &&
-                        (!ascii::is_upper(host.front()) || level_named(host) == Level::unknown);
-  if (!has_host) return certain && parse_tag(start, record, false);
+  const bool is_word = (cursor.done() || cursor.skip(' ')) && !host.empty() && !host.ends_with(':');
   // "connection lost: " is prose; "web1 kernel: " and "web sshd[7]: " are not.
-  const bool is_doubtful = !certain && std::all_of(host.begin(), host.end(), ascii::is_letter) &&
-                           !ascii::before(cursor.rest(), ':').ends_with(']') &&
-                           !cursor.rest().starts_with("kernel: ");
+  if (!certain && std::all_of(host.begin(), host.end(), ascii::is_letter) &&
+      !ascii::before(cursor.rest(), ':').ends_with(']') && !cursor.rest().starts_with("kernel: "))
+    return false;
+  if (!is_word || (ascii::is_upper(host.front()) && level_named(host) != Level::unknown))
+    return certain && parse_tag(start, record, false);
   // Cisco's firewalls put a colon where the tag would be.
   if (certain && cursor.skip(": ")) {
     record.message = cursor.rest();
-  } else if (is_doubtful || !parse_tag(cursor, record, certain)) {
+  } else if (!parse_tag(cursor, record, certain)) {
     return false;
   }
   record.host = host;
