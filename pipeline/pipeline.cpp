@@ -104,11 +104,21 @@ void Pipeline::set_classifier(std::unique_ptr<Classifier> classifier) {
   parts_->apply_policy();
 }
 
-Explanation Pipeline::explain(std::string_view text) {
+Explanation Pipeline::explain(std::string_view text, std::string_view stream) {
+  Router& router = parts_->router;
+  Detector& parent = *router.detectors().front();
+  Detector* const named = router.find(stream, false);
   Time wall;
-  for (const auto& detector : parts_->router.detectors())
+  std::vector<std::string> split;
+  for (const auto& detector : router.detectors()) {
     wall = std::max(wall, detector->incidents().wall_time());
-  return explain_records(text, wall, [&](const Record& record) { return parts_->router.explain(record); });
+    if (detector.get() != &parent) split.push_back(detector->name());
+  }
+  return explain_records(text, router.policy.settings, wall, [&](const Record& record) {
+    Explanation said = router.explain(record, named != nullptr ? *named : parent);
+    if (said.stream == parent.name() && parent.status().records == 0) said.undecided = split;
+    return said;
+  });
 }
 
 bool Pipeline::would_alert(const Record& record) { return parts_->router.would_alert(record); }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -74,6 +75,8 @@ struct Explanation {
   std::string stream;                // The one that would judge it.
   std::vector<std::string> watched;  // A sentence on each rate, value and id that is watched in it.
   std::vector<Finding> odd_values;   // Each value of a routine line that is far from its usual range.
+  // Set if the text does not say which of these streams it would come to. The rest then means nothing.
+  std::vector<std::string> undecided;
 };
 
 struct PatternReport {
@@ -91,7 +94,10 @@ struct PatternReport {
 
 struct PatternQuery {
   std::optional<Time> new_since;
-  std::string containing;  // A Search, in the pattern and its example.
+  // A Search, in the pattern, its first and a recent record, and `known_lines`. It may also be a part of a line
+  // with other numbers and names.
+  std::string containing;
+  std::map<std::string, std::string> known_lines;  // By their pattern's id.
   std::string id_prefix;
   std::size_t limit = 200;  // The commonest are kept.
 };
@@ -116,6 +122,19 @@ struct MarkedSubject {
   }
 };
 
+// How much of a line that sounds like trouble is normal. All zero stands for any amount.
+struct MarkedSize {
+  std::uint32_t steps = 0;  // Of an outbreak.
+  double per_minute = 0;    // Of a surge.
+  Time running;             // The start of an outbreak that was going on, and is covered however long it lasts.
+
+  void fields(auto& field) {
+    field(1, steps);
+    field(2, per_minute);
+    field(3, running);
+  }
+};
+
 // A person's answer about some findings, or about a kind of line.
 struct Mark {
   std::string id;
@@ -126,6 +145,8 @@ struct Mark {
   std::vector<MarkedSubject> subjects;
   std::optional<Time> until;          // By arrival time. A `normal` mark that ends is a mute.
   std::vector<std::string> findings;  // Finding::subject of those in `incident`. State format 1 has none.
+  std::string episode;            // Instead of `incident`. Each of its streams has a mark, with the same id.
+  std::vector<MarkedSize> sizes;  // One for each of `texts`, or none.
 };
 
 // The records so far of the kinds of line that a mark covers.
@@ -135,6 +156,7 @@ struct Traffic {
   std::uint64_t routine_records = 0;
   std::uint64_t last_day = 0;
   double share = 0;  // Of the stream's records.
+  std::vector<PatternReport> others;  // The commonest of those kinds that it does not name itself.
 };
 
 }  // namespace oddline

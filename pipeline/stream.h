@@ -18,7 +18,7 @@ class Stream {
   virtual StreamStatus status() const = 0;
   virtual Activity activity(const ActivityQuery& query) const = 0;
 
-  // What would become of the text if it came now. Of several records, it explains the first that would alert.
+  // What would become of the text if it came now. Of several records, it explains the gravest.
   virtual Explanation explain(std::string_view text) = 0;
   virtual std::vector<TermReport> terms(std::size_t limit) = 0;  // Learned weights first, then the commonest.
   virtual std::vector<PatternReport> patterns(const PatternQuery& query) = 0;
@@ -26,7 +26,10 @@ class Stream {
   // The cosine between `text` and each of `others`, under this stream's frequencies.
   virtual std::vector<double> similarities(std::string_view text, const std::vector<std::string>& others) = 0;
 
-  // Takes effect at once; "normal" also resolves the open incidents that it covers. Sets and returns the id.
+  // Makes a mark, whose verdict and end are set, about the finding too, at the size that this has had.
+  virtual void add_to(Mark& mark, const Finding& finding) = 0;
+  // Takes effect at once; "normal" also resolves the open incidents that it covers. One without an id gets one, and
+  // one with the id of an earlier mark replaces that.
   virtual Mark add_mark(Mark mark) = 0;
   virtual bool remove_mark(std::string_view id) = 0;
   virtual std::vector<Mark> marks() const = 0;

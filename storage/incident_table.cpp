@@ -1,8 +1,11 @@
 #include "storage/incident_table.h"
 
 #include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <map>
 
+#include "pipeline/incidents/began.h"
+#include "pipeline/model/ranking.h"
 #include "pipeline/partition_name.h"
 #include "pipeline/text/search.h"
 #include "storage/changes.h"
@@ -16,14 +19,15 @@ constexpr std::size_t kMaxDroppedPerCommit = 10'000;
 
 struct Summary {
   Time stored;
-  Time opened;
+  Time began;
   Time last_seen;
   Kind kind;
   bool resolved;
   std::string_view id;
   std::string_view stream;
   std::string_view folded_text;
-  bool info = false;
+  std::string_view folded_headline;
+  Severity severity = Severity::warning;
   std::string_view episode;
 };
 
@@ -31,12 +35,102 @@ struct Summary {
 constexpr std::uint8_t kResolved = 1;
 constexpr std::uint8_t kInfo = 2;
 constexpr std::uint8_t kNamesEpisode = 4;  // One that is not the incident's own id.
+constexpr std::uint8_t kCritical = 8;
+constexpr char kBeforeHeadline = '\0';
+
+// Lists are in descending order of when each began, and then of its sequence.
+using Place = std::pair<Time, std::uint64_t>;
 
 std::string incident_key(std::string_view id) { return Encoder(KeySpace::incident).rest(id).take(); }
 
 std::string summary_key(std::uint64_t sequence) {
   return Encoder(KeySpace::incident_summary).number(sequence).take();
 }
+
+std::string encode_summary(const Incident& incident, Time now) {
+  Encoder out;
+  for (const Time time : {now, began_of(incident), incident.last_seen}) out.time(time);
+  const bool names_episode = incident.episode_id() != incident.id;
+  out.byte(static_cast<std::uint8_t>(incident.kind));
+  out.byte((incident.resolved ? kResolved : 0) | (incident.severity == Severity::info ? kInfo : 0) |
+           (names_episode ? kNamesEpisode : 0) | (incident.severity == Severity::critical ? kCritical : 0));
+  out.text(incident.id).text(incident.stream);
+  if (names_episode) out.text(incident.episode_id());
+  for (const Finding& finding : incident.findings) out.rest(fold_case(searched_text(finding)));
+  out.rest(fold_case(incident.stream + kBeforeHeadline + incident.episode.headline));
+  return out.take();
+}
+
+Summary decode_summary(std::string_view value) {
+  Decoder in(value);
+  Summary summary{in.time(), in.time(), in.time(), static_cast<Kind>(in.byte())};
+  const std::uint8_t flags = in.byte();
+  summary.resolved = (flags & kResolved) != 0;
+  if ((flags & kInfo) != 0) summary.severity = Severity::info;
+  if ((flags & kCritical) != 0) summary.severity = Severity::critical;
+  summary.id = in.text();
+  summary.stream = in.text();
+  summary.episode = (flags & kNamesEpisode) != 0 ? in.text() : summary.id;
+  const std::string_view text = in.rest();
+  summary.folded_text = text.substr(0, text.rfind(kBeforeHeadline));
+  summary.folded_headline = text.substr(summary.folded_text.size());
+  return summary;
+}
+
+bool is_in_stream(const Summary& summary, const IncidentQuery& query) {
+  return query.stream.empty() || query.stream == summary.stream ||
+         (query.with_keyed_streams && (query.stream == configured_stream(summary.stream) ||
+                                       query.stream == partitioned_stream(summary.stream)));
+}
+
+// The conditions that an incident and an episode both have.
+bool matches_course(const auto& item, const IncidentQuery& query) {
+  return query.resolved.value_or(item.resolved) == item.resolved &&
+         query.severity.value_or(item.severity) == item.severity &&
+         (!query.since || !item.resolved || item.last_seen >= *query.since) &&
+         (!query.until || item.began <= *query.until);
+}
+
+// `search` is made of the query's text.
+bool matches(const Summary& summary, const IncidentQuery& query, const Search& search) {
+  const bool is_info = summary.severity == Severity::info;
+  return !summary.id.empty() && is_in_stream(summary, query) && summary.id.starts_with(query.id_prefix) &&
+         query.kind.value_or(summary.kind) == summary.kind && query.info.value_or(is_info) == is_info &&
+         (query.episodes.empty() || query.episodes.contains(summary.episode)) &&
+         matches_course(summary, query) && search.matches(summary.folded_text, summary.id);
+}
+
+// The summaries of one episode's incidents, taken together.
+struct EpisodeSummary {
+  Time began = Time::max();
+  Time last_seen = Time::min();
+  std::uint64_t sequence = 0;  // Of the incident that began it.
+  bool resolved = true;
+  Severity severity = Severity::warning;
+  bool is_in_stream = false;
+  std::uint64_t missing_words = UINT64_MAX;
+
+  Place place() const { return {began, sequence}; }
+};
+
+// Calls visit(summary, place) for each, the last to be stored first.
+void for_each_summary(const Database& database, const auto& visit) {
+  database.scan_back(Encoder(KeySpace::incident_summary).take(), summary_key(UINT64_MAX),
+                     [&](std::string_view key, std::string_view value) {
+                       const Summary summary = decode_summary(value);
+                       visit(summary, Place(summary.began, Decoder(key.substr(1)).number()));
+                       return true;
+                     });
+}
+
+// What follows an incident that has expired has mostly expired too.
+Place place_of(const Database& database, std::uint64_t sequence) {
+  if (sequence == UINT64_MAX) return {Time::max(), sequence};
+  const auto value = database.get(summary_key(sequence));
+  return {value ? decode_summary(*value).began : Time::min(), sequence};
+}
+
+}  // namespace
 
 // All that a list shows of it, and its header as a pattern spells that.
 std::string searched_text(const Finding& finding) {
@@ -48,49 +142,6 @@ std::string searched_text(const Finding& finding) {
   }
   return text + '\n';
 }
-
-std::string encode_summary(const Incident& incident, Time now) {
-  Encoder out;
-  for (const Time time : {now, incident.opened, incident.last_seen}) out.time(time);
-  const bool names_episode = incident.episode_id() != incident.id;
-  out.byte(static_cast<std::uint8_t>(incident.kind));
-  out.byte((incident.resolved ? kResolved : 0) | (incident.severity == Severity::info ? kInfo : 0) |
-           (names_episode ? kNamesEpisode : 0));
-  out.text(incident.id).text(incident.stream);
-  if (names_episode) out.text(incident.episode_id());
-  for (const Finding& finding : incident.findings) out.rest(fold_case(searched_text(finding)));
-  out.rest(fold_case(incident.stream));
-  return out.take();
-}
-
-Summary decode_summary(std::string_view value) {
-  Decoder in(value);
-  Summary summary{in.time(), in.time(), in.time(), static_cast<Kind>(in.byte())};
-  const std::uint8_t flags = in.byte();
-  summary.resolved = (flags & kResolved) != 0;
-  summary.info = (flags & kInfo) != 0;
-  summary.id = in.text();
-  summary.stream = in.text();
-  summary.episode = (flags & kNamesEpisode) != 0 ? in.text() : summary.id;
-  summary.folded_text = in.rest();
-  return summary;
-}
-
-// `search` is made of the query's text.
-bool matches(const Summary& summary, const IncidentQuery& query, const Search& search) {
-  return !summary.id.empty() &&
-         (query.stream.empty() || query.stream == summary.stream ||
-          (query.with_keyed_streams && (query.stream == configured_stream(summary.stream) ||
-                                        query.stream == partitioned_stream(summary.stream)))) &&
-         summary.id.starts_with(query.id_prefix) && query.kind.value_or(summary.kind) == summary.kind &&
-         query.resolved.value_or(summary.resolved) == summary.resolved &&
-         query.info.value_or(summary.info) == summary.info &&
-         (query.episodes.empty() || query.episodes.contains(summary.episode)) &&
-         (!query.since || !summary.resolved || summary.last_seen >= *query.since) &&
-         (!query.until || summary.opened <= *query.until) && search.matches(summary.folded_text, summary.id);
-}
-
-}  // namespace
 
 IncidentTable::IncidentTable(const Database& database)
     : database_(database),
@@ -171,34 +222,57 @@ std::set<std::string> IncidentTable::streams_with_open_incidents(const Database&
 
 std::vector<StoredIncident> IncidentTable::list(const Database& database, const IncidentQuery& query,
                                                 Unreadable& unreadable) {
-  std::vector<StoredIncident> found;
-  if (query.before == 0 || query.limit == 0) return found;
   const Search search(query.text);
-  // An episode's newest incident may lie on an earlier page, so that search starts from the top.
-  std::set<std::string> episodes_met;
-  const std::string first_wanted = summary_key(query.before - 1);
-  database.scan_back(
-      Encoder(KeySpace::incident_summary).take(),
-      query.one_per_episode ? summary_key(UINT64_MAX) : first_wanted,
-      [&](std::string_view key, std::string_view value) {
-        const Summary summary = decode_summary(value);
-        if (!matches(summary, query, search)) return true;
-        if (query.one_per_episode && (!episodes_met.emplace(summary.episode).second || key > first_wanted))
-          return true;
-        if (auto stored = find(database, summary.id, unreadable)) found.push_back(std::move(*stored));
-        return found.size() < query.limit;
-      });
+  const Place after = place_of(database, query.before);
+  std::map<Place, std::string, std::greater<>> ids;
+  for_each_summary(database, [&](const Summary& summary, Place place) {
+    const bool has_room = ids.size() < query.limit || (!ids.empty() && place > ids.rbegin()->first);
+    if (place >= after || !has_room || !matches(summary, query, search)) return;
+    ids.emplace(place, summary.id);
+    if (ids.size() > query.limit) ids.erase(std::prev(ids.end()));
+  });
+  std::vector<StoredIncident> found;
+  for (const auto& [place, id] : ids) {
+    if (auto stored = find(database, id, unreadable)) found.push_back(std::move(*stored));
+  }
   return found;
 }
 
 std::size_t IncidentTable::count(const Database& database, const IncidentQuery& query) {
   const Search search(query.text);
   std::size_t count = 0;
-  database.scan(Encoder(KeySpace::incident_summary).take(), [&](std::string_view, std::string_view value) {
-    count += matches(decode_summary(value), query, search) ? 1 : 0;
-    return true;
-  });
+  for_each_summary(database, [&](const Summary& summary, Place) { count += matches(summary, query, search) ? 1 : 0; });
   return count;
+}
+
+EpisodePage IncidentTable::list_episodes(const Database& database, const IncidentQuery& query) {
+  const Search search(query.text);
+  boost::unordered_flat_map<std::string, EpisodeSummary> episodes;
+  for_each_summary(database, [&](const Summary& summary, Place place) {
+    if (summary.id.empty() || summary.severity == Severity::info) return;
+    EpisodeSummary& episode = episodes[std::string(summary.episode)];
+    std::tie(episode.began, episode.sequence) = std::min(episode.place(), place);
+    episode.last_seen = std::max(episode.last_seen, summary.last_seen);
+    episode.resolved = episode.resolved && summary.resolved;
+    episode.severity = std::max(episode.severity, summary.severity);
+    episode.is_in_stream = episode.is_in_stream || is_in_stream(summary, query);
+    episode.missing_words &= search.missing_from(summary.folded_text, summary.id) &
+                             search.missing_from(summary.folded_headline, summary.episode);
+  });
+
+  EpisodePage page;
+  const Place after = place_of(database, query.before);
+  std::vector<std::pair<Place, std::string_view>> found;
+  for (const auto& [id, episode] : episodes) {
+    if (!episode.is_in_stream || episode.missing_words != 0 || !matches_course(episode, query)) continue;
+    ++(episode.severity == Severity::critical ? page.critical : page.warning);
+    if (episode.place() < after) found.emplace_back(episode.place(), id);
+  }
+  const bool has_more = found.size() > query.limit;
+  keep_first(found, query.limit, std::greater());
+  for (const auto& [place, id] : found) page.ids.emplace_back(id);
+  if (has_more && !found.empty()) page.next = found.back().first.second;
+  return page;
 }
 
 }  // namespace oddline

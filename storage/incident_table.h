@@ -27,14 +27,24 @@ struct IncidentQuery {
   std::optional<Kind> kind;
   std::optional<bool> resolved;
   std::optional<Time> since;                    // It was still going on at this time, or later.
-  std::optional<Time> until;                    // It had opened by this time.
+  std::optional<Time> until;                    // It had begun by this time.
   std::string text;                             // A Search, in its id, its stream and its findings.
   std::optional<bool> info;                     // Whether its severity is `info`.
   std::set<std::string, std::less<>> episodes;  // It is in one of these, unless there are none.
-  bool one_per_episode = false;       // No newer incident of its episode meets the conditions above.
-  std::uint64_t before = UINT64_MAX;  // Its sequence is below this.
+  std::optional<Severity> severity;
+  std::uint64_t before = UINT64_MAX;  // It is listed after the one with this sequence.
   std::size_t limit = 100;
 };
+
+struct EpisodePage {
+  std::vector<std::string> ids;       // The latest to begin comes first.
+  std::optional<std::uint64_t> next;  // The `before` of the next page, if there is one.
+  std::size_t critical = 0;           // These two count the episodes of all pages.
+  std::size_t warning = 0;
+};
+
+// All of a finding that a search looks at.
+std::string searched_text(const Finding& finding);
 
 struct IncidentRetention {
   std::size_t max_count = 100'000;
@@ -59,11 +69,14 @@ class IncidentTable {
   static std::optional<StoredIncident> find(const Database& database, std::string_view id,
                                             Unreadable& unreadable);
   static std::set<std::string> streams_with_open_incidents(const Database& database);
-  // Newest first.
+  // The latest to begin comes first.
   static std::vector<StoredIncident> list(const Database& database, const IncidentQuery& query,
                                           Unreadable& unreadable);
   // Of all pages: `before` and `limit` do not apply.
   static std::size_t count(const Database& database, const IncidentQuery& query);
+  // Here the query is about whole episodes: the words of its text may be in any of their incidents or in
+  // their headline. It must set no `id_prefix`, `kind`, `info` or `episodes`.
+  static EpisodePage list_episodes(const Database& database, const IncidentQuery& query);
 
  private:
   void drop_expired(std::size_t arriving, const IncidentRetention& retention, Time now, Writes& writes);

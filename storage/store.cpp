@@ -102,6 +102,11 @@ std::optional<StoredIncident> Store::find_incident(std::string_view id) const {
   return IncidentTable::find(database(), id, unreadable_);
 }
 
+EpisodePage Store::list_episodes(const IncidentQuery& query) const {
+  const std::shared_lock lock(open_mutex_);
+  return IncidentTable::list_episodes(database(), query);
+}
+
 std::vector<StoredIncident> Store::list_incidents(const IncidentQuery& query) const {
   const std::shared_lock lock(open_mutex_);
   return IncidentTable::list(database(), query, unreadable_);

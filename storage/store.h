@@ -45,6 +45,7 @@ class Store {
 
   std::optional<StoredIncident> find_incident(std::string_view id) const;
   std::vector<StoredIncident> list_incidents(const IncidentQuery& query) const;
+  EpisodePage list_episodes(const IncidentQuery& query) const;
   std::size_t incident_count() const { return incident_count_; }
   std::size_t incident_count(const IncidentQuery& query) const;
   std::set<std::string> streams_with_open_incidents() const;

@@ -28,13 +28,14 @@ const std::vector<Route> kRoutes{
     {"GET", "/status", {}, get_status},
     {"POST", "/sink-tests", {"sink", "problem"}, note_sink_test},
     {"GET", "/activity", {"stream", "since", "until"}, get_activity},
-    {"GET", "/episodes", {"stream", "state", "since", "until", "q", "limit", "before"}, list_episodes},
+    {"GET", "/episodes", {"stream", "state", "severity", "since", "until", "q", "limit", "before"}, list_episodes},
     {"GET", "/episodes/*", {}, get_episode},
     {"GET", "/deploys", {}, list_deploys},
     {"POST", "/deploys", {"name", "stream", "at"}, add_deploy},
+    {"DELETE", "/deploys/*", {}, remove_deploy},
     {"GET",
      "/incidents",
-     {"stream", "kind", "info", "state", "since", "until", "q", "limit", "before", "count"},
+     {"stream", "kind", "info", "severity", "state", "since", "until", "q", "limit", "before", "count"},
      list_incidents},
     {"GET", "/incidents/*", {}, get_incident},
     {"GET", "/incidents/*/similar", {"limit"}, similar_to_incident},
@@ -43,9 +44,9 @@ const std::vector<Route> kRoutes{
     {"GET", "/patterns", {"stream", "new_since", "q", "limit"}, list_patterns},
     {"GET", "/terms", {"stream", "limit"}, list_terms},
     {"GET", "/marks", {"stream"}, list_marks},
-    {"POST", "/marks", {"verdict", "incident", "findings", "text", "pattern", "stream", "dry_run"}, add_mark},
+    {"POST", "/marks", {"verdict", "episode", "incident", "findings", "text", "pattern", "stream", "dry_run"}, add_mark},
     {"DELETE", "/marks/*", {}, remove_mark},
-    {"POST", "/mute", {"stream", "duration", "incident", "findings", "text", "pattern", "dry_run"}, mute},
+    {"POST", "/mute", {"stream", "duration", "episode", "incident", "findings", "text", "pattern", "dry_run"}, mute},
     {"POST", "/backup", {}, make_snapshot},
     {"POST", "/reload"},
     {"POST", "/restore"},
@@ -96,7 +97,9 @@ http::Response json_response(const Answer& answer, int status) {
 }
 
 http::Response error_response(const Error& error) {
-  return json_response({{"error", error.what()}}, static_cast<int>(error.code));
+  Answer answer{{"error", error.what()}};
+  if (!error.streams.empty()) answer["streams"] = boost::json::array(error.streams.begin(), error.streams.end());
+  return json_response(answer, static_cast<int>(error.code));
 }
 
 void Api::handle(const http::Request& request, const http::Respond& respond) {

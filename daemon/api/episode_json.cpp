@@ -11,7 +11,8 @@ namespace json = boost::json;
 // Each incident has the episode as it stood at its own last event. One that was muted has none.
 Episode latest_story(const std::vector<const Incident*>& incidents) {
   const Incident& latest = *std::ranges::max(incidents, {}, [](const Incident* incident) {
-    return std::tuple(incident->episode.streams.size(), incident->episode.resolved, incident->last_seen);
+    const Episode& story = incident->episode;
+    return std::tuple(story.resolved, story.severity, story.streams.size(), incident->last_seen);
   });
   if (!latest.episode.headline.empty()) return latest.episode;
   return {.id = latest.episode_id(),
@@ -19,16 +20,20 @@ Episode latest_story(const std::vector<const Incident*>& incidents) {
           .streams = {latest.stream}};
 }
 
-// The finding whose title the headline starts with. The headline may have cut that short.
+// The finding whose title comes first in the headline, which may have cut it short. Of two, the earlier.
 json::object cause_of(const Episode& story, const std::vector<const Incident*>& incidents) {
+  constexpr std::size_t kLeastShown = 40;
   json::object cause;
-  std::ptrdiff_t longest = -1;
+  std::pair<std::size_t, std::ptrdiff_t> best{std::string::npos, 0};
   for (const Incident* incident : incidents) {
     for (const Finding& finding : incident->findings) {
-      const std::string told = incident->stream + ": " + finding.title;
-      const std::ptrdiff_t shared = std::ranges::mismatch(told, story.headline).in1 - told.begin();
-      if (shared <= longest || shared <= std::ssize(incident->stream) + 2) continue;
-      longest = shared;
+      const std::string_view title(finding.title.data(), finding.title.find_last_not_of(". ") + 1);
+      const std::size_t place = story.headline.find(": " + std::string(title.substr(0, kLeastShown)));
+      if (place == std::string::npos) continue;
+      const std::string_view told = std::string_view(story.headline).substr(place + 2);
+      const std::pair rank(place, title.begin() - std::ranges::mismatch(title, told).in1);
+      if (rank >= best) continue;
+      best = rank;
       cause = {{"incident", incident->id}, {"subject", finding.subject}};
     }
   }
@@ -49,15 +54,6 @@ json::object member_json(const Incident& incident) {
 
 }  // namespace
 
-Time began_of(const Incident& incident) {
-  Time began = Time::max();
-  for (const Finding& finding : incident.findings) {
-    const bool counts = finding.severity != Severity::info || incident.severity == Severity::info;
-    if (counts && finding.since != Time{}) began = std::min(began, finding.since);
-  }
-  return began == Time::max() ? incident.opened : began;
-}
-
 json::object episode_json(std::vector<const Incident*> incidents) {
   std::ranges::sort(incidents, {},
                     [](const Incident* incident) { return std::pair(began_of(*incident), incident->id); });
@@ -71,11 +67,13 @@ json::object episode_json(std::vector<const Incident*> incidents) {
       {"id", story.id},
       {"headline", story.headline},
       {"why", story.why},
+      {"verdict", story.verdict},
       {"state", std::ranges::all_of(incidents, &Incident::resolved) ? "resolved" : "open"},
       {"severity", name_of(std::ranges::max(incidents, {}, &Incident::severity)->severity)},
       {"began", format_time(began_of(*incidents.front()))},
       {"last_seen", format_time(std::ranges::max(incidents, {}, &Incident::last_seen)->last_seen)},
       {"streams", json::array(story.streams.begin(), story.streams.end())}};
+  if (out["state"] == "resolved") out["ending"] = name_of(story.ending);
   if (json::object cause = cause_of(story, incidents); !cause.empty()) out["cause"] = std::move(cause);
   out["incidents"] = std::move(members);
   return out;

@@ -21,6 +21,9 @@ Answer note_sink_test(const Engine& engine, const Parameters& parameters);
 // episodes.cpp
 Answer list_episodes(const Engine& engine, const Parameters& parameters);
 Answer get_episode(const Engine& engine, const Parameters& parameters);
+
+// deploys.cpp
+Answer remove_deploy(const Engine& engine, const Parameters& parameters);
 Answer add_deploy(const Engine& engine, const Parameters& parameters);
 Answer list_deploys(const Engine& engine, const Parameters& parameters);
 

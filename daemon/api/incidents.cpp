@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "daemon/api/answers.h"
 #include "daemon/api/handlers.h"
 #include "daemon/api/likeness.h"
 #include "daemon/api/lookup.h"
@@ -10,23 +11,6 @@ namespace oddline::api {
 namespace {
 
 namespace json = boost::json;
-
-std::vector<Mark> all_marks(const Engine& engine) {
-  std::vector<Mark> marks;
-  use_streams(engine, "",
-              [&](Stream& stream) { std::ranges::move(stream.marks(), std::back_inserter(marks)); });
-  return marks;
-}
-
-json::object incident_json(const StoredIncident& stored, const std::vector<Mark>& marks) {
-  json::object out = api::to_json(stored.incident);
-  out["muted"] = stored.muted;
-  if (const Mark* mark = mark_on(stored.incident, marks)) {
-    out["verdict"] = name_of(mark->verdict);
-    out["mark"] = mark->id;
-  }
-  return out;
-}
 
 json::array nearest_incidents(const Engine& engine, const std::string& name,
                               const std::vector<Finding>& findings, const std::string& excluded_id,
@@ -46,10 +30,11 @@ json::array nearest_incidents(const Engine& engine, const std::string& name,
   std::vector<std::size_t> order(past.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater{}, [&](std::size_t i) { return cosines[i]; });
+  const Answers answers(engine, name);
   json::array nearest;
   for (const std::size_t i : order) {
     if (nearest.size() == limit || cosines[i] <= 0) break;
-    nearest.emplace_back(incident_json(past[i], marks)).as_object()["similarity"] = cosines[i];
+    nearest.emplace_back(answers.incident_json(past[i])).as_object()["similarity"] = cosines[i];
   }
   return nearest;
 }
@@ -80,6 +65,7 @@ Answer list_incidents(const Engine& engine, const Parameters& parameters) {
                             .until = parameters.end_time("until"),
                             .text = parameters.text("q"),
                             .info = parameters.choice<bool>("info", {"false", "true"}),
+                            .severity = parameters.choice<Severity>("severity", severity_names()),
                             .before = parameters.number("before", UINT64_MAX, UINT64_MAX),
                             .limit = limit + 1};
   std::vector<StoredIncident> found = engine.store().list_incidents(query);
@@ -87,9 +73,9 @@ Answer list_incidents(const Engine& engine, const Parameters& parameters) {
   if (more) found.pop_back();
 
   Answer out;
-  const std::vector<Mark> marks = all_marks(engine);
+  const Answers answers(engine);
   json::array& incidents = out["incidents"].emplace_array();
-  for (const StoredIncident& stored : found) incidents.emplace_back(incident_json(stored, marks));
+  for (const StoredIncident& stored : found) incidents.emplace_back(answers.incident_json(stored));
   if (more) out["next"] = found.back().sequence;
   if (parameters.flag("count")) out["matching"] = engine.store().incident_count(query);
   out["stored"] = engine.store().incident_count();
@@ -98,7 +84,7 @@ Answer list_incidents(const Engine& engine, const Parameters& parameters) {
 
 Answer get_incident(const Engine& engine, const Parameters& parameters) {
   const StoredIncident stored = incident_by_id(engine, parameters.id());
-  Answer out = incident_json(stored, all_marks(engine));
+  Answer out = Answers(engine).incident_json(stored);
   use_streams(engine, "", [&](Stream& stream) {  // Its stream may have left the configuration.
     for (std::size_t i = 0; stream.name() == stored.incident.stream && i < stored.incident.findings.size();
          ++i) {

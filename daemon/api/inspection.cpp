@@ -7,6 +7,7 @@
 #include "daemon/api/report_json.h"
 #include "daemon/engine/clock.h"
 #include "pipeline/model/ranking.h"
+#include "pipeline/text/search.h"
 
 namespace oddline::api {
 namespace {
@@ -32,6 +33,20 @@ std::string note_on_clock(const std::string& stream, Duration ahead, bool is_all
       abs(ahead) <= kFurthestZone ? " If they are in another zone, set the source's timezone." : "");
 }
 
+// The lines in stored incidents that a search finds, by their patterns' ids.
+std::map<std::string, std::string> lines_in_incidents(const Engine& engine, const Parameters& parameters) {
+  std::map<std::string, std::string> lines;
+  const Search search(parameters.text("q"));
+  if (search.empty()) return lines;
+  for (const StoredIncident& stored :
+       engine.store().list_incidents({.stream = parameters.text("stream"), .text = parameters.text("q")})) {
+    for (const Finding& finding : stored.incident.findings) {
+      if (search.matches(fold_case(finding.text))) lines.emplace(finding.pattern, finding.text);
+    }
+  }
+  return lines;
+}
+
 }  // namespace
 
 Answer get_activity(const Engine& engine, const Parameters& parameters) {
@@ -53,8 +68,10 @@ Answer explain(const Engine& engine, const Parameters& parameters) {
 Answer list_patterns(const Engine& engine, const Parameters& parameters) {
   const PatternQuery query{.new_since = parameters.time("new_since"),
                            .containing = parameters.text("q"),
+                           .known_lines = lines_in_incidents(engine, parameters),
                            .limit = parameters.number("limit", 200, 10'000)};
   std::vector<std::pair<std::string, PatternReport>> found;
+  std::map<std::pair<std::string, std::string>, Mark> in_force;  // By stream and pattern.
   std::vector<std::string> names;
   boost::json::array notes;
   use_streams(engine, parameters.text("stream"), [&](Stream& stream) {
@@ -67,7 +84,10 @@ Answer list_patterns(const Engine& engine, const Parameters& parameters) {
       if (notes.size() < kMostNotes)
         notes.emplace_back(note_on_clock(stream.name(), ahead, own.new_since != query.new_since));
     }
-    for (PatternReport& pattern : stream.patterns(own)) found.emplace_back(stream.name(), std::move(pattern));
+    for (PatternReport& pattern : stream.patterns(own)) {
+      if (auto mark = stream.mark_in_force({.text = pattern.example})) in_force[{stream.name(), pattern.id}] = *std::move(mark);
+      found.emplace_back(stream.name(), std::move(pattern));
+    }
     keep_first(found, query.limit, [](const auto& a, const auto& b) {
       return std::tie(a.second.count, a.second.id, a.first) > std::tie(b.second.count, b.second.id, b.first);
     });
@@ -77,8 +97,12 @@ Answer list_patterns(const Engine& engine, const Parameters& parameters) {
       out, "stream",
       names.size() == 1 && parameters.text("stream").empty() ? names.front() : parameters.text("stream"));
   boost::json::array& list = out["patterns"].emplace_array();
-  for (const auto& [stream, pattern] : found)
-    list.emplace_back(to_json(pattern)).as_object()["stream"] = stream;
+  for (const auto& [stream, pattern] : found) {
+    boost::json::object& entry = list.emplace_back(to_json(pattern)).as_object();
+    entry["stream"] = stream;
+    if (const auto mark = in_force.find({stream, pattern.id}); mark != in_force.end())
+      entry["in_force"] = to_json(mark->second, stream);
+  }
   return out;
 }
 

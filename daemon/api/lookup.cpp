@@ -69,14 +69,15 @@ void use_streams(const Engine& engine, const std::string& name, const StreamUse&
 Explanation explain_text(const Engine& engine, const Parameters& parameters) {
   const std::string text = parameters.required_text("text");
   const std::string name = chosen_stream(engine, parameters);
-  const bool is_keyed = name != configured_stream(name);
+  use_stream(engine, name, [](Stream&) {});
   Explanation explanation;
-  use_stream(engine, name, [&](Stream& stream) {
-    if (is_keyed) explanation = stream.explain(text);
-  });
-  if (const auto worker = is_keyed ? nullptr : engine.streams().find(name))
-    worker->call([&](Pipeline& pipeline) { explanation = pipeline.explain(text); });
-  return explanation;
+  if (const auto worker = engine.streams().find(name))
+    worker->call([&](Pipeline& pipeline) { explanation = pipeline.explain(text, name); });
+  if (explanation.undecided.empty()) return explanation;
+  std::ranges::sort(explanation.undecided);
+  throw Error(Code::bad_request,
+              "the line does not say which stream it would come to, so name one; " + offer(explanation.undecided),
+              explanation.undecided);
 }
 
 void require_writable(const Engine& engine) {
@@ -124,23 +125,22 @@ std::vector<StoredIncident> past_incidents(const Engine& engine, const std::stri
   return incidents;
 }
 
-const Mark* mark_on(const Incident& incident, const std::vector<Mark>& marks) {
-  std::vector<const Mark*> own;
-  for (const Mark& mark : marks) {
-    if (mark.incident == incident.id && !mark.until) own.push_back(&mark);
+Members members_of(const Engine& engine, const std::vector<std::string>& episodes) {
+  Members members;
+  if (episodes.empty()) return members;
+  for (StoredIncident& stored : engine.store().list_incidents(
+           {.info = false, .episodes = {episodes.begin(), episodes.end()}, .limit = SIZE_MAX})) {
+    std::vector<StoredIncident>& of_episode = members[stored.incident.episode_id()];
+    of_episode.insert(of_episode.begin(), std::move(stored));
   }
-  const bool is_whole = std::ranges::all_of(incident.findings, [&](const Finding& finding) {
-    return (finding.severity == Severity::info && incident.severity != Severity::info) ||
-           std::ranges::any_of(own, [&](const Mark* mark) {
-             return mark->findings.empty() || std::ranges::count(mark->findings, finding.subject) != 0;
-           });
-  });
-  const Mark* newest = nullptr;
-  for (const Mark* mark : own) {
-    if ((is_whole || mark->verdict == Verdict::anomaly) && (newest == nullptr || mark->made >= newest->made))
-      newest = mark;
-  }
-  return newest;
+  return members;
+}
+
+std::vector<StoredIncident> episode_by_id(const Engine& engine, const std::string& id_or_prefix) {
+  Members members = members_of(engine, {id_or_prefix});
+  if (members.empty()) members = members_of(engine, {incident_by_id(engine, id_or_prefix).incident.episode_id()});
+  if (members.empty()) throw Error(Code::not_found, "that incident has severity info, and is in no episode");
+  return std::move(members.begin()->second);
 }
 
 }  // namespace oddline::api

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -21,7 +22,8 @@ void use_stream(const Engine& engine, const std::string& name, const StreamUse& 
 // That stream and those split from it; with an empty name, all streams.
 void use_streams(const Engine& engine, const std::string& name, const StreamUse& use);
 
-// What the chosen stream, or the one that it would send the text on to by its key, says of `text`.
+// What the chosen stream, or the one that it would send the text on to by its key, says of `text`. It asks for
+// a stream if the text does not tell.
 Explanation explain_text(const Engine& engine, const Parameters& parameters);
 
 // Call the first before a change and the second after it, with the streams that it changed.
@@ -32,8 +34,11 @@ StoredIncident incident_by_id(const Engine& engine, const std::string& id_or_pre
 // The stream's newest incidents and all of its marked ones, newest first.
 std::vector<StoredIncident> past_incidents(const Engine& engine, const std::string& stream,
                                            const std::vector<Mark>& marks);
-// The newest of `marks` that was made on the incident, or null. A mute does not count, and `normal` only once
-// such marks name every finding that pages.
-const Mark* mark_on(const Incident& incident, const std::vector<Mark>& marks);
+
+// The incidents of episodes, by the episodes' ids.
+using Members = std::map<std::string, std::vector<StoredIncident>>;
+Members members_of(const Engine& engine, const std::vector<std::string>& episodes);
+// The id may be that of any of its incidents.
+std::vector<StoredIncident> episode_by_id(const Engine& engine, const std::string& id_or_prefix);
 
 }  // namespace oddline::api

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/split.hpp>
+#include <map>
 
 #include "daemon/api/lookup.h"
+#include "pipeline/incidents/began.h"
 #include "pipeline/model/marks.h"
 
 namespace oddline::api {
@@ -19,7 +21,7 @@ constexpr Duration kUnseen = 30s;
 
 int count_named(const Parameters& parameters) {
   return static_cast<int>(
-      std::ranges::count_if(std::array{"incident", "text", "pattern"},
+      std::ranges::count_if(std::array{"episode", "incident", "text", "pattern"},
                             [&](const char* name) { return !parameters.text(name).empty(); }));
 }
 
@@ -29,42 +31,82 @@ void require_id(std::string_view name, const std::string& id) {
                 fmt::format("{}: expected four or more digits of an id, not {:?}", name, id));
 }
 
-std::vector<Finding> named_findings(const Incident& incident, const std::string& list) {
+// The subjects that the list stands for.
+std::set<std::string> named_subjects(const std::vector<StoredIncident>& incidents, const std::string& list) {
+  std::set<std::string> all;
+  for (const StoredIncident& stored : incidents) {
+    for (const Finding& finding : stored.incident.findings) all.insert(finding.subject);
+  }
   std::vector<std::string> ids;
   boost::split(ids, list, [](char c) { return c == ','; });
-  std::vector<Finding> named;
+  std::set<std::string> named;
   for (const std::string& id : ids) {
     require_id("findings", id);
-    const auto is_meant = [&](const Finding& finding) { return finding.subject.starts_with(id); };
-    const auto found = std::ranges::find_if(incident.findings, is_meant);
-    if (found == incident.findings.end())
-      throw Error(Code::not_found, fmt::format("incident {} shows no finding {:?}", incident.id, id));
-    if (std::ranges::any_of(incident.findings, [&](const Finding& other) {
-          return is_meant(other) && other.subject != found->subject;
-        }))
+    const auto is_meant = [&](auto subject) { return subject != all.end() && subject->starts_with(id); };
+    const auto found = all.lower_bound(id);
+    if (!is_meant(found))
+      throw Error(Code::not_found, fmt::format("incident {} shows no finding {:?}", incidents.front().incident.id, id));
+    if (is_meant(std::next(found)))
       throw Error(Code::bad_request, fmt::format("several findings start with {}; give more digits", id));
-    if (std::ranges::none_of(named, is_meant)) named.push_back(*found);
+    named.insert(*found);
   }
   return named;
 }
 
-void read_incident(const Engine& engine, const Parameters& parameters, MarkRequest& request) {
-  const Incident incident = incident_by_id(engine, parameters.text("incident")).incident;
-  request.stream = incident.stream;
-  request.mark.incident = incident.id;
-  if (const std::string list = parameters.text("findings"); !list.empty()) {
-    request.findings = named_findings(incident, list);
-    return;
+// Whether the finding came after the first alert, and so lately that whoever answers may not have seen it.
+// The effects of an outage keep coming, so an episode leaves out only a line that has made it one.
+bool is_unseen(const Finding& finding, const std::vector<StoredIncident>& incidents, bool is_episode, Time now) {
+  bool has_earlier = false;
+  bool was_outage = false;
+  for (const StoredIncident& stored : incidents) {
+    for (const Finding& other : stored.incident.findings) {
+      if (finding.raised - other.raised <= kTogether) continue;
+      has_earlier = true;
+      was_outage = was_outage || other.severity == Severity::critical;
+    }
   }
-  Time now;
-  use_stream(engine, incident.stream, [&](Stream& stream) { now = stream.status().now; });
-  const Time first = std::ranges::min(incident.findings, {}, &Finding::raised).raised;
-  for (const Finding& finding : incident.findings) {
-    const bool is_unseen = request.mark.verdict == Verdict::normal && !incident.resolved &&
-                           finding.severity != Severity::info && finding.raised - first > kTogether &&
-                           now - finding.raised < kUnseen;
-    (is_unseen ? request.left_out : request.findings).push_back(finding);
+  const bool is_news = is_episode ? finding.kind == Kind::unusual && finding.severity == Severity::critical && !was_outage
+                                  : finding.severity != Severity::info;
+  return has_earlier && is_news && now - finding.raised < kUnseen;
+}
+
+std::vector<MarkRequest> read_findings(const Engine& engine, const Parameters& parameters, Mark blank) {
+  const bool is_episode = !parameters.text("episode").empty();
+  const std::vector<StoredIncident> incidents = is_episode ? episode_by_id(engine, parameters.text("episode"))
+                                                           : std::vector{incident_by_id(engine, parameters.text("incident"))};
+  const Incident& first = incidents.front().incident;
+  (is_episode ? blank.episode : blank.incident) = is_episode ? first.episode_id() : first.id;
+  const std::string list = parameters.text("findings");
+  const std::set<std::string> named = list.empty() ? std::set<std::string>() : named_subjects(incidents, list);
+  // A stream may have left the configuration, or have moved to another instance.
+  std::map<std::string, Time> times;
+  use_streams(engine, is_episode ? "" : first.stream, [&](Stream& stream) { times[stream.name()] = stream.status().now; });
+
+  std::vector<MarkRequest> requests;
+  for (const StoredIncident& stored : incidents) {
+    const Incident& incident = stored.incident;
+    if (!times.contains(incident.stream)) continue;
+    auto request = std::ranges::find(requests, incident.stream, &MarkRequest::stream);
+    if (request == requests.end()) request = requests.insert(request, {.stream = incident.stream, .mark = blank});
+    for (const Finding& finding : incident.findings) {
+      const bool is_bystander = is_episode && finding.kind == Kind::unusual && !is_trouble(finding, incident);
+      if (named.empty() ? is_bystander : !named.contains(finding.subject)) continue;
+      const bool is_left_out = named.empty() && blank.verdict == Verdict::normal && !incident.resolved &&
+                               is_unseen(finding, incidents, is_episode, times[incident.stream]);
+      (is_left_out ? request->left_out : request->findings).push_back(finding);
+    }
   }
+  if (requests.empty()) throw Error(Code::not_found, "none of its streams is watched here now");
+  return requests;
+}
+
+// The same answer to the same thing has the same id, so that giving it twice leaves one mark to undo.
+std::string id_for(const MarkRequest& request) {
+  const Mark& mark = request.mark;
+  if (mark.episode.empty() && (mark.incident.empty() || mark.until)) return "";
+  std::uint64_t id = hash_text(mark.incident + mark.episode, mark.until ? 2 : static_cast<int>(mark.verdict));
+  for (const Finding& finding : request.findings) id += mark.episode.empty() ? hash_text(finding.subject) : 0;
+  return format_id(id);
 }
 
 void read_pattern(const Engine& engine, const Parameters& parameters, MarkRequest& request) {
@@ -86,34 +128,41 @@ void read_pattern(const Engine& engine, const Parameters& parameters, MarkReques
   request.findings.push_back({.text = found.front().second});
 }
 
+void read_line(const Engine& engine, const Parameters& parameters, MarkRequest& request) {
+  const Explanation explanation = explain_text(engine, parameters);
+  request.stream = explanation.stream;
+  // Whoever answers a slow request means how slow it was, and not every request like it.
+  if (!request.mark.until) request.findings = explanation.odd_values;
+  (request.findings.empty() ? request.findings.emplace_back() : request.line.emplace()).text = explanation.text;
+}
+
 }  // namespace
 
 bool names_something_to_mark(const Parameters& parameters) {
   return count_named(parameters) > 0 || !parameters.text("findings").empty();
 }
 
-MarkRequest read_mark_request(const Engine& engine, const Parameters& parameters, const Mark& blank) {
-  const bool has_incident = !parameters.text("incident").empty();
-  if (!has_incident && !parameters.text("findings").empty())
+std::vector<MarkRequest> read_mark_request(const Engine& engine, const Parameters& parameters, const Mark& blank) {
+  const bool has_findings = !parameters.text("incident").empty() || !parameters.text("episode").empty();
+  if (!has_findings && !parameters.text("findings").empty())
     throw Error(Code::bad_request, "findings: name their incident too");
   if (count_named(parameters) != 1)
-    throw Error(Code::bad_request, "expected either an incident or a text or a pattern");
-  MarkRequest request{.mark = blank};
-  if (has_incident) {
-    read_incident(engine, parameters, request);
+    throw Error(Code::bad_request, "expected either an incident or a text or a pattern or an episode");
+  std::vector<MarkRequest> requests{{.mark = blank}};
+  if (has_findings) {
+    requests = read_findings(engine, parameters, blank);
   } else if (!parameters.text("pattern").empty()) {
-    read_pattern(engine, parameters, request);
+    read_pattern(engine, parameters, requests.front());
   } else {
-    const Explanation explanation = explain_text(engine, parameters);
-    request.stream = explanation.stream;
-    // Whoever answers a slow request means how slow it was, and not every request like it.
-    if (!blank.until) request.findings = explanation.odd_values;
-    for (const Finding& value : request.findings) add_finding(request.mark, value);
-    request.findings.push_back({.text = parameters.text("text")});
-    if (!request.mark.subjects.empty()) return request;
+    read_line(engine, parameters, requests.front());
   }
-  for (const Finding& finding : request.findings) add_finding(request.mark, finding);
-  return request;
+  for (MarkRequest& request : requests) {
+    use_stream(engine, request.stream, [&](Stream& stream) {
+      for (const Finding& finding : request.findings) stream.add_to(request.mark, finding);
+    });
+    if (!parameters.flag("dry_run") && blank.until != blank.made) request.mark.id = id_for(request);
+  }
+  return requests;
 }
 
 }  // namespace oddline::api

@@ -24,8 +24,10 @@ enum class Code {
 // Becomes the answer {"error": what()}.
 class Error : public std::runtime_error {
  public:
-  Error(Code code, const std::string& message) : std::runtime_error(message), code(code) {}
+  Error(Code code, const std::string& message, std::vector<std::string> streams = {})
+      : std::runtime_error(message), code(code), streams(std::move(streams)) {}
   Code code;
+  std::vector<std::string> streams;  // If the request must name one of these.
 };
 
 // An age such as "2h", or a time such as "2026-03-04 09:00". With `at_end`, the last moment that it names.

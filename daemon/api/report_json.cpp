@@ -43,6 +43,11 @@ ExplainedTerm explained_term_from_json(const json::value& in) {
 
 std::string effect_of(const Mark& mark) {
   const bool is_normal = mark.verdict == Verdict::normal;
+  if (!mark.episode.empty()) {
+    return mark.until ? "The findings of this episode are muted. Anything else still alerts."
+           : is_normal ? "The findings of this episode stop alerting. Anything else, or much more of the same, still does."
+                       : "The findings of this episode alert as critical.";
+  }
   std::vector<std::string> sentences;
   if (const std::size_t count = mark.texts.size(); count > 0) {
     sentences.push_back(
@@ -82,6 +87,13 @@ std::string text_at(const json::value& object, std::string_view key) {
 }
 
 json::object to_json(const Incident& incident) { return json::parse(oddline::to_json(incident)).as_object(); }
+
+json::object to_json(const Deploy& deploy) {
+  json::object out{{"id", deploy.id()}, {"time", format_time(deploy.time)}};
+  set_if_any(out, "name", deploy.name);
+  set_if_any(out, "stream", deploy.stream);
+  return out;
+}
 
 json::object to_json(const Activity& activity) {
   return {{"start", format_time(activity.start)},
@@ -152,6 +164,7 @@ json::object to_json(const Mark& mark, const std::string& stream) {
   out["stream"] = stream;
   out["verdict"] = name_of(mark.verdict);
   set_if_any(out, "incident", mark.incident);
+  set_if_any(out, "episode", mark.episode);
   out["findings"] = json::array(mark.findings.begin(), mark.findings.end());
   out["texts"] = json::array(mark.texts.begin(), mark.texts.end());
   json::array& subjects = out["subjects"].emplace_array();

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "pipeline/incidents/deploy.h"
 #include "pipeline/incidents/incident.h"
 #include "pipeline/reports.h"
 
@@ -14,6 +15,7 @@ namespace oddline::api {
 std::string_view name_of(Verdict verdict);
 
 boost::json::object to_json(const Incident& incident);
+boost::json::object to_json(const Deploy& deploy);
 boost::json::object to_json(const Activity& activity);
 boost::json::object to_json(const TermReport& term);
 boost::json::object to_json(const Explanation& explanation);

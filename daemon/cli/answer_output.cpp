@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <boost/algorithm/string/trim.hpp>
 #include <boost/json/serialize.hpp>
 #include <iostream>
@@ -37,6 +38,17 @@ std::string abridged(const std::string& text) {
 std::string standing_of(const boost::json::value& mark) {
   return mark.as_object().contains("until") ? "muted until " + cell(mark, "until", Column::Form::time)
                                             : cell(mark, "verdict");
+}
+
+std::string state_of(const boost::json::value& item) {
+  const bool has_recovered = cell(item, "ending").empty() || item.at("ending") == "recovered";
+  std::string state = boost::replace_all_copy(cell(item, has_recovered ? "state" : "ending"), "_", " ");
+  if (item.at("muted").as_bool()) state += ", muted";
+  for (const boost::json::value& answer : item.at("answers").as_array()) {
+    state += answer.at("whole").as_bool() ? ", " : ", partly ";
+    state += answer.as_object().contains("until") ? standing_of(answer) : "marked " + cell(answer, "answer");
+  }
+  return state;
 }
 
 std::string line_from(const std::string& argument) {

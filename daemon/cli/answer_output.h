@@ -36,4 +36,7 @@ void print_table(const std::vector<Column>& columns, const boost::json::value& o
 std::string cell(const boost::json::value& object, const std::string& member,
                  Column::Form form = Column::Form::text);
 
+// Of an episode or an incident: "open, muted until 2026-03-04 11:00:00", "resolved, partly marked normal".
+std::string state_of(const boost::json::value& item);
+
 }  // namespace oddline

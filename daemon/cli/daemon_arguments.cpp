@@ -122,9 +122,10 @@ void add_episodes(CLI::App& app, Action& action) {
       .argument("ID", "The episode to show, or one of its incidents; the first digits do", /*required=*/false)
       .stream("Only those with an incident in this stream")
       .option("--state", "state", "STATE", "Only open or resolved")
+      .option("--severity", "severity", "SEVERITY", "Only the pages (critical) or the tickets (warning)")
       .option("--since", "since", "TIME", "Only since then: an age such as 2h, or 2026-03-04 09:00")
       .option("--until", "until", "TIME", "Only until then")
-      .option("-q,--search", "q", "TEXT", "Only with this text in a line")
+      .option("-q,--search", "q", "TEXT", "Only with all of these words, in any of its incidents")
       .limit("At most this many, the newest (default 20)")
       .option("--before", "before", "N", "Carry on where the last list ended")
       .json();
@@ -134,6 +135,7 @@ void add_episodes(CLI::App& app, Action& action) {
       .stream("Only for this stream and those split from it")
       .option("--at", "at", "TIME", "When, if not now: an age such as 5m, or 2026-03-04 09:00")
       .flag("--list", "list", "List the deploys instead")
+      .option("--remove", "remove", "ID", "Remove the deploy with this id from the list instead")
       .json()
       .examples("  oddline deploy 'checkout 2.4.1'\n  oddline deploy v7 --stream app --at 5m");
 }
@@ -178,10 +180,11 @@ void add_inspection(CLI::App& app, Action& action) {
 
 void add_feedback(CLI::App& app, Action& action) {
   QuestionCommand(app, action, "mark",
-                  "Answer an incident or a line with normal or anomaly; list or undo marks", mark)
-      .argument("WHAT", "An incident's id, a quoted log line, - for standard input, list, or undo")
+                  "Answer an episode, an incident or a line with normal or anomaly; list or undo marks", mark)
+      .argument("WHAT", "An episode's or an incident's id, a quoted log line, - for standard input, list, or undo")
       .option("VERDICT", "verdict", "", "normal or anomaly; after undo, the mark's id")
       .flag("--line", "line", "Take WHAT as a log line, even if it is a single word")
+      .flag("--incident", "is_incident", "Take WHAT as one incident, even if its episode has the same id")
       .flag("--pattern", "is_pattern", "Take WHAT as the id of a pattern")
       .option("--finding", "findings", "IDS", "Only these of the incident's findings, with commas between")
       .flag("--dry-run", "dry_run", "Only show what it would cover")
@@ -193,8 +196,9 @@ void add_feedback(CLI::App& app, Action& action) {
           "  oddline mark 'replica lag is 40 s' anomaly --stream db\n"
           "  oddline mark list\n"
           "  oddline mark undo 7be1a0c45d9f3e22");
-  QuestionCommand(app, action, "mute", "Quiet a finding, a kind of line or whole streams for a while", mute)
+  QuestionCommand(app, action, "mute", "Quiet an episode, a finding, a kind of line or whole streams for a while", mute)
       .argument("DURATION", "Such as 30m or 2h; off ends the mute")
+      .option("--episode", "episode", "ID", "Only this episode's findings")
       .option("--incident", "incident", "ID", "Only this incident's findings")
       .option("--finding", "findings", "IDS", "Only these of them, with commas between")
       .option("--pattern", "pattern", "ID", "Only the lines of this pattern")
@@ -203,6 +207,7 @@ void add_feedback(CLI::App& app, Action& action) {
       .stream("The stream of a line or pattern; by itself, that whole stream and those split from it")
       .json()
       .examples(
+          "  oddline mute 2h --episode 5c1f0e9a\n"
           "  oddline mute 2h --incident 5c1f0e9a --finding 9d2e\n"
           "  oddline mute 30m --stream app\n"
           "  oddline mute off --stream app");

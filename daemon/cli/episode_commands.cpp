@@ -25,8 +25,9 @@ void show_episode(const Question& question) {
   fmt::print("{}\n", cell(episode, "headline"));
   if (const std::string why = cell(episode, "why"); !why.empty()) fmt::print("Why this cause: {}\n", why);
   fmt::print("Episode {} is {} and {}. It began at {}, and was last seen at {}.\n", cell(episode, "id"),
-             cell(episode, "severity"), cell(episode, "state"), cell(episode, "began", time),
+             cell(episode, "severity"), state_of(episode), cell(episode, "began", time),
              cell(episode, "last_seen", time));
+  if (const std::string verdict = cell(episode, "verdict"); !verdict.empty()) fmt::print("{}\n", verdict);
   if (episode.at("muted").as_bool()) fmt::print("It opened during a mute, and has not been sent.\n");
   for (const boost::json::value& deploy : episode.at("deploys").as_array())
     fmt::print("Deploy {}\n", deploy_text(deploy));
@@ -43,9 +44,7 @@ void show_episodes(const Question& question) {
   if (!question.subject.empty()) return show_episode(question);
   auto answer = DaemonClient(question.daemon).call("GET", "/episodes", question.parameters);
   if (print_if_json(question, answer)) return;
-  for (boost::json::value& episode : answer.at("episodes").as_array()) {
-    if (episode.at("muted").as_bool()) episode.at("state").as_string() += ", muted";
-  }
+  for (boost::json::value& episode : answer.at("episodes").as_array()) episode.at("state") = state_of(episode);
   if (answer.at("episodes").as_array().empty()) {
     fmt::print("No episode matches.\n");
   } else {
@@ -63,6 +62,11 @@ void show_episodes(const Question& question) {
 void mark_deploy(const Question& question) {
   const DaemonClient daemon(question.daemon);
   http::Fields parameters = question.parameters;
+  if (const std::string id = parameters.extract("remove").mapped(); !id.empty()) {
+    const auto answer = daemon.call("DELETE", "/deploys/" + id);
+    if (!print_if_json(question, answer)) fmt::print("Removed the deploy {}\n", deploy_text(answer.at("deploy")));
+    return;
+  }
   if (parameters["list"].empty()) {
     parameters["name"] = question.subject == "-" ? "-" : line_from(question.subject);
     const auto answer = daemon.call("POST", "/deploys", parameters);
@@ -75,7 +79,7 @@ void mark_deploy(const Question& question) {
   const auto answer = daemon.call("GET", "/deploys");
   if (print_if_json(question, answer)) return;
   if (answer.at("deploys").as_array().empty()) return fmt::print("No deploy has been marked.\n");
-  print_table({{"TIME", "time", time}, {"STREAM", "stream"}, {"NAME", "name"}}, answer.at("deploys"));
+  print_table({{"ID", "id"}, {"TIME", "time", time}, {"STREAM", "stream"}, {"NAME", "name"}}, answer.at("deploys"));
 }
 
 }  // namespace oddline

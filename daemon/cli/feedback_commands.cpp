@@ -9,6 +9,19 @@ namespace {
 
 using enum Column::Form;
 
+std::string streams_of(const boost::json::value& mark) {
+  const boost::json::value* streams = mark.as_object().if_contains("streams");
+  const std::size_t count = streams != nullptr ? streams->as_array().size() : 1;
+  return cell(mark, "stream") + (count > 1 ? fmt::format(" and {} more", count - 1) : "");
+}
+
+// An episode has the id of its first incident.
+bool names_episode(const DaemonClient& daemon, const std::string& id) {
+  if (!looks_like_id(id)) return false;
+  const auto incident = daemon.call("GET", "/incidents/" + id);
+  return incident.at("episode") == incident.at("id") && incident.at("severity") != "info";
+}
+
 // A conflict comes with the very line that is contradicted.
 void print_marks(boost::json::value marks) {
   for (boost::json::value& mark : marks.as_array()) {
@@ -18,11 +31,13 @@ void print_marks(boost::json::value marks) {
     if (!texts.empty()) members.emplace("text", texts.front());
     if (!subjects.empty()) members.emplace("text", subjects.front().at("title"));
     members["verdict"] = standing_of(mark);
+    members["stream"] = streams_of(mark);
   }
   print_table({{"MARK", "id"},
                {"MADE", "made", time},
                {"STREAM", "stream"},
                {"VERDICT", "verdict"},
+               {"EPISODE", "episode"},
                {"INCIDENT", "incident"},
                {"TEXT", "text"}},
               marks);
@@ -70,9 +85,13 @@ void print_outcome(boost::json::value answer) {
   const boost::json::value& mark = answer.at("mark");
   const bool dry_run = answer.at("dry_run").as_bool();
   fmt::print("{} stream {}:\n", dry_run ? "Nothing is changed. This is what it would do in" : "In",
-             cell(mark, "stream"));
+             streams_of(mark));
   print_reach(answer);
   if (!dry_run) fmt::print("To take it back: oddline mark undo {}\n", cell(mark, "id"));
+  if (!answer.at("other_lines").as_array().empty()) {
+    fmt::print("\nOther lines that it covers:\n");
+    print_table({{"COUNT", "count", count}, {"TEXT", "text"}}, answer.at("other_lines"));
+  }
   if (!answer.at("left_out").as_array().empty()) {
     fmt::print("\nLeft out, because they have only just joined. To include one, name it with --finding:\n");
     print_table({{"FINDING", "subject"}, {"TEXT", "text"}}, answer.at("left_out"));
@@ -112,6 +131,8 @@ void mark(const Question& question) {
   // A single word is no line unless the user says so: it is more likely a mistyped id.
   const bool is_line = !parameters.extract("line").mapped().empty() || subject == "-" ||
                        subject.find_first_of(" \t{") != std::string::npos;
+  const bool is_part = !parameters.extract("is_incident").mapped().empty() || !parameters["findings"].empty() ||
+                       parameters["verdict"] != "normal";
   if (!parameters.extract("is_pattern").mapped().empty()) {
     parameters["pattern"] = subject;
   } else if (is_line) {
@@ -121,7 +142,7 @@ void mark(const Question& question) {
   } else if (subject == "undo") {
     return undo_mark(question);
   } else {
-    parameters["incident"] = subject;
+    parameters[!is_part && names_episode(DaemonClient(question.daemon), subject) ? "episode" : "incident"] = subject;
   }
   const auto answer = DaemonClient(question.daemon).call("POST", "/marks", parameters);
   if (!print_if_json(question, answer)) print_outcome(answer);

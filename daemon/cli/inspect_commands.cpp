@@ -3,7 +3,7 @@
 #include <boost/json/serialize.hpp>
 #include <charconv>
 
-#include "daemon/api/episode_json.h"
+#include "pipeline/incidents/began.h"
 #include "daemon/api/report_json.h"
 #include "daemon/cli/answer_output.h"
 #include "daemon/cli/csv.h"
@@ -88,9 +88,9 @@ void show_incidents(const Question& question) {
   }
   for (boost::json::value& incident : answer.at("incidents").as_array()) {
     const Incident whole = incident_from_json(serialize(incident));
-    incident.as_object()["began"] = format_time(api::began_of(whole));
+    incident.as_object()["began"] = format_time(began_of(whole));
     if (whole.lead().kind != Kind::unusual) incident.at("text") = whole.lead().title;
-    if (incident.at("muted").as_bool()) incident.at("state").as_string() += ", muted";
+    incident.at("state") = state_of(incident);
   }
   print_table({{"ID", "id"},
                {"BEGAN", "began", time},
@@ -98,7 +98,6 @@ void show_incidents(const Question& question) {
                {"KIND", "kind"},
                {"SEVERITY", "severity"},
                {"STATE", "state"},
-               {"MARKED", "verdict"},
                {"COUNT", "count", count},
                {"TEXT", "text"}},
               answer.at("incidents"));
@@ -113,16 +112,21 @@ void explain(const Question& question) {
 }
 
 void show_patterns(const Question& question) {
-  const auto answer = DaemonClient(question.daemon).call("GET", "/patterns", question.parameters);
+  auto answer = DaemonClient(question.daemon).call("GET", "/patterns", question.parameters);
   if (print_if_json(question, answer)) return;
   for (const boost::json::value& note : answer.at("notes").as_array())
     fmt::print(stderr, "{}\n", printable(note.as_string()));
   if (answer.at("patterns").as_array().empty()) return fmt::print("No pattern matches.\n");
+  for (boost::json::value& pattern : answer.at("patterns").as_array()) {
+    if (const boost::json::value* mark = pattern.as_object().if_contains("in_force"))
+      pattern.as_object().emplace("standing", standing_of(*mark));
+  }
   print_table({{"COUNT", "count", count},
                {"FIRST SEEN", "first_seen", time},
                {"LAST SEEN", "last_seen", time},
                {"ID", "id"},
                {"STREAM", "stream"},
+               {"MARKED", "standing"},
                {"PATTERN", "pattern"}},
               answer.at("patterns"));
 }

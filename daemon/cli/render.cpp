@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <vector>
 
-#include "daemon/api/episode_json.h"
+#include "pipeline/incidents/began.h"
 #include "pipeline/text/cleaning.h"
 
 namespace oddline {
@@ -116,7 +116,7 @@ std::string render(const Incident& incident, bool colour, Context context) {
                            fmt::format("{} {} in {}", name_of(incident.severity), name_of(incident.kind),
                                        printable(incident.stream)),
                            colour);
-  out += fmt::format("  {}  {} record{}  {}\n", format_time(api::began_of(incident)), incident.count,
+  out += fmt::format("  {}  {} record{}  {}\n", format_time(began_of(incident)), incident.count,
                      incident.count == 1 ? "" : "s", printable(incident.id));
   if (incident.episode.streams.size() > 1)
     out += fmt::format("  episode {}: {}\n", printable(incident.episode.id),

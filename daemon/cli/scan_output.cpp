@@ -23,7 +23,7 @@ bool is_stronger(const Incident& one, const Incident& other) {
 
 void sort_by_time(std::vector<Incident>& incidents) {
   std::ranges::sort(incidents, {},
-                    [](const Incident& incident) { return std::pair(api::began_of(incident), incident.id); });
+                    [](const Incident& incident) { return std::pair(began_of(incident), incident.id); });
 }
 
 struct Story {
@@ -39,7 +39,7 @@ Story tell(std::vector<Incident> incidents) {
       std::max(episode.severity, std::ranges::max(incidents, {}, &Incident::severity).severity);
   const Time last_seen = std::ranges::max(incidents, {}, &Incident::last_seen).last_seen;
   sort_by_time(incidents);
-  const Time began = api::began_of(incidents.front());
+  const Time began = began_of(incidents.front());
   const bool colour = wants_colour();
   std::string text =
       render_heading(severity == Severity::critical ? "PAGE" : "TICKET", episode.headline, colour);

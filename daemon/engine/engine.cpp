@@ -194,6 +194,17 @@ bool Engine::add_deploy(const Deploy& deploy) const {
   Changes changes("");
   changes.put_deploy(deploy);
   if (const auto oldest = episodes_->add_deploy(deploy)) changes.erase_deploy(*oldest);
+  return commit_and_wait(std::move(changes));
+}
+
+bool Engine::remove_deploy(const Deploy& deploy) const {
+  Changes changes("");
+  changes.erase_deploy(deploy);
+  episodes_->remove_deploy(deploy);
+  return commit_and_wait(std::move(changes));
+}
+
+bool Engine::commit_and_wait(Changes changes) const {
   const auto stored = std::make_shared<std::promise<bool>>();
   std::future<bool> outcome = stored->get_future();
   committer_.submit({.changes = std::move(changes),

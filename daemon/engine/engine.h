@@ -52,11 +52,13 @@ class Engine {
   // Waits for the commit, so not for the I/O thread. False if that failed, and will be tried again.
   bool add_deploy(const Deploy& deploy) const;
   const AlertRouter& router() const { return router_; }
+  bool remove_deploy(const Deploy& deploy) const;
 
  private:
   void apply_to_streams_and_routes(const Config& config);
   void switch_sources(const Config& config, const std::function<void(const std::string&)>& done);
   void resolve_orphaned_incidents();
+  bool commit_and_wait(Changes changes) const;
   std::vector<SinkStatus> sink_status() const;
 
   const Time started_;

@@ -15,6 +15,31 @@ interface Term {
   span?: [number, number];
 }
 
+/** What the built-in model makes of a line. */
+interface Meaning {
+  sense: "outage" | "failure" | "outsider" | "harmless";
+  score: number;
+  bias: number;
+  terms: Term[];
+  rest: number;
+}
+
+/** What has been said of some or all findings of an incident or an episode. */
+interface Given {
+  answer: Verdict | "muted";
+  whole: boolean;
+  until?: string;
+}
+
+/** A finding that shows why a search found its episode. */
+interface Hit {
+  incident: string;
+  stream: string;
+  subject: string;
+  title: string;
+  text: string;
+}
+
 /** What findings and explanations have in common. */
 interface Scored {
   text: string;
@@ -27,6 +52,7 @@ interface Scored {
   label?: string;
   program?: string;
   nearest_routine?: string;
+  meaning?: Meaning;
   rate?: Rate;
   value?: Measurement;
   session?: Sessions;
@@ -37,6 +63,14 @@ interface Rate {
   usual_low: number;
   usual_high: number;
   recent: number[];
+}
+
+/** A finding's series before, during and after it. */
+interface Course {
+  unit: string;
+  usual_low: number;
+  usual_high: number;
+  points: { time: string; value: number }[];
 }
 
 interface Measurement extends Rate {
@@ -56,7 +90,8 @@ interface Sessions {
 interface Explanation extends Scored {
   anomalous: boolean;
   stream: string;
-  severity?: string;
+  severity?: Severity;
+  verdict?: string;
   watched: string[];
 }
 
@@ -69,6 +104,7 @@ interface Finding extends Scored {
   pattern_kind: Kind;
   level?: string;
   in_force?: Mark;
+  chart?: Course;
   pattern_count: number;
   pattern_severity: Severity;
   pattern_last_seen: string;
@@ -90,6 +126,8 @@ interface Incident extends Finding {
   last_seen: string;
   count: number;
   others: Finding[];
+  omitted: number;
+  answers?: Given[];
   muted?: boolean;
   verdict?: Verdict;
   mark?: string;
@@ -97,6 +135,7 @@ interface Incident extends Finding {
 }
 
 interface Deploy {
+  id: string;
   time: string;
   name?: string;
   stream?: string;
@@ -108,6 +147,10 @@ interface Episode {
   id: string;
   headline: string;
   why: string;
+  verdict: string;
+  ending?: "recovered" | "no_longer_watched" | "dismissed";
+  answers?: Given[];
+  hits?: Hit[];
   state: "open" | "resolved";
   severity: Severity;
   began: string;
@@ -139,6 +182,7 @@ interface Pattern {
   first_seen: string;
   last_seen: string;
   trend: Activity;
+  in_force?: Mark;
 }
 
 interface StreamStatus {
@@ -183,6 +227,8 @@ interface Mark {
   stream: string;
   verdict: Verdict;
   incident?: string;
+  episode?: string;
+  streams?: string[];
   findings: string[];
   texts: string[];
   subjects: { id: string; title: string }[];
@@ -191,9 +237,10 @@ interface Mark {
   until?: string;
 }
 
-/** What a mark or mute is about: findings of an incident, a pattern, or a line. */
+/** What a mark or mute is about: findings of an episode or an incident, a pattern, or a line. */
 interface About {
   stream: string;
+  episode?: string;
   incident?: string;
   findings?: string;
   pattern?: string;
@@ -202,7 +249,16 @@ interface About {
 
 interface MarkPreview {
   mark: Mark;
-  covered: { id: string; opened: string; text: string; whole: boolean; verdict?: Verdict }[];
+  other_lines: { stream: string; text: string; count: number }[];
+  covered: {
+    id: string;
+    episode: string;
+    subject: string;
+    opened: string;
+    text: string;
+    whole: boolean;
+    verdict?: Verdict;
+  }[];
   conflicts: (Mark & { text: string })[];
   in_force: Mark[];
   always?: string;
@@ -229,7 +285,9 @@ interface Backend {
   status(): Promise<Status>;
   activity(query: Query): Promise<{ streams: (Activity & { name: string })[] }>;
   deploys(): Promise<{ deploys: Deploy[] }>;
-  episodes(query: Query): Promise<{ episodes: Episode[]; next?: number }>;
+  episodes(
+    query: Query,
+  ): Promise<{ episodes: Episode[]; next?: number; matching: { critical: number; warning: number } }>;
   episode(id: string): Promise<WholeEpisode>;
   incidents(
     query: Query,

@@ -40,6 +40,7 @@ void Detector::apply_policy() {
   scene_.incidents.on_finding = scene_.policy.on_finding;
   variables_.set_id_key(scene_.policy.settings.session_key);
   activity_.keep(scene_.policy.settings.charted);
+  scene_.model.format = scene_.policy.settings.format;
   novelty_.apply_policy();
 }
 

@@ -8,9 +8,8 @@
 
 namespace oddline {
 
-// Reads typed text as a file's would be, and returns what `explain` says of its first record that would
-// alert, or else of its first.
-Explanation explain_records(std::string_view text, Time wall,
+// Reads typed text as a file of the stream's would be, and returns what `explain` says of its gravest record.
+Explanation explain_records(std::string_view text, const StreamSettings& settings, Time wall,
                             const std::function<Explanation(const Record&)>& explain);
 
 // One stream. It keeps the stream's time, counts each record under its pattern, and shows records and steps
@@ -59,6 +58,7 @@ class Detector final : public Stream {
   std::vector<PatternReport> patterns(const PatternQuery& query) override;
   std::vector<PatternReport> similar_patterns(std::string_view text, std::size_t limit) override;
   std::vector<double> similarities(std::string_view text, const std::vector<std::string>& others) override;
+  void add_to(Mark& mark, const Finding& finding) override;
   Mark add_mark(Mark mark) override;
   bool remove_mark(std::string_view id) override;
   std::vector<Mark> marks() const override { return scene_.marks.list(); }

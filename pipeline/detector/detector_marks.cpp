@@ -2,9 +2,12 @@
 #include <numeric>
 
 #include "pipeline/detector/detector.h"
+#include "pipeline/model/ranking.h"
 
 namespace oddline {
 namespace {
+
+constexpr std::size_t kMostOtherLines = 50;
 
 // A cheap test that spares most patterns from being tokenized again.
 bool may_cover(const MarkRule& rule, const Pattern& pattern) {
@@ -14,6 +17,8 @@ bool may_cover(const MarkRule& rule, const Pattern& pattern) {
 }
 
 }  // namespace
+
+void Detector::add_to(Mark& mark, const Finding& finding) { add_finding(mark, finding); }
 
 Mark Detector::add_mark(Mark mark) {
   Mark added = scene_.marks.add(std::move(mark));
@@ -75,6 +80,7 @@ Traffic Detector::traffic_of(const Mark& mark) {
   Marks alone;
   alone.add(mark);
   Traffic traffic;
+  std::vector<const Pattern*> others;
   for (const auto& entry : model.patterns()) {
     const Pattern& pattern = entry.second;
     if (std::ranges::none_of(alone.rules(model),
@@ -84,9 +90,14 @@ Traffic Detector::traffic_of(const Mark& mark) {
     ++traffic.patterns;
     traffic.records += pattern.count;
     if (model.head_of(pattern).routine) traffic.routine_records += pattern.count;
+    if (!alone.names(pattern.text.message_id)) others.push_back(&pattern);
     const Activity day = report(pattern).trend;
     traffic.last_day = std::accumulate(day.counts.begin(), day.counts.end(), traffic.last_day);
   }
+  keep_first(others, kMostOtherLines, [](const Pattern* a, const Pattern* b) {
+    return std::tie(a->count, a->id) > std::tie(b->count, b->id);
+  });
+  for (const Pattern* other : others) traffic.others.push_back(report(*other));
   traffic.share = static_cast<double>(traffic.records) /
                   static_cast<double>(std::max<std::uint64_t>(1, model.totals.records));
   return traffic;

@@ -12,14 +12,36 @@
 #include "pipeline/watches/novelty/phrases.h"
 
 namespace oddline {
+namespace {
 
-Explanation explain_records(std::string_view text, Time wall,
+// A record whose stream is not known may be the gravest of all.
+auto gravity_of(const Explanation& said) {
+  return std::tuple(!said.undecided.empty(), said.anomalous, said.anomalous && said.severity == name_of(Severity::critical),
+                    said.anomalous && said.severity == name_of(Severity::warning), said.anomalous ? said.score : 0);
+}
+
+// The line by which the query finds the pattern, if it does. `masked` is its text as a pattern would have it.
+std::optional<std::string> line_found(const Pattern& pattern, const PatternQuery& query, const Search& search,
+                                      const std::string& masked) {
+  const PatternText& text = pattern.text;
+  const auto has = [&](const std::string& line) { return search.matches(fold_case(text.masked + '\n' + line)); };
+  if (search.empty() || has(text.example)) return text.example;
+  // A secret is not to be found by guessing at it.
+  if (has(pattern.sample) && has(excerpt(pattern.sample, kContextBytes))) return excerpt(pattern.sample, kContextBytes);
+  const auto known = query.known_lines.find(format_id(pattern.id));
+  if (known != query.known_lines.end() && has(known->second)) return known->second;
+  const bool is_phrase = masked.find(' ') != std::string::npos;
+  return is_phrase && text.masked.find(masked) != std::string::npos ? std::optional(text.example) : std::nullopt;
+}
+
+}  // namespace
+
+Explanation explain_records(std::string_view text, const StreamSettings& settings, Time wall,
                             const std::function<Explanation(const Record&)>& explain) {
   struct Explainer final : RecordConsumer {
     explicit Explainer(const std::function<Explanation(const Record&)>& each) : explain(each) {}
     void consume(const Record& record) override {
-      if (++records > 1 && chosen.anomalous) return;
-      if (Explanation next = explain(record); records == 1 || next.anomalous) {
+      if (Explanation next = explain(record); ++records == 1 || gravity_of(next) > gravity_of(chosen)) {
         chosen = std::move(next);
         line = record.line;
       }
@@ -30,7 +52,7 @@ Explanation explain_records(std::string_view text, Time wall,
     std::uint64_t line = 0;
     std::size_t records = 0;
   } explainer(explain);
-  Reader reader({}, "");
+  Reader reader({.format = settings.format}, "");
   reader.feed(text, wall, explainer);
   reader.finish(wall, explainer);
   if (explainer.records == 0) explainer.consume({.arrival = wall});
@@ -41,7 +63,7 @@ Explanation explain_records(std::string_view text, Time wall,
 }
 
 Explanation Detector::explain(std::string_view text) {
-  return explain_records(text, scene_.incidents.wall_time(),
+  return explain_records(text, scene_.policy.settings, scene_.incidents.wall_time(),
                          [this](const Record& record) { return explain(record); });
 }
 
@@ -213,19 +235,20 @@ PatternReport Detector::report(const Pattern& pattern) const {
 
 std::vector<PatternReport> Detector::patterns(const PatternQuery& query) {
   const Search search(query.containing);
+  const std::string masked = scene_.model.draft_of(query.containing).masked_text();
   std::vector<const Pattern*> found;
   for (const auto& [id, pattern] : scene_.model.patterns()) {
     if (query.new_since && pattern.text.first_seen < *query.new_since) continue;
     if (!query.id_prefix.empty() && !format_id(id).starts_with(query.id_prefix)) continue;
-    if (search.empty() || search.matches(fold_case(pattern.text.masked + '\n' + pattern.text.example)))
-      found.push_back(&pattern);
+    if (search.empty() || line_found(pattern, query, search, masked)) found.push_back(&pattern);
   }
   keep_first(found, query.limit, [](const Pattern* a, const Pattern* b) {
     return std::tie(a->count, a->id) > std::tie(b->count, b->id);
   });
   std::vector<PatternReport> reports;
   reports.reserve(found.size());
-  for (const Pattern* pattern : found) reports.push_back(report(*pattern));
+  for (const Pattern* pattern : found)
+    reports.emplace_back(report(*pattern)).example = line_found(*pattern, query, search, masked).value_or("");
   return reports;
 }
 

@@ -153,11 +153,12 @@ Detector* Router::find(std::string_view name, bool create) {
   return create ? &add(key) : nullptr;
 }
 
-Explanation Router::explain(const Record& record) {
+Explanation Router::explain(const Record& record, Detector& named) {
   const std::string key = normalised(key_of(record, policy.settings.key), policy.settings.key);
   if (const auto found = keyed_.find(key); found != keyed_.end()) return found->second->explain(record);
   Detector& parent = *detectors_.front();
-  if (key.empty() || keyed_.size() >= policy.settings.max_streams) return parent.explain(record);
+  if (key.empty()) return named.explain(record);
+  if (keyed_.size() >= policy.settings.max_streams) return parent.explain(record);
   Detector unborn(name_ + '/' + key, policy);
   unborn.mute_until(parent.incidents().muted_until);
   unborn.incidents().set_wall_time(record.arrival);
@@ -165,7 +166,7 @@ Explanation Router::explain(const Record& record) {
 }
 
 bool Router::would_alert(const Record& record) {
-  if (policy.settings.key != StreamKey::none) return explain(record).anomalous;
+  if (policy.settings.key != StreamKey::none) return explain(record, *detectors_.front()).anomalous;
   ShapeKey::assign({&record, 1}, shapes_);
   return detectors_.front()->would_alert(record, shapes_.front());
 }

@@ -23,7 +23,8 @@ class Router {
   void interrupt();
   void depart(std::string_view container);
 
-  Explanation explain(const Record& record);
+  // A record that has no key is taken to come to `named`, which is one of its streams.
+  Explanation explain(const Record& record, Detector& named);
   bool would_alert(const Record& record);
   // By its stream's name. With `create`, null only for the name of another pipeline's stream.
   Detector* find(std::string_view name, bool create);

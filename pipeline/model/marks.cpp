@@ -32,6 +32,8 @@ struct StoredMark {
     field(6, mark.subjects);
     field(7, mark.until);
     field(8, mark.findings);
+    field(9, mark.episode);
+    field(10, mark.sizes);
   }
 };
 
@@ -85,7 +87,7 @@ void limit_to_what_was_seen(MarkedSubject& subject, Verdict verdict, const Findi
 }  // namespace
 
 void add_finding(Mark& mark, const Finding& finding) {
-  if (!mark.incident.empty()) mark.findings.push_back(finding.subject);
+  if (!mark.incident.empty() || !mark.episode.empty()) mark.findings.push_back(finding.subject);
   // A surge from state format 1 has no subject of its own, so only its line can name it.
   const bool is_old_surge = finding.kind == Kind::surge && finding.subject == finding.pattern;
   if (finding.kind == Kind::unusual || (is_old_surge && mark.verdict == Verdict::normal)) {
@@ -133,7 +135,8 @@ const Mark& Marks::add(Mark mark) {
     id = hash_text(text, id);
   }
   for (const MarkedSubject& subject : mark.subjects) id = hash_text(subject.id, id);
-  mark.id = format_id(id);
+  if (mark.id.empty()) mark.id = format_id(id);
+  remove(mark.id);
   changed_.push_back(number);
   by_subject_.reset();
   ++revision_;

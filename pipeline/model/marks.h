@@ -49,7 +49,7 @@ class Marks {
  public:
   static constexpr std::size_t kMostMarks = 10'000;
 
-  // Sets its id and redacts its texts. Throws std::length_error past the limit.
+  // As Stream::add_mark() says. It redacts its texts. Throws std::length_error past the limit.
   const Mark& add(Mark mark);
   bool remove(std::string_view id);
   std::vector<Mark> list() const;

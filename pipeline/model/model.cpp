@@ -32,6 +32,11 @@ std::uint64_t id_of(const auto& tokens, bool with_header) {
   return id;
 }
 
+TextTokenizer& tokenizer_for(const std::string& format) {
+  thread_local std::map<std::string, TextTokenizer> tokenizers;
+  return tokenizers.try_emplace(format, format).first->second;
+}
+
 }  // namespace
 
 Tone Draft::tone() const {
@@ -85,14 +90,14 @@ std::uint64_t Model::pattern_id_of(std::vector<BareToken>& tokens, std::vector<s
 }
 
 Draft Model::draft_of(std::string_view text) const {
-  thread_local TextTokenizer tokenizer;
+  TextTokenizer& tokenizer = tokenizer_for(format);
   Draft draft{std::move(tokenizer.tokenize(text))};
   mask(draft);
   return draft;
 }
 
 bool Model::is_superseded(const Pattern& pattern) const {
-  thread_local TextTokenizer tokenizer;
+  TextTokenizer& tokenizer = tokenizer_for(format);
   const std::vector<Token>& tokens = tokenizer.tokenize(pattern.text.example).tokens;
   std::vector<BareToken> masked(tokens.begin(), tokens.end());
   std::vector<std::uint64_t> slots;

@@ -113,6 +113,7 @@ class Model {
   // Terms come before the patterns that hold them. Throws if one is missing.
   void load(Table table, std::uint64_t id, std::string_view bytes);
 
+  std::string format;  // The stream's, by which text that is typed or stored is read.
   Totals totals;
   ShapeCache shapes;
 

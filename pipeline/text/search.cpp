@@ -29,9 +29,16 @@ Search::Search(std::string_view typed) {
 }
 
 bool Search::matches(std::string_view folded, std::string_view id) const {
-  return std::ranges::all_of(parts_, [&](const std::string& part) {
-    return id.starts_with(part) || folded.find(part) != std::string_view::npos;
-  });
+  return missing_from(folded, id) == 0;
+}
+
+std::uint64_t Search::missing_from(std::string_view folded, std::string_view id) const {
+  std::uint64_t missing = 0;
+  for (std::size_t i = 0; i < parts_.size(); ++i) {
+    if (!id.starts_with(parts_[i]) && folded.find(parts_[i]) == std::string_view::npos)
+      missing |= std::uint64_t{1} << (i % 64);
+  }
+  return missing;
 }
 
 }  // namespace oddline

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,6 +19,8 @@ class Search {
   bool empty() const { return parts_.empty(); }
   // `folded` has been through fold_case(). A word may also be the start of `id`.
   bool matches(std::string_view folded, std::string_view id = "") const;
+  // A bit for each word that is not in the text, so that several texts can be searched as one.
+  std::uint64_t missing_from(std::string_view folded, std::string_view id = "") const;
 
  private:
   std::vector<std::string> parts_;

@@ -308,3 +308,103 @@ test(
     await page.locator(".marks li", { hasText: "nothing at all for" }).waitFor();
   }),
 );
+
+test(
+  "on a slow link a key answers the finding that was just picked, and Marks leads back to that one",
+  withShop(async ({ daemon, log, page }) => {
+    await daemon.send(log.now(FAILURE) + log.now(OTHER));
+    await daemon.incidentWith(OTHER);
+    const incident = await daemon.incidentWith(FAILURE);
+    await page.goto(`${daemon.url}/#/incidents/${incident.id}`);
+    await settled(page);
+    const [second] = incident.others;
+    let release;
+    const released = new Promise((resolve) => (release = resolve));
+    await page.route("**/api/v1/**", (route) => released.then(() => route.continue()));
+    await page.locator(".findings button").nth(1).click();
+    await page.keyboard.press("n");
+    release();
+    await see(page, "Marked as normal.");
+    assert.deepEqual(
+      (await marks(daemon)).map(({ texts }) => texts),
+      [[second.text]],
+    );
+
+    await page.getByRole("link", { name: "Marks" }).click();
+    await page.getByRole("link", { name: "incident", exact: true }).click();
+    await page.locator(".hero", { hasText: second.title }).waitFor();
+    await page.locator(".given").getByRole("button", { name: "Undo" }).waitFor();
+  }),
+);
+
+test(
+  "findings past the tenth are shown, found and marked, and marking all twice leaves one mark",
+  withShop(async ({ daemon, log, page }) => {
+    const failures = [
+      "invoice rendering failed",
+      "the mail relay timed out",
+      "cannot open the price list",
+      "deadlock among couriers",
+      "voucher signature mismatch, giving up",
+      "thumbnail encoder crashed",
+      "ledger export aborted",
+      "unable to renew a lease",
+      "search index refused a write",
+      "exception while computing tax",
+      "warehouse feed is unreachable",
+      "could not rotate keys",
+      "parcel label printer fault",
+    ];
+    await daemon.send(failures.map((text) => log.now(`ERROR ${text}`)).join(""));
+    await daemon.incidentWith(failures.at(-1));
+    const { id, others } = await daemon.incidentWith(failures[0]);
+    assert.equal(others.length, failures.length - 1);
+    const last = others.at(-1).title;
+    await page.goto(`${daemon.url}/#/incidents?q=${encodeURIComponent(`"${last}"`)}`);
+    await page.locator(".hit", { hasText: last }).click();
+    await page.locator(".hero", { hasText: last }).waitFor();
+    await hasCount(page.locator(".findings li"), failures.length);
+
+    await page.getByRole("button", { name: "Mark all 13" }).click();
+    await offered(page, "Mark as normal").click();
+    await hasCount(page.locator(".findings .badge", { hasText: "marked normal" }), failures.length);
+    await hasCount(page.getByRole("button", { name: "Mark all" }), 0);
+    await daemon.api("marks", { incident: id, verdict: "normal" });
+    await answer(page, "u");
+    await offered(page, "Normal").waitFor();
+    assert.deepEqual(await marks(daemon), []);
+  }),
+);
+
+test(
+  "a preview names the other lines that a mark covers, and the failure of another peer is none of them",
+  withShop(async ({ daemon, log, page }) => {
+    const skipped = (region) => `ERROR nightly cache warmup was skipped for region ${region}`;
+    const refused = (peer) => `ERROR connection to ${peer} refused`;
+    await daemon.send(
+      [skipped("north"), skipped("south"), refused("redis"), refused("postgres")]
+        .map((line) => log.now(line))
+        .join(""),
+    );
+    await page.goto(`${daemon.url}/#/try`);
+    await page.getByLabel("Line", { exact: true }).fill(log.now(skipped("north")));
+    await offered(page, "Normal").click();
+    await page
+      .locator("dialog", { hasText: "also covers 1 other kind of line" })
+      .getByText("region south")
+      .waitFor();
+    assert.match(
+      daemon.command("mark", log.now(skipped("north")), "normal", "--dry-run"),
+      /Other lines that it covers:\n.*\n.*region south/,
+    );
+
+    assert.deepEqual(
+      (await daemon.api("marks", { text: log.now(refused("redis")), verdict: "normal" })).other_lines,
+      [],
+    );
+    assert.deepEqual(
+      await Promise.all(["redis", "postgres"].map((peer) => alerts(daemon, log.now(refused(peer))))),
+      [false, true],
+    );
+  }),
+);

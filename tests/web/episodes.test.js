@@ -1,32 +1,30 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { MARKUP, hasCount, see, withBrowser, withShop } from "./fixture.js";
-import { ODDLINE, eventually, run } from "./harness.js";
-import { TimedLog, cardTitled, pointsIn, reportOf } from "./timed_log.js";
-
-const CAUSE = "FATAL the database system is shutting down";
-const EFFECT = "ERROR connection to the database was refused";
-const BY_PROGRAM = { learned: false, config: { streams: { shop: { key: "program" } } } };
-
-const command = (daemon, ...words) => run(ODDLINE, ...words, "--config", daemon.config);
-const episodesOf = async (daemon, query = "") => (await daemon.api(`episodes?${query}`)).episodes;
-const bothRoutine = (from, to) => new TimedLog().routine(from, to, "db").routine(from, to, "app");
-const outage = (at, cause = CAUSE) =>
-  bothRoutine(at, at + 60)
-    .every(2, at, at + 60, () => cause, "db")
-    .every(2, at + 7, at + 60, () => EFFECT, "app");
+import { eventually } from "./harness.js";
+import {
+  BY_PROGRAM,
+  CAUSE,
+  EFFECT,
+  TimedLog,
+  bothRoutine,
+  cardTitled,
+  outage,
+  pointsIn,
+  reportOf,
+} from "./timed_log.js";
 
 test(
   "an outage in two streams is one episode, in the API, on the page and on the command line",
   withShop(async ({ daemon, page }) => {
     await daemon.send(`${bothRoutine(0, 1200)}${outage(1200)}`);
     const episode = await eventually(async () =>
-      (await episodesOf(daemon, "state=open")).find(({ incidents }) => incidents.length === 2),
+      (await daemon.episodes("state=open")).find(({ incidents }) => incidents.length === 2),
     );
     assert.equal(episode.headline, `shop/db: ${CAUSE}. Then shop/app: ${EFFECT}`);
     assert.deepEqual([episode.streams, episode.began], [["shop/db", "shop/app"], "2026-03-04T09:20:00.000Z"]);
     assert.equal(episode.cause.incident, episode.incidents[0].id);
-    assert.deepEqual(await episodesOf(daemon, "state=resolved"), []);
+    assert.deepEqual(await daemon.episodes("state=resolved"), []);
 
     await see(page, "1 open episode");
     await hasCount(page.locator(".episodes li"), 1);
@@ -35,7 +33,7 @@ test(
     await page.getByRole("heading", { level: 1, name: `shop/db: ${CAUSE}` }).waitFor();
     await see(page, "Why this cause: It came first");
     assert.deepEqual(await page.locator(".lane h3").allTextContents(), episode.streams);
-    assert.match(await page.locator(".order li").first().textContent(), /shutting down.*Likeliest cause/);
+    assert.match(await page.locator(".order li").first().textContent(), /No space left.*Likeliest cause/);
 
     await daemon.send(String(bothRoutine(1260, 1500)));
     await page.locator(".heading .badge", { hasText: "resolved" }).waitFor();
@@ -48,11 +46,11 @@ test(
     await see(page, "Its incidents");
 
     assert.match(
-      command(daemon, "episodes"),
+      daemon.command("episodes"),
       new RegExp(`^${episode.id} .* resolved +shop/db: ${CAUSE}`, "m"),
     );
     assert.match(
-      command(daemon, "episodes", alert.id.slice(0, 6)),
+      daemon.command("episodes", alert.id.slice(0, 6)),
       /^shop\/db: FATAL.*\nWhy this cause: It came[^]*unusual in shop\/app/,
     );
     await assert.rejects(daemon.api("episodes/ffffffffffffffff"), /there is no/);
@@ -69,7 +67,7 @@ test(
     );
     await daemon.send(String(log));
     await eventually(async () => (await daemon.api("incidents?state=resolved")).incidents.length === 6);
-    const all = await episodesOf(daemon);
+    const all = await daemon.episodes();
     assert.deepEqual(
       all.map(({ incidents }) => incidents.length),
       [2, 2, 2],
@@ -81,7 +79,7 @@ test(
       before = next;
     }
     assert.deepEqual(paged, all);
-    const found = await episodesOf(daemon, "stream=shop/app&q=revoked");
+    const found = await daemon.episodes("stream=shop/app&q=revoked");
     assert.deepEqual(
       found.map(({ streams }) => streams),
       [["shop/db", "shop/app"]],
@@ -96,7 +94,7 @@ test(
     const at = new TimedLog().time(1140);
     await daemon.send(String(bothRoutine(0, 1200).routine(0, 1200, "mail")));
     await daemon.api("backup", {}); // Commits those lines.
-    assert.match(command(daemon, "deploy", name, "--at", at), /^Marked the deploy v2 <b>&\\.*all streams\n$/);
+    assert.match(daemon.command("deploy", name, "--at", at), /^Marked the deploy v2 <b>&\\.*all streams\n$/);
     await daemon.api("deploys", { name: "elsewhere", stream: "shop/mail", at: new TimedLog().time(1170) });
     await assert.rejects(daemon.api("deploys", { stream: "nowhere" }), /there is no stream/);
     await assert.rejects(daemon.api("deploys", { at: "2999-01-01" }), /between 1970 and now/);
@@ -107,7 +105,7 @@ test(
       (await daemon.api("deploys")).deploys.map((deploy) => deploy.name),
       ["elsewhere", name],
     );
-    assert.match(command(daemon, "deploy", "--list"), /shop\/mail +elsewhere/);
+    assert.match(daemon.command("deploy", "--list"), /shop\/mail +elsewhere/);
 
     await daemon.send(`${bothRoutine(1200, 1260)}${outage(1260)}`);
     const alert = await eventually(() => daemon.alerts().find(({ text }) => text.includes(CAUSE)));
@@ -142,7 +140,7 @@ test(
       await hasCount(cardTitled(page, /^New since Mar 4.*09:20$/).locator("li"), 2);
       await page.locator(".heading", { hasText: "No open episodes" }).locator(".dot.good").waitFor();
       assert.equal((await daemon.api("status")).streams[0].open_incidents, 1);
-      assert.deepEqual(await episodesOf(daemon), []);
+      assert.deepEqual(await daemon.episodes(), []);
       assert.equal(await page.locator(".band, .badge.critical").count(), 0);
       await page.getByRole("link", { name: "See all" }).click();
       await hasCount(page.locator(".incidents li"), 1);
@@ -200,4 +198,32 @@ test(
     await eventually(async () => (await page.evaluate(() => document.documentElement.scrollWidth)) === 360);
     assert.deepEqual(page.errors, []);
   }),
+);
+
+test(
+  "a deploy that is marked afterwards reaches Why and Patterns, and a mistaken one can be removed",
+  withShop(async ({ daemon, page }) => {
+    await daemon.send(`${bothRoutine(0, 1200)}${outage(1200)}${bothRoutine(1260, 1500)}`);
+    const { id } = await eventually(async () => (await daemon.episodes("state=resolved"))[0]);
+    daemon.command("deploy", "v7", "--at", new TimedLog().time(1080));
+    daemon.command("deploy", "a slip", "--at", new TimedLog().time(1170));
+    await page.goto(`${daemon.url}/#/episodes/${id}`);
+    await see(page, "It began 30 s after the deploy of a slip.");
+    await page.getByRole("link", { name: "Marks" }).click();
+    await page.locator(".releases li", { hasText: "a slip" }).getByRole("button", { name: "Remove" }).click();
+    await hasCount(page.locator(".releases li"), 1);
+    await page.goBack();
+    await see(page, "It began 2 min after the deploy of v7.");
+    await page.getByRole("link", { name: "Patterns since this deploy" }).click();
+    await hasCount(page.locator(".patterns li"), 2);
+    assert.match(
+      await page.getByLabel("New since", { exact: true }).locator(":checked").textContent(),
+      /^Deploy v7/,
+    );
+
+    daemon.command("deploy", "--remove", /^(\w{16}) .*v7/m.exec(daemon.command("deploy", "--list"))[1]);
+    await daemon.stop();
+    await daemon.launch();
+    assert.doesNotMatch((await daemon.api(`episodes/${id}`)).why, /deploy/);
+  }, BY_PROGRAM),
 );

@@ -36,7 +36,7 @@ export async function eventually(check) {
   throw new Error(`never true: ${check}`);
 }
 
-async function freePorts(count) {
+export async function freePorts(count) {
   const servers = Array.from({ length: count }, () => createServer().listen(0, "127.0.0.1"));
   await Promise.all(servers.map((server) => once(server, "listening")));
   const ports = servers.map((server) => server.address().port);
@@ -123,8 +123,17 @@ export class Daemon {
     return lines.map((line) => JSON.parse(line));
   }
 
+  /** What a command prints. */
+  command(...words) {
+    return run(ODDLINE, ...words, "--config", this.config);
+  }
+
+  async episodes(query = "") {
+    return (await this.api(`episodes?${query}`)).episodes;
+  }
+
   signInLink() {
-    return run(ODDLINE, "ui", "--config", this.config).trim();
+    return this.command("ui").trim();
   }
 }
 

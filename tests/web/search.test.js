@@ -7,6 +7,7 @@ import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { hasCount, see, withBrowser, withShop } from "./fixture.js";
 import { ODDLINE, eventually, makeFolder, newPage, run } from "./harness.js";
+import { BY_PROGRAM, EFFECT, TimedLog, bothRoutine, outage, reportOf } from "./timed_log.js";
 
 const TRANSFER = "ERROR Überweisung an die Bank fehlgeschlagen";
 const OTHER = "FATAL ledger checksum mismatch, halting settlement";
@@ -139,4 +140,63 @@ test(
     await stranger.getByRole("button", { name: "Sign in" }).click();
     await stranger.getByRole("button", { name: "Sign out" }).waitFor();
   }),
+);
+
+test(
+  "a search finds words in different incidents of an episode, and shows and opens each hit",
+  withShop(async ({ browser, daemon, page }) => {
+    const log = `${bothRoutine(0, 1200)}${outage(1200)}`;
+    await daemon.send(log);
+    await daemon.incidentWith(EFFECT);
+    const report = await reportOf(browser, { "app.log": log }, "--key", "program");
+    for (const each of [page, report]) {
+      await each.getByRole("link", { name: "Episodes", exact: true }).click();
+      await each.getByLabel("Search").fill("program=db program=app refused journal");
+      await hasCount(each.locator(".episodes .hit mark"), 2);
+      await each.locator(".hit", { hasText: "refused" }).click();
+      await each.locator(".hero", { hasText: EFFECT }).waitFor();
+    }
+  }, BY_PROGRAM),
+);
+
+test(
+  "lists are ordered and filtered by when the trouble began, whenever it was noticed or read",
+  withShop(async ({ daemon, page }) => {
+    await daemon.send(String(new TimedLog().routine(0, 3000, "db").at(2400, OTHER, "db")));
+    await daemon.incidentWith(OTHER);
+    await daemon.send(String(new TimedLog().routine(0, 1795).routine(2300, 2400)));
+    const silence = await eventually(async () => (await daemon.api("incidents?kind=silence")).incidents[0]);
+    assert.ok(silence.opened > "2026-03-04T09:30", silence.opened);
+    for (const view of ["episodes", "incidents"]) {
+      await page.goto(`${daemon.url}/#/${view}`);
+      const times = page.locator(`.${view} time`);
+      await eventually(async () => /09:40,.*09:29$/.test(await times.allTextContents()));
+    }
+    await page.getByLabel("To", { exact: true }).selectOption("pick");
+    await page.getByLabel("To: time").fill("2026-03-04T09:29");
+    await see(page, /^1 of \d+ incidents matches$/);
+  }, BY_PROGRAM),
+);
+
+test(
+  "a pattern is found by more than its first line",
+  withShop(
+    async ({ daemon, page }) => {
+      const log = new TimedLog().every(
+        5,
+        0,
+        1200,
+        (second) => `INFO shipped parcel ${70_000 + second} to the depot`,
+      );
+      await daemon.send(String(log));
+      for (const [words, example] of [
+        ["71195", "71195"],
+        ["parcel 70500 to", "70000"],
+      ]) {
+        await page.goto(`${daemon.url}/#/patterns?q=${words}`);
+        await page.locator(".patterns .example", { hasText: example }).waitFor();
+      }
+    },
+    { learned: false },
+  ),
 );

@@ -63,3 +63,15 @@ export const pointsIn = (card) =>
 
 export const cardTitled = (page, title) =>
   page.locator(".card", { has: page.getByRole("heading", { name: title }) });
+
+export const CAUSE = "FATAL could not write to the journal: No space left on device";
+export const EFFECT = "ERROR connection to the database was refused";
+export const BY_PROGRAM = { learned: false, config: { streams: { shop: { key: "program" } } } };
+
+export const bothRoutine = (from, to) => new TimedLog().routine(from, to, "db").routine(from, to, "app");
+
+/** The database fails, and then the application. */
+export const outage = (at, length = 60) =>
+  bothRoutine(at, at + length)
+    .every(2, at, at + length, () => CAUSE, "db")
+    .every(2, at + 7, at + length, () => EFFECT, "app");

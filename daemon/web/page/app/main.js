@@ -6,6 +6,7 @@ import { reportBackend } from "../data/report.js";
 import { isSignedIn, onSessionChange, signOut } from "../data/session.js";
 import { button, el, emptyState, link, messageOf, setTitle } from "../parts/dom.js";
 import { whenBack } from "../parts/failure.js";
+import { withLocalTimes } from "../parts/format.js";
 import { staleNotice } from "../parts/live.js";
 import { rememberScroll, restoreScroll } from "../parts/scroll.js";
 import { episodeView } from "../views/episode.js";
@@ -19,7 +20,7 @@ import { signInView } from "../views/sign_in.js";
 import { tryLineView } from "../views/try_line.js";
 
 const reportText = document.getElementById("report")?.textContent;
-const backend = reportText ? reportBackend(JSON.parse(reportText)) : daemon;
+const backend = reportText ? reportBackend(JSON.parse(reportText, withLocalTimes)) : daemon;
 
 /** @type {{name: string, label: string, list: View, single?: View, needsDaemon?: boolean}[]} */
 const allTabs = [

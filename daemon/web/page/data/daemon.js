@@ -2,6 +2,7 @@
 
 import { queryText } from "../app/route.js";
 import { signOut, token } from "../data/session.js";
+import { withLocalTimes } from "../parts/format.js";
 
 const TIMEOUT_MS = 30_000;
 const UNAUTHORIZED = 401;
@@ -12,6 +13,12 @@ export class Unreachable extends Error {
 }
 
 export class Unauthorized extends Error {}
+
+/** The request must name one of `streams`. */
+export class Undecided extends Error {
+  /** @type {string[]} */
+  streams = [];
+}
 
 export const isReachable = () =>
   fetch("healthz", { signal: AbortSignal.timeout(TIMEOUT_MS) }).then(
@@ -32,11 +39,12 @@ async function call(method, path, body, secret = token()) {
   }).catch(() => {
     throw new Unreachable();
   });
-  if (response.ok) return response.json();
+  if (response.ok) return JSON.parse(await response.text(), withLocalTimes);
   if (FROM_A_PROXY.includes(response.status)) throw new Unreachable();
   if (response.status === UNAUTHORIZED && secret === token()) signOut();
   const refusal = await response.json().catch(() => ({}));
   const message = refusal.error ?? `the answer was HTTP ${response.status}`;
+  if (refusal.streams) throw Object.assign(new Undecided(message), { streams: refusal.streams });
   throw response.status === UNAUTHORIZED ? new Unauthorized(message) : new Error(message);
 }
 
@@ -73,6 +81,12 @@ export const removeMark = (id) => call("DELETE", `marks/${id}`);
 
 /** @type {(stream?: string) => Promise<{marks: Mark[]}>} */
 export const listMarks = (stream = "") => call("GET", `marks${queryText({ stream })}`);
+
+/** @type {(id: string) => Promise<unknown>} */
+export const removeDeploy = (id) => call("DELETE", `deploys/${id}`);
+
+/** @type {(about: About, duration: string) => Promise<MarkPreview>} */
+export const previewMute = (about, duration) => call("POST", "mute", { ...about, duration, dry_run: true });
 
 /** With only a stream, it mutes all of that. @type {(about: About, duration: string) => Promise<unknown>} */
 export const mute = (about, duration) => call("POST", "mute", { ...about, duration });

@@ -1,7 +1,8 @@
 // Answers the views' questions from the data inside a report, as the daemon would.
 
+import { beganOf } from "../parts/findings.js";
 import { ageInMs, iso, number } from "../parts/format.js";
-import { matchesSearch, searchedTexts } from "../parts/search.js";
+import { hitsIn, matchesSearch, searchedTexts } from "../parts/search.js";
 
 const MOST_STEPS = 360;
 
@@ -35,15 +36,24 @@ export function reportBackend(report) {
   /** An age counts back from the log's end. NaN, which fails every comparison, if there is no value. */
   const timeOf = (value = "") => end - ageInMs(value) || Date.parse(value);
 
-  /** @param {Incident} incident @param {Query} query */
-  const matches = (incident, { stream, kind, info, state, since, until, q = "" }) =>
-    (!stream || stream === incident.stream || incident.stream.startsWith(`${stream}/`)) &&
-    (!kind || kind === incident.kind) &&
-    (!info || info === String(incident.severity === "info")) &&
-    (!state || state === incident.state) &&
-    !(Date.parse(incident.last_seen) < timeOf(since)) &&
-    !(Date.parse(incident.opened) > timeOf(until)) &&
-    matchesSearch(q, searchedTexts(incident), incident.id);
+  /** @param {Omit<Episode, "deploys"> | Incident} item @param {Incident[]} incidents All of it. @param {Query} query */
+  const matches = (item, incidents, { stream, kind, info, severity, state, since, until, q }) =>
+    incidents.some((each) => !stream || stream === each.stream || each.stream.startsWith(`${stream}/`)) &&
+    (!kind || kind === incidents[0].kind) &&
+    (!info || info === String(item.severity === "info")) &&
+    (!severity || severity === item.severity) &&
+    (!state || state === item.state) &&
+    !(Date.parse(item.last_seen) < timeOf(since)) &&
+    !(Date.parse(beganOf(incidents[0])) > timeOf(until)) &&
+    matchesSearch(
+      q,
+      ["headline" in item ? item.headline : "", ...incidents.flatMap(searchedTexts)],
+      incidents.map(({ id }) => id),
+    );
+
+  /** @param {Omit<Episode, "deploys">} episode */
+  const membersOf = ({ incidents }) => incidents.map(({ id }) => incidentBy(id));
+  const latestFirst = report.incidents.toSorted((a, b) => beganOf(b).localeCompare(beganOf(a)));
 
   /** @param {string} id */
   function incidentBy(id) {
@@ -68,11 +78,14 @@ export function reportBackend(report) {
     }),
     deploys: async () => ({ deploys: [] }),
     async episodes(query) {
-      const found = report.episodes.filter(({ incidents }) =>
-        incidents.some(({ id }) => matches(incidentBy(id), query)),
-      );
+      const found = report.episodes.filter((episode) => matches(episode, membersOf(episode), query));
       const [episodes, next] = pageOf(found, query);
-      return { episodes: episodes.map((episode) => ({ ...episode, deploys: [] })), next };
+      const critical = found.filter(({ severity }) => severity === "critical").length;
+      return {
+        episodes: episodes.map((each) => ({ ...each, deploys: [], hits: hitsIn(membersOf(each), query.q) })),
+        next,
+        matching: { critical, warning: found.length - critical },
+      };
     },
     async episode(id) {
       const episode = report.episodes.find((each) => each.id === id);
@@ -81,7 +94,7 @@ export function reportBackend(report) {
       return { ...episode, incidents, deploys: [] };
     },
     async incidents(query) {
-      const found = report.incidents.filter((incident) => matches(incident, query));
+      const found = latestFirst.filter((incident) => matches(incident, [incident], query));
       const [incidents, next] = pageOf(found, query);
       return {
         incidents,

@@ -5,11 +5,24 @@ import { href } from "../app/route.js";
 import { addMark, listMarks, mute, previewMark, removeMark } from "../data/daemon.js";
 import { capitalised, el, link } from "../parts/dom.js";
 import { Failure } from "../parts/failure.js";
-import { select } from "../parts/fields.js";
-import { shortTime } from "../parts/format.js";
+import { findingHref } from "../parts/findings.js";
+import { counted, shortTime } from "../parts/format.js";
 import { bindKeys } from "../parts/keys.js";
 import { Slot, remembered } from "../parts/live.js";
-import { ask, coverage, itemsOf, onceButton, quoted, trafficOf } from "../parts/mark_preview.js";
+import {
+  Changes,
+  ask,
+  askAbout,
+  coverage,
+  itemsOf,
+  keyButton,
+  keylessSelect,
+  muteLength,
+  onceButton,
+  otherLines,
+  quoted,
+  trafficOf,
+} from "../parts/mark_preview.js";
 
 const WHOLE_STREAM = "stream";
 
@@ -19,12 +32,6 @@ const aboutFindings = ({ id, stream }, findings) => ({
   incident: id,
   findings: findings.map(({ subject }) => subject).join(),
 });
-
-/** @param {string} label @param {string} key @param {() => unknown} action */
-const keyButton = (label, key, action) =>
-  Object.assign(onceButton([label, Object.assign(el("kbd", key), { ariaHidden: "true" })], action), {
-    ariaKeyShortcuts: key,
-  });
 
 /** Whether it was made on just that finding. @param {Mark} mark @param {About} about */
 const isOwn = ({ incident, findings }, about) =>
@@ -40,41 +47,38 @@ function originOf(mark, about) {
     mark.incident &&
       mark.incident !== about.incident && [
         "in ",
-        link(href(`incidents/${mark.incident}`), "another incident"),
+        link(findingHref(mark.incident, mark.findings[0]), "another incident"),
         ", ",
       ],
+    mark.episode && ["for ", link(href(`episodes/${mark.episode}`), "a whole episode"), ", "],
     items.length > 1
       ? `on ${items.length} findings, which are undone together.`
       : ["on ", el("bdi.log", items[0])],
   );
 }
 
+/** @param {MarkPreview} preview */
+const othersNote = (preview) =>
+  preview.other_lines.length > 0 &&
+  onceButton(
+    `And ${counted(preview.other_lines.length, "other kind")} of line.`,
+    () => ask(otherLines(preview)),
+    "plain",
+  );
+
 export class AnswerBar {
   #standing = new Slot();
   #verdicts = new Slot();
   #muting = new Slot();
   #several = new Slot();
-  #length = Object.assign(
-    select(
-      [
-        ["15m", "15 min"],
-        ["1h", "1 hour"],
-        ["4h", "4 hours"],
-        ["1d", "1 day"],
-      ],
-      "1h",
-    ),
-    { ariaLabel: "Length of the mute" },
-  );
-  #scope = Object.assign(
-    select(
-      [
-        ["", "only this"],
-        [WHOLE_STREAM, "the whole stream"],
-      ],
-      "",
-    ),
-    { ariaLabel: "What to mute" },
+  #length = muteLength();
+  #scope = keylessSelect(
+    "What to mute",
+    [
+      ["", "only this"],
+      [WHOLE_STREAM, "the whole stream"],
+    ],
+    "",
   );
 
   /** @type {About} */ #about = { stream: "" };
@@ -83,15 +87,14 @@ export class AnswerBar {
   /** @type {Record<Verdict, MarkPreview> | undefined} Of #about. */ #previews;
   /** @type {ReturnType<typeof remembered<MarkPreview[]>>} */ #preview = remembered();
   #newest = 0;
-  #busy = false;
   #mutedStreamLast = false;
   #failure;
-  #refresh;
+  #changes;
 
   /** @param {AbortSignal} signal @param {() => Promise<unknown>} refresh Updates the view around it. */
   constructor(signal, refresh) {
-    this.#refresh = refresh;
     this.#failure = new Failure(signal);
+    this.#changes = new Changes(this.#failure, () => refresh().then(() => this.show(this.#about)));
     const parts = [this.#standing, this.#verdicts, this.#muting, this.#several, this.#failure];
     this.element = Object.assign(
       el(
@@ -100,8 +103,6 @@ export class AnswerBar {
       ),
       { ariaLabel: "Answer" },
     );
-    // Or they would take the next key.
-    for (const control of [this.#length, this.#scope]) control.onchange = () => control.blur();
     bindKeys(signal, {
       n: () => this.#mark("normal"),
       a: () => this.#mark("anomaly"),
@@ -159,7 +160,7 @@ export class AnswerBar {
     const key = [this.#about, this.#previews];
     const until = this.#streamMutedUntil;
     const isMuted = this.#inForce.some((mark) => mark.until);
-    this.element.ariaBusy = String(this.#busy || !this.#previews);
+    this.element.ariaBusy = String(this.#changes.busy || !this.#previews);
     this.#standing.showFor([key, until], () => [
       this.#inForce.map((mark) => this.#given(mark)),
       this.#alwaysNote(isMuted),
@@ -167,7 +168,13 @@ export class AnswerBar {
     ]);
     this.#verdicts.showFor(key, () => [this.#offer("normal"), this.#offer("anomaly")]);
     this.#muting.showFor([isMuted, Boolean(this.#incident)], () => this.#muteOffer(isMuted));
-    this.#several.showFor(this.#findings.length, () => this.#findings.length > 1 && this.#offerForAll());
+    const isAllNormal = this.#findings.every(
+      ({ in_force: mark }) => mark?.verdict === "normal" && !mark.until,
+    );
+    this.#several.showFor(
+      [this.#findings.length, isAllNormal],
+      () => this.#findings.length > 1 && !isAllNormal && this.#offerForAll(),
+    );
   }
 
   /** @param {Mark} mark */
@@ -221,7 +228,12 @@ export class AnswerBar {
     return el(
       `div.choice.${verdict}`,
       keyButton(capitalised(verdict), verdict[0], () => this.#mark(verdict)),
-      el("p", preview ? [effect, el("span.preview", trafficOf(preview), coverage(preview))] : "…"),
+      el(
+        "p",
+        preview
+          ? [effect, el("span.preview", trafficOf(preview), coverage(preview), othersNote(preview))]
+          : "…",
+      ),
     );
   }
 
@@ -252,14 +264,10 @@ export class AnswerBar {
   /** `about` is fixed before the question, so a finding that joins meanwhile is not marked. @param {About} about */
   #markAll(about) {
     this.#change(async () => {
-      const preview = await previewMark(about, "normal");
-      const { mark, warning } = preview;
-      const question = [
-        el("h2", "Mark all of these as normal?"),
-        quoted(itemsOf(mark)),
-        el("p.quiet", trafficOf(preview), warning && el("b.caution", warning)),
-      ];
-      if (await ask(question, "Mark as normal")) await addMark(about, "normal");
+      if (
+        await askAbout("Mark all of these as normal?", await previewMark(about, "normal"), "Mark as normal")
+      )
+        await addMark(about, "normal");
     });
   }
 
@@ -291,21 +299,18 @@ export class AnswerBar {
     this.#change(() => mute({ stream: this.#about.stream }, "0s"));
   }
 
-  /** One at a time, so that a key pressed twice makes one mark. @param {() => Promise<unknown>} work */
-  async #change(work) {
-    if (this.#busy || !this.element.isConnected) return;
-    this.#busy = true;
-    this.#mutedStreamLast = false;
-    this.#failure.clear();
-    this.#draw();
-    await work().catch((error) => this.#failure.show(error));
-    await this.#refresh();
-    await this.show(this.#about);
-    this.#busy = false;
-    this.#draw();
+  /** @param {() => Promise<unknown>} work */
+  #change(work) {
+    this.#changes.make(this.element, () => {
+      this.#mutedStreamLast = false;
+      return work();
+    });
   }
 }
 
-/** Asks first only if there is a warning. @param {MarkPreview} preview @param {string} action */
-const confirmed = async ({ warning, conflicts }, action) =>
-  !warning || ask([el("h2", warning), quoted(conflicts.map(({ text }) => text))], action);
+/** Asks first only if it has a warning, or covers other lines. @param {MarkPreview} preview @param {string} action */
+async function confirmed(preview, action) {
+  const { warning, conflicts } = preview;
+  if (warning) return ask([el("h2", warning), quoted(conflicts.map(({ text }) => text))], action);
+  return preview.other_lines.length === 0 || askAbout(`${action}?`, preview, action);
+}

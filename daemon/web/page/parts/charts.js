@@ -1,16 +1,17 @@
-// Rates and values, drawn by Chart.js in the colours of the style sheet.
+// Series over time, drawn by Chart.js in the colours of the style sheet.
 
 import { el, visible } from "../parts/dom.js";
+import { flagsOf, rowsOf } from "../parts/flags.js";
 import { DAY, HOUR, MINUTE, clock, day, deployLabel, number, shortTime } from "../parts/format.js";
 
 /**
- * @typedef {object} RateChart
- * @property {Point[]} points
+ * @typedef {object} SeriesChart
+ * @property {Point[]} points Each holds until the next. There is at least one.
+ * @property {string} unit
  * @property {string} label
  * @property {[number, number]} [band] What is usual.
- * @property {string} [began] When the incident did.
- * @property {Deploy[]} [deploys]
- * @property {boolean} [endsInPart] The last point counts only part of a minute.
+ * @property {[string, string]} during When the trouble began, and when it was last seen.
+ * @property {Deploy[]} deploys
  */
 /** @typedef {import("chart.js").ChartConfiguration<"line", Point[]>} Configuration */
 
@@ -22,6 +23,10 @@ const TICK_STEPS = [1, 2, 5, 10, 15, 30]
     2 * DAY,
   );
 const PIXELS_PER_TICK = 70;
+const PLOT_HEIGHT = 140;
+const FLAG_HEIGHT = 14;
+const FLAG_GAP = 5;
+const AFTERMATH = 30 * MINUTE; // A chart reaches back to a deploy that was this near.
 
 /** @param {string} name */
 const style = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
@@ -76,42 +81,54 @@ function bandDatasets([low, high], from, to) {
   ];
 }
 
-/** Upright lines with a label. @param {{time: string, text: string, colour: string}[]} moments */
-const momentsPlugin = (moments) => ({
+/** The text, cut to a width. @param {CanvasRenderingContext2D} canvas @param {string} text @param {number} width */
+function fitted(canvas, text, width) {
+  let kept = text;
+  while (kept && canvas.measureText(`${kept}…`).width > width) kept = kept.slice(0, -1);
+  return kept === text || !kept ? kept : `${kept}…`;
+}
+
+/** Shades the trouble, and draws the deploys with their labels above the plot. @param {[string, string]} during @param {ReturnType<typeof flagsOf>} flags */
+const momentsPlugin = (during, flags) => ({
   id: "moments",
   /** @param {import("chart.js").Chart<"line">} chart */
-  afterDatasetsDraw({ ctx, chartArea, scales }) {
-    const shown = moments.filter(
-      ({ time }) => Date.parse(time) >= scales.x.min && Date.parse(time) <= scales.x.max,
-    );
+  beforeDatasetsDraw({ ctx, chartArea: { left, top, bottom, width }, scales }) {
+    const [began, ended] = during.map((time) => Math.max(left, scales.x.getPixelForValue(Date.parse(time))));
     ctx.save();
+    ctx.fillStyle = style("critical-wash");
+    ctx.fillRect(began, top, Math.max(2, ended - began), bottom - top);
+    ctx.fillStyle = style("deploy");
     ctx.font = `600 11px ${style("sans")}`;
-    shown.forEach(({ time, text, colour }, i) => {
-      const x = scales.x.getPixelForValue(Date.parse(time));
-      const isLate = x > chartArea.left + chartArea.width / 2;
-      ctx.fillStyle = style(colour);
-      ctx.textAlign = isLate ? "right" : "left";
-      for (let y = chartArea.top - 16; y < chartArea.bottom; y += 7) ctx.fillRect(x - 0.75, y, 1.5, 4);
-      ctx.fillText(visible(text), x + (isLate ? -5 : 5), chartArea.top - 7 + 14 * (i % 3));
-    });
+    for (const { deploy, share, row, room } of flags) {
+      const x = left + share * width;
+      for (let y = row * FLAG_HEIGHT; y < bottom; y += 7) ctx.fillRect(x - 0.75, y, 1.5, 4);
+      ctx.textAlign = room < 0 ? "right" : "left";
+      const label = fitted(ctx, visible(deployLabel(deploy)), Math.abs(room) * width - 2 * FLAG_GAP);
+      ctx.fillText(label, x + Math.sign(room) * FLAG_GAP, (row + 0.75) * FLAG_HEIGHT);
+    }
     ctx.restore();
   },
 });
 
 const tickStyle = () => ({ color: style("quiet"), font: { family: style("sans"), size: 11 } });
 
-/**
- * @param {NonNullable<NonNullable<Configuration["options"]>["scales"]>["x"]} x
- * @param {(point: Point) => string} describe For a tooltip on the first dataset.
- * @returns {Configuration["options"]}
- */
-const options = (x, describe) => ({
+/** @param {number} min @param {number} max @param {string} unit @param {number} flagRows @returns {Configuration["options"]} */
+const options = (min, max, unit, flagRows) => ({
   animation: false,
   maintainAspectRatio: false,
-  layout: { padding: { top: 18, right: 8 } },
+  layout: { padding: { top: 6 + flagRows * FLAG_HEIGHT, right: 8 } },
   interaction: { mode: "point" },
   scales: {
-    x,
+    x: {
+      type: "linear",
+      min,
+      max,
+      afterBuildTicks(scale) {
+        scale.ticks = timeTicks(min, max, scale.chart.width / PIXELS_PER_TICK).map((value) => ({ value }));
+      },
+      grid: { display: false, borderColor: style("line") },
+      ticks: { ...tickStyle(), maxRotation: 0, callback: timeLabel },
+    },
     y: {
       beginAtZero: true,
       grace: "10%",
@@ -124,32 +141,26 @@ const options = (x, describe) => ({
     tooltip: {
       displayColors: false,
       filter: (item, position) => position === 0 && item.datasetIndex === 0,
-      callbacks: { title: () => "", label: ({ parsed }) => describe(parsed) },
+      callbacks: {
+        title: () => "",
+        label: ({ parsed }) => `${shortTime(parsed.x)}: ${number(parsed.y)} ${visible(unit)}`,
+      },
     },
   },
 });
 
-/** @param {string} label @param {() => Configuration} configure */
-function chartBox(label, configure) {
-  const box = Object.assign(new ChartBox(), { configure });
-  Object.assign(box.canvas, { role: "img", ariaLabel: label });
-  return box;
-}
-
-/** Records per minute. @param {RateChart} chart It has a point. */
-export function rateChart({ points, band, began, deploys = [], endsInPart, label }) {
-  // A count holds until the next, so the last needs an end.
+/** Any series over time: a rate, a value, or the sessions that broke. @param {SeriesChart} chart */
+export function seriesChart({ points, unit, band, during, deploys, label }) {
   const last = points[points.length - 1];
-  const min = points[0].x;
-  const max = last.x + (points.length > 1 ? points[1].x - min : MINUTE);
-  const isPart = (/** @type {number} */ x) => endsInPart && x >= last.x;
-  const moments = deploys.map((deploy) => ({
-    time: deploy.time,
-    text: deployLabel(deploy),
-    colour: "deploy",
-  }));
-  if (began) moments.push({ time: began, text: "Began", colour: "critical" });
-  return chartBox(label, () => ({
+  const began = Date.parse(during[0]);
+  const recent = deploys.map(({ time }) => Date.parse(time)).filter((time) => time > began - AFTERMATH);
+  const min = Math.min(points[0].x, began, ...recent.map((time) => time - MINUTE));
+  const max = Math.max(last.x + Math.min(MINUTE, last.x - (points.at(-2)?.x ?? 0)), Date.parse(during[1]));
+  const flags = flagsOf(deploys, min, max);
+  const box = new ChartBox();
+  Object.assign(box.canvas, { role: "img", ariaLabel: label });
+  box.style.minHeight = `${PLOT_HEIGHT + rowsOf(flags) * FLAG_HEIGHT}px`;
+  box.configure = () => ({
     type: "line",
     data: {
       datasets: [
@@ -160,50 +171,15 @@ export function rateChart({ points, band, began, deploys = [], endsInPart, label
           pointHitRadius: 8,
           borderWidth: 1.5,
           borderColor: style("accent"),
-          backgroundColor: style("accent-wash"),
-          fill: "origin",
-          segment: { borderDash: ({ p0 }) => (isPart(p0.parsed.x) ? [2, 3] : undefined) },
         },
         ...(band ? bandDatasets(band, min, max) : []),
       ],
     },
-    plugins: [momentsPlugin(moments)],
-    options: options(
-      {
-        type: "linear",
-        min,
-        max,
-        afterBuildTicks(scale) {
-          scale.ticks = timeTicks(min, max, scale.chart.width / PIXELS_PER_TICK).map((value) => ({ value }));
-        },
-        grid: { display: false, borderColor: style("line") },
-        ticks: { ...tickStyle(), maxRotation: 0, callback: timeLabel },
-      },
-      ({ x, y }) =>
-        `${shortTime(Math.min(x, last.x))}: ${number(y)} ${isPart(x) ? "in part of that minute" : "a minute"}`,
-    ),
-  }));
+    plugins: [momentsPlugin(during, flags)],
+    options: options(min, max, unit, rowsOf(flags)),
+  });
+  return box;
 }
-
-/** Values in the order that they came. @param {number[]} values @param {[number, number]} band @param {string} label */
-export const valueChart = (values, band, label) =>
-  chartBox(label, () => ({
-    type: "line",
-    data: {
-      datasets: [
-        {
-          data: values.map((y, x) => ({ x, y })),
-          showLine: false,
-          pointRadius: 3,
-          pointHitRadius: 6,
-          borderWidth: 0,
-          backgroundColor: values.map((y) => style(y < band[0] || y > band[1] ? "critical" : "accent")),
-        },
-        ...bandDatasets(band, -1, values.length),
-      ],
-    },
-    options: options({ type: "linear", display: false, min: -1, max: values.length }, ({ y }) => number(y)),
-  }));
 
 /**
  * Per minute. The last step is left out: it may still be filling, and would look like a drop.

@@ -49,7 +49,7 @@ export function button(label, onclick, className = "") {
   return Object.assign(el("button", label), { type: "button", onclick, className });
 }
 
-/** @param {string} label @param {string} tone One of the tones in common.css. */
+/** @param {string} label @param {string} tone One of the tones in common.css, perhaps after another class and a dot. */
 export function badge(label, tone = "neutral") {
   return el(`span.badge.${tone}`, label);
 }

@@ -1,7 +1,8 @@
 import { href } from "../app/route.js";
+import { answerBadges, severityBadge } from "../parts/badges.js";
 import { badge, el, facts, link } from "../parts/dom.js";
 import { between, counted, duration, shortTime } from "../parts/format.js";
-import { severityDot } from "../parts/incident_list.js";
+import { hitLinks } from "../parts/incident_list.js";
 
 const MOST_STREAMS_NAMED = 4;
 
@@ -10,6 +11,12 @@ export function storyOf({ headline, streams }) {
   const joints = streams.flatMap((stream) => [`. Then ${stream}: `, `. Also ${stream}: `]);
   const at = Math.max(-1, ...joints.map((joint) => headline.lastIndexOf(joint)));
   return at < 0 ? [headline, ""] : [headline.slice(0, at), headline.slice(at + 2)];
+}
+
+/** Whether it goes on, or else how it ended. @param {Episode} episode */
+export function stateBadge({ state, ending = "recovered" }) {
+  if (state === "open") return badge("open", "strong");
+  return badge(ending.replaceAll("_", " "), ending === "recovered" ? "good" : "neutral");
 }
 
 /** The last one before it began. @param {Episode} episode */
@@ -21,14 +28,14 @@ export function lasted({ began, last_seen: last, state }) {
   return length >= 1000 && (state === "open" ? `${duration(length)} so far` : `lasted ${duration(length)}`);
 }
 
-/** @param {Episode} episode */
-function row(episode) {
-  const { id, severity, state, streams, incidents, began, muted } = episode;
+/** @param {Episode} episode @param {string} typed What was searched for. */
+function row(episode, typed) {
+  const { id, severity, state, streams, incidents, began, ending, hits = [] } = episode;
   const [cause, effects] = storyOf(episode);
   const deploy = deployBefore(episode);
   const anchor = link(
     href(`episodes/${id}`),
-    severityDot(severity),
+    severityBadge(severity),
     el(
       "div",
       el("p.cause", cause),
@@ -45,12 +52,16 @@ function row(episode) {
     el(
       "div.aside",
       el("time", shortTime(began)),
-      state === "open" && badge("open", severity),
-      muted && badge("muted"),
+      (state === "open" || ending === "no_longer_watched") && stateBadge(episode),
+      answerBadges(episode),
     ),
   );
-  return el("li", anchor);
+  return el("li", anchor, hitLinks(hits, typed));
 }
 
 /** @param {Episode[]} episodes */
-export const episodeList = (episodes) => el("ul.rows.episodes", episodes.map(row));
+export const episodeList = (episodes, typed = "") =>
+  el(
+    "ul.rows.episodes",
+    episodes.map((episode) => row(episode, typed)),
+  );

@@ -1,6 +1,6 @@
 // Why a record got its score. An incident and a tried line share these cards.
 
-import { badge, card, el, visible } from "../parts/dom.js";
+import { badge, card, el, facts, visible } from "../parts/dom.js";
 import { DAY, clock, day, exactTime, number, shortTime, signed } from "../parts/format.js";
 import { difference } from "../parts/log_text.js";
 
@@ -94,6 +94,29 @@ export function contributions(scored) {
   );
   table.style.setProperty("--threshold", percent(threshold - low));
   return table;
+}
+
+/** @type {Record<Meaning["sense"], string>} */
+const SENSES = {
+  outage: "It tells of an outage: function or data is lost.",
+  failure: "It tells that one operation of ours failed.",
+  outsider: "It tells of a client or user who did something wrong, or went away.",
+  harmless: "It tells of no harm.",
+};
+
+/** What the built-in model makes of the line, and the terms that most made it think so. @param {Scored} scored */
+export function meaningCard({ meaning }) {
+  const terms =
+    meaning?.terms.filter(({ contribution }) => contribution >= NEGLIGIBLE).slice(0, MOST_TERMS) ?? [];
+  return (
+    meaning &&
+    card(
+      "What it means",
+      "By the built-in model",
+      el("p", SENSES[meaning.sense]),
+      facts(...terms.map(({ term, contribution }) => [el("b.log", term), ` ${signed(contribution)}`])),
+    )
+  );
 }
 
 /** @param {Scored} scored */

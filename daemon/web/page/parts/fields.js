@@ -1,7 +1,7 @@
 // Form fields that write into a query, and tell the view when they have.
 
 import { el } from "../parts/dom.js";
-import { MINUTE } from "../parts/format.js";
+import { MINUTE, deployLabel, shortTime } from "../parts/format.js";
 
 const TYPING_PAUSE_MS = 200;
 const PICK = "pick";
@@ -54,13 +54,21 @@ export class Fields {
    * An age such as "1h", or a picked time.
    * @param {string} label @param {string} name @param {string} unset What no value means.
    * @param {string} suffix What an age counts back from.
-   * @param {boolean} isEnd Whether a picked minute is meant up to its last second.
+   * @param {{isEnd?: boolean, deploys?: Deploy[]}} more `isEnd` means a picked minute up to its last second.
    */
-  time(label, name, unset, suffix, isEnd = false) {
+  time(label, name, unset, suffix, { isEnd = false, deploys = [] } = {}) {
     const value = this.query[name] ?? "";
-    const picked = /^\d{4}-/.test(value) ? Date.parse(value) : NaN;
+    const picked =
+      /^\d{4}-/.test(value) && !deploys.some(({ time }) => time === value) ? Date.parse(value) : NaN;
     /** @type {[string, string][]} */
     const ages = [
+      ...deploys.map(
+        (deploy) =>
+          /** @type {[string, string]} */ ([
+            deploy.time,
+            `${deployLabel(deploy)}, ${shortTime(deploy.time)}`,
+          ]),
+      ),
       ["15m", `15 min ${suffix}`],
       ["1h", `1 h ${suffix}`],
       ["6h", `6 h ${suffix}`],

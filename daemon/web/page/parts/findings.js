@@ -17,11 +17,8 @@ export const beganOf = (incident) =>
     .map(({ since }) => since)
     .sort()[0] ?? incident.opened;
 
-/** Names it within its incident. @param {Finding} finding */
-export const keyOf = (finding) => `${finding.pattern_kind}-${finding.subject}`;
-
-/** @param {Incident} incident @param {Finding} finding */
-export const findingHref = ({ id }, finding) => href(`incidents/${id}`, { finding: keyOf(finding) });
+/** @param {string} incident Its id. @param {string | undefined} subject */
+export const findingHref = (incident, subject = "") => href(`incidents/${incident}`, { finding: subject });
 
 /** Whether a count, a number or a session is the news, and the line only shows what was counted. @param {Scored} scored */
 export const isMeasured = ({ rate, value, session }) => Boolean(rate ?? value ?? session);

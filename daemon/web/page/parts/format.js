@@ -30,6 +30,19 @@ export const exactTime = timeFormat({
 export const shortTime = (time) =>
   (new Date(time).getFullYear() === new Date().getFullYear() ? thisYear : otherYear)(time);
 
+/**
+ * For JSON.parse(). Our own sentences give times of day in UTC; this puts them in the zone of all other times.
+ * @this {Record<string, unknown>} @param {string} key @param {unknown} value
+ */
+export function withLocalTimes(key, value) {
+  const near = Date.parse(String(this.since ?? this.began));
+  if (!["title", "reason", "headline"].includes(key) || typeof value !== "string" || !near) return value;
+  return value.replace(/\b(\d\d):(\d\d):(\d\d) UTC\b/g, (_, hours, minutes, seconds) => {
+    const sameDay = new Date(near).setUTCHours(Number(hours), Number(minutes), Number(seconds));
+    return second(sameDay - DAY * Math.round((sameDay - near) / DAY));
+  });
+}
+
 /** For a request. @param {number} time */
 export const iso = (time) => new Date(time).toISOString();
 

@@ -1,8 +1,9 @@
-import { href } from "../app/route.js";
+import { answerBadges, severityBadge } from "../parts/badges.js";
 import { badge, el, facts, link } from "../parts/dom.js";
-import { beganOf, isMeasured } from "../parts/findings.js";
+import { beganOf, findingHref, isMeasured } from "../parts/findings.js";
 import { counted, shortTime } from "../parts/format.js";
 import { recordSummary } from "../parts/log_text.js";
+import { hitLine, hitsIn } from "../parts/search.js";
 
 /** @type {Record<Kind, string>} */
 export const KIND_NAMES = {
@@ -14,20 +15,19 @@ export const KIND_NAMES = {
   session: "Broken sessions",
 };
 
-/** @param {Verdict} verdict */
-export const verdictBadge = (verdict) =>
-  badge(`marked ${verdict}`, verdict === "normal" ? "good" : "critical");
+/** Links to the findings that a search found. @param {Hit[]} hits @param {string} typed */
+export const hitLinks = (hits, typed) =>
+  hits.map((hit) =>
+    Object.assign(link(findingHref(hit.incident, hit.subject), hitLine(hit, typed)), { className: "hit" }),
+  );
 
-/** @param {Severity} severity */
-export const severityDot = (severity) =>
-  Object.assign(el(`i.dot.${severity}`), { role: "img", ariaLabel: severity, title: severity });
-
-/** @param {Incident} incident */
-function row(incident) {
-  const { id, pattern_kind: kind, stream, program, reason, count, others, similarity, verdict } = incident;
+/** @param {Incident} incident @param {string} typed What was searched for. */
+function row(incident, typed) {
+  const { id, pattern_kind: kind, stream, program, reason, count, others, similarity } = incident;
+  const hits = hitsIn([incident], typed);
   const anchor = link(
-    href(`incidents/${id}`),
-    severityDot(incident.severity),
+    findingHref(id, hits[0]?.subject),
+    severityBadge(incident.severity),
     el(
       "div",
       isMeasured(incident)
@@ -45,13 +45,16 @@ function row(incident) {
     el(
       "div.aside",
       el("time", shortTime(beganOf(incident))),
-      incident.state === "open" && badge("open", incident.severity),
-      incident.muted && badge("muted"),
-      verdict && verdictBadge(verdict),
+      incident.state === "open" && badge("open", "strong"),
+      answerBadges(incident),
     ),
   );
-  return el("li", anchor);
+  return el("li", anchor, hitLinks(hits, typed));
 }
 
 /** @param {Incident[]} incidents */
-export const incidentList = (incidents) => el("ul.rows.incidents", incidents.map(row));
+export const incidentList = (incidents, typed = "") =>
+  el(
+    "ul.rows.incidents",
+    incidents.map((incident) => row(incident, typed)),
+  );

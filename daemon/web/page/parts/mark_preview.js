@@ -1,9 +1,10 @@
 // What a mark would do, in words, and the dialogs that list more of it.
 
-import { href } from "../app/route.js";
+import { markBadge } from "../parts/badges.js";
 import { button, el, facts, link } from "../parts/dom.js";
+import { select } from "../parts/fields.js";
+import { findingHref } from "../parts/findings.js";
 import { counted, number, shortTime } from "../parts/format.js";
-import { verdictBadge } from "../parts/incident_list.js";
 import { firstLine } from "../parts/log_text.js";
 
 const MOST_LISTED = 20;
@@ -18,6 +19,31 @@ export function onceButton(label, action, className = "") {
   control.onclick = (event) => event.detail > 1 || action();
   return control;
 }
+
+/** @param {string} label @param {string} key @param {() => unknown} action */
+export const keyButton = (label, key, action) =>
+  Object.assign(onceButton([label, Object.assign(el("kbd", key), { ariaHidden: "true" })], action), {
+    ariaKeyShortcuts: key,
+  });
+
+/** It gives up the focus once it is set, or it would take the next key. @param {string} label @param {[string, string][]} choices @param {string} value */
+export function keylessSelect(label, choices, value) {
+  const control = Object.assign(select(choices, value), { ariaLabel: label });
+  control.onchange = () => control.blur();
+  return control;
+}
+
+export const muteLength = () =>
+  keylessSelect(
+    "Length of the mute",
+    [
+      ["15m", "15 min"],
+      ["1h", "1 hour"],
+      ["4h", "4 hours"],
+      ["1d", "1 day"],
+    ],
+    "1h",
+  );
 
 /** @param {Content} content @param {string} [action] The label of a button that goes ahead. @returns {Promise<boolean>} */
 export function ask(content, action) {
@@ -44,22 +70,21 @@ export const itemsOf = ({ texts, subjects }) => [
 ];
 
 /** @param {string[]} texts */
-export const quoted = (texts) =>
-  texts.slice(0, MOST_LISTED).map((text) => el("p.log.summary", firstLine(text)));
+export const quoted = (texts) => texts.map((text) => el("p.log.summary", firstLine(text)));
 
 /** @param {MarkPreview["covered"]} covered */
 function coveredList(covered) {
   const rows = covered
     .slice(0, MOST_LISTED)
-    .map(({ id, text, opened, whole, verdict }) =>
+    .map(({ id, subject, text, opened, whole, verdict }) =>
       el(
         "li",
         link(
-          href(`incidents/${id}`),
+          findingHref(id, subject),
           el(
             "div",
             el("div.log.summary", firstLine(text)),
-            facts(shortTime(opened), !whole && "some of its findings", verdict && verdictBadge(verdict)),
+            facts(shortTime(opened), !whole && "some of its findings", verdict && markBadge({ verdict })),
           ),
         ),
       ),
@@ -79,13 +104,61 @@ export function trafficOf({ mark, traffic: { records, share } }) {
 
 /** @param {MarkPreview} preview */
 export function coverage({ mark, covered, warning }) {
-  const others = covered.filter(({ id }) => id !== mark.incident);
-  const noun = mark.incident ? "other incident" : "stored incident";
-  const list = () => ask([el("h2", `Marking as ${mark.verdict} also covers`), coveredList(others)]);
+  const others = covered.filter(({ id, episode }) => id !== mark.incident && episode !== mark.episode);
+  const noun = mark.incident || mark.episode ? "other incident" : "stored incident";
+  const list = () =>
+    ask([
+      el("h2", `${mark.until ? "The mute" : `Marking as ${mark.verdict}`} also covers`),
+      coveredList(others),
+    ]);
   return [
     others.length > 0
       ? ["It also covers ", button(counted(others.length, noun), list, "plain"), ". "]
       : `It covers no ${noun}. `,
     warning && el("b.caution", warning),
   ];
+}
+
+/** The other kinds of line that it would decide. @param {MarkPreview} preview */
+export const otherLines = ({ other_lines: lines }) =>
+  lines.length > 0 && [
+    el("p", el("b", `It also covers ${counted(lines.length, "other kind")} of line:`)),
+    quoted(lines.map(({ text }) => text)),
+  ];
+
+/** All of a preview, as the question whether to go ahead. @param {string} question @param {MarkPreview} preview @param {string} action */
+export const askAbout = (question, preview, action) =>
+  ask(
+    [
+      el("h2", question),
+      el("p", preview.mark.effect),
+      el("div.listed", quoted(itemsOf(preview.mark)), otherLines(preview)),
+      el("p.quiet", trafficOf(preview), coverage(preview)),
+    ],
+    action,
+  );
+
+/** Makes one change at a time, so that a key pressed twice makes one mark, and says why one failed. */
+export class Changes {
+  busy = false;
+  #failure;
+  #settle;
+
+  /** @param {import("../parts/failure.js").Failure} failure @param {() => Promise<unknown>} settle Shows the outcome. */
+  constructor(failure, settle) {
+    this.#failure = failure;
+    this.#settle = settle;
+  }
+
+  /** @param {HTMLElement} place It is marked as busy meanwhile. @param {() => Promise<unknown>} work */
+  async make(place, work) {
+    if (this.busy || !place.isConnected) return;
+    this.busy = true;
+    place.ariaBusy = "true";
+    this.#failure.clear();
+    await work().catch((error) => this.#failure.show(error));
+    await this.#settle();
+    this.busy = false;
+    place.ariaBusy = "false";
+  }
 }

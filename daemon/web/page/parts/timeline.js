@@ -2,13 +2,13 @@
 
 import { timeLabel, timeTicks } from "../parts/charts.js";
 import { el, link, visible } from "../parts/dom.js";
+import { flagsOf, rowsOf } from "../parts/flags.js";
 import { deployLabel, exactTime, number } from "../parts/format.js";
 
 const SVG = "http://www.w3.org/2000/svg";
 const MOST_TICKS = 8;
 const HEADROOM = 1.1;
 const EDGE_SHARE = 0.04; // A tick nearer to an edge would stick out.
-const LABEL_ROOM = 0.5; // Of the width. A deploy has a label only if no later one is this near.
 
 /** @typedef {{from: number, to: number}} Period */
 /** @typedef {{began: string, last_seen: string, severity: Severity, title: string, href: string}} Band */
@@ -77,17 +77,19 @@ export function track(period, { name, points, step, bands, deploys, absent }) {
 
 /** The row above the lanes. @param {Period} period @param {Deploy[]} deploys */
 export function deployRow(period, deploys) {
-  const shown = deploys
-    .filter(({ time }) => overlaps(period, time))
-    .sort((a, b) => Date.parse(a.time) - Date.parse(b.time));
-  const flags = shown.map((deploy, i) => {
-    const share = shareOf(period, deploy.time);
-    const hasRoom = i + 1 === shown.length || shareOf(period, shown[i + 1].time) - share > LABEL_ROOM;
-    const flag = el(share > 0.5 ? "i.deploy.late" : "i.deploy", hasRoom && el("bdi", deployLabel(deploy)));
-    flag.title = visible(`${deployLabel(deploy)}, ${exactTime(deploy.time)}`);
-    return placed(flag, period, deploy.time);
-  });
-  return flags.length > 0 && el("div.lane", el("div.deploys", flags));
+  const flags = flagsOf(deploys, period.from, period.to);
+  const row = el(
+    "div.deploys",
+    flags.map(({ deploy, row, room }) => {
+      const flag = el(room < 0 ? "i.deploy.late" : "i.deploy", room !== 0 && el("bdi", deployLabel(deploy)));
+      flag.title = visible(`${deployLabel(deploy)}, ${exactTime(deploy.time)}`);
+      flag.style.setProperty("--row", String(row));
+      flag.style.setProperty("--room", String(Math.abs(room)));
+      return placed(flag, period, deploy.time);
+    }),
+  );
+  row.style.setProperty("--rows", String(rowsOf(flags)));
+  return flags.length > 0 && el("div.lane", row);
 }
 
 /** The row below them. @param {Period} period */

@@ -1,27 +1,21 @@
 // One event across streams: its likeliest cause first, then when and where it showed, then the evidence.
 
 import { href } from "../app/route.js";
+import { listMarks } from "../data/daemon.js";
+import { answerBadges, severityBadge } from "../parts/badges.js";
 import { ratesOf, whyNoVolume } from "../parts/charts.js";
-import { badge, card, el, facts, link, setTitle } from "../parts/dom.js";
-import { lasted, storyOf } from "../parts/episode_list.js";
+import { button, card, el, facts, link, setTitle } from "../parts/dom.js";
+import { EpisodeAnswer } from "../parts/episode_answer.js";
+import { lasted, stateBadge, storyOf } from "../parts/episode_list.js";
 import { findingHref, findingsOf, isMeasured, troubleOf } from "../parts/findings.js";
-import {
-  MINUTE,
-  ago,
-  between,
-  counted,
-  deployLabel,
-  duration,
-  exactTime,
-  iso,
-  second,
-} from "../parts/format.js";
-import { KIND_NAMES, incidentList, severityDot } from "../parts/incident_list.js";
+import { MINUTE, ago, between, counted, day, duration, exactTime, iso, second } from "../parts/format.js";
+import { KIND_NAMES, incidentList } from "../parts/incident_list.js";
 import { Slot, keepFresh } from "../parts/live.js";
 import { wholeRecord } from "../parts/log_text.js";
 import { measureCard } from "../parts/measures.js";
 import { axisRow, concerns, deployRow, track } from "../parts/timeline.js";
 
+const GOING_ON = MINUTE; // Trouble goes on while its last sign is this recent.
 const MOST_LANES = 12;
 const MOST_MEASURES = 6;
 const MOST_STEPS = 20;
@@ -56,27 +50,51 @@ function periodOf({ began, last_seen: last, deploys }) {
   };
 }
 
-/** @param {Episode} episode @param {string} age Empty in a report. */
-function heading(episode, age) {
-  const { severity, state, began, last_seen: last, streams, incidents, muted } = episode;
+/** Whether it goes on, in a sentence. @param {Episode} episode @param {string} now Empty in a report. */
+function courseOf({ state, ending, last_seen: last }, now) {
+  if (state === "open")
+    return Math.abs(between(last, now)) < GOING_ON ? "It is still going on." : "It is not known to be over.";
+  if (ending === "dismissed") return "It was closed by a mark or a mute, and may not be over.";
+  if (ending === "no_longer_watched")
+    return now ? "oddline stopped watching it, so it may not be over." : "The log ends before it does.";
+  return "It has recovered.";
+}
+
+/** @param {Episode} episode @param {string} now Empty in a report. */
+function heading(episode, now) {
+  const { severity, began, last_seen: last, streams, incidents, verdict } = episode;
   const [cause, effects] = storyOf(episode);
+  /** @param {string} time */
+  const age = (time) =>
+    now && ` (${between(time, now) < 0 ? ago(time, now) : `${duration(between(time, now))} ago`})`;
+  /** @param {string} term @param {...Content} words */
+  const row = (term, ...words) => [el("dt", term), el("dd", words)];
   return el(
     "header.heading.story",
     el(
       "div.title",
-      badge(severity, severity),
-      age && badge(state, state === "open" ? "strong" : "good"),
-      muted && badge("muted, not sent"),
+      severityBadge(severity),
+      now && stateBadge(episode),
+      answerBadges(episode),
       facts(
-        age && el("b", `Began ${age}`),
-        exactTime(began),
         lasted(episode),
-        state === "resolved" && lasted(episode) && `last seen ${second(last)}`,
         `${counted(incidents.length, "incident")} in ${counted(streams.length, "stream")}`,
       ),
     ),
     el("h1", cause),
     effects && el("p.effects", effects),
+    el(
+      "dl.course",
+      row("Began", exactTime(began), age(began)),
+      row(
+        "Last seen",
+        day(last) === day(began) ? second(last) : exactTime(last),
+        age(last),
+        ". ",
+        el("b", courseOf(episode, now)),
+      ),
+      verdict && row(severity === "critical" ? "Why a page" : "Why a ticket", el("bdi", verdict)),
+    ),
   );
 }
 
@@ -90,7 +108,7 @@ function causeCard({ why, severity }, cause) {
       el(
         "p",
         why && [el("b", "Why this cause: "), why, " "],
-        cause && link(findingHref(cause.incident, cause.finding), "See its evidence"),
+        cause && link(findingHref(cause.incident.id, cause.finding.subject), "See its evidence"),
       ),
       line,
     )
@@ -138,8 +156,8 @@ function timelineCard(episode, signs, activities) {
   );
 }
 
-/** Those with the most records, but one of each kind before a second of any. @param {Sign[]} signs @param {Deploy[]} deploys @param {Activities} activities */
-function measures(signs, deploys, activities) {
+/** Those with the most records, but one of each kind before a second of any. @param {Sign[]} signs @param {Deploy[]} deploys */
+function measures(signs, deploys) {
   const measured = signs
     .filter(({ finding }) => isMeasured(finding))
     .sort((a, b) => b.finding.pattern_count - a.finding.pattern_count);
@@ -151,19 +169,16 @@ function measures(signs, deploys, activities) {
     .slice(0, MOST_MEASURES)
     .map(({ incident, finding }) =>
       measureCard(
-        link(findingHref(incident, finding), el("bdi", incident.stream), ": ", finding.title),
+        link(findingHref(incident.id, finding.subject), el("bdi", incident.stream), ": ", finding.title),
         finding,
-        {
-          activity: activities.find(({ name }) => name === incident.stream),
-          deploys: deploys.filter((deploy) => concerns(deploy, incident.stream)),
-        },
+        deploys.filter((deploy) => concerns(deploy, incident.stream)),
       ),
     );
   return cards.length > 0 && el("div.measures", cards);
 }
 
-/** @param {WholeEpisode} episode @param {Sign[]} signs @param {Sign | undefined} cause */
-function orderCard({ began, deploys }, signs, cause) {
+/** @param {WholeEpisode} episode @param {Sign[]} signs @param {Sign | undefined} cause @param {(() => void) | undefined} showAll Unless all are shown. */
+function orderCard({ began, deploys }, signs, cause, showAll) {
   /** @param {string} time */
   const when = (time) => {
     const offset = between(began, time);
@@ -174,12 +189,12 @@ function orderCard({ began, deploys }, signs, cause) {
     );
   };
   const steps = signs
-    .filter(({ finding }, i) => i < MOST_STEPS || finding === cause?.finding)
+    .filter(({ finding }, i) => !showAll || i < MOST_STEPS || finding === cause?.finding)
     .map(({ incident, finding }) => ({
       time: finding.since,
       row: link(
-        findingHref(incident, finding),
-        severityDot(finding.pattern_severity),
+        findingHref(incident.id, finding.subject),
+        severityBadge(finding.pattern_severity),
         el(
           "div",
           el(isMeasured(finding) ? "p" : "div.log.summary", finding.title),
@@ -195,14 +210,28 @@ function orderCard({ began, deploys }, signs, cause) {
     }));
   const releases = deploys.map((deploy) => ({
     time: deploy.time,
-    row: el("div.release", el("i.dot.accent"), el("div", el("bdi", deployLabel(deploy))), when(deploy.time)),
+    row: el(
+      "div.release",
+      el("span.badge.severity.released", "Deploy"),
+      el(
+        "div",
+        el("bdi", deploy.name),
+        facts(
+          link(
+            href("patterns", { new_since: deploy.time, stream: deploy.stream ?? "" }),
+            "Patterns since this deploy",
+          ),
+        ),
+      ),
+      when(deploy.time),
+    ),
   }));
   const rows = [...releases, ...steps].sort((a, b) => between(b.time, a.time));
   return (
     rows.length > 1 &&
     card(
       "In the order that it began",
-      signs.length > MOST_STEPS && `The first ${MOST_STEPS} of ${signs.length} findings`,
+      showAll && signs.length > MOST_STEPS && button(`Show all ${signs.length} findings`, showAll, "plain"),
       el(
         "ul.rows.order",
         rows.map(({ row }) => el("li", row)),
@@ -224,28 +253,49 @@ export async function episodeView(context) {
   const { backend, id, signal } = context;
   const [head, why, timeline, charts, order, members] = Array.from({ length: 6 }, () => new Slot());
 
-  async function load() {
-    const [episode, status] = await Promise.all([backend.episode(id), backend.status()]);
-    const { from, to } = periodOf(episode);
-    const { streams } = await backend.activity({ since: iso(from), until: iso(to) });
-    return { episode, status, activities: streams.filter(({ name }) => episode.streams.includes(name)) };
+  /** @type {EpisodeAnswer | undefined} */
+  const answer = backend.report ? undefined : new EpisodeAnswer(signal, () => refresh());
+  let showsAll = false;
+
+  function showAll() {
+    showsAll = true;
+    refresh();
   }
 
-  await keepFresh(context, load, ({ episode, status, activities }) => {
+  async function load() {
+    const [episode, status, listed] = await Promise.all([
+      backend.episode(id),
+      backend.status(),
+      answer && listMarks(),
+    ]);
+    const { from, to } = periodOf(episode);
+    const { streams } = await backend.activity({ since: iso(from), until: iso(to) });
+    return {
+      episode,
+      status,
+      marks: listed?.marks ?? [],
+      activities: streams.filter(({ name }) => episode.streams.includes(name)),
+    };
+  }
+
+  const refresh = await keepFresh(context, load, ({ episode, status, marks, activities }) => {
     if (signal.aborted) return;
     const signs = signsOf(episode);
     const cause = causeOf(episode);
     const volumes = activities.map(ratesOf);
     setTitle(storyOf(episode)[0]);
-    head.show(heading, episode, backend.report ? "" : ago(episode.began, status.now));
+    head.show(heading, episode, backend.report ? "" : status.now);
+    answer?.show(episode, marks);
     why.showFor([episode.why, episode.severity, episode.cause], () => causeCard(episode, cause));
     timeline.showFor([episode, volumes], () => timelineCard(episode, signs, activities));
-    charts.showFor(episode, () => measures(signs, episode.deploys, activities));
-    order.showFor(episode, () => orderCard(episode, signs, cause));
+    charts.showFor(episode, () => measures(signs, episode.deploys));
+    order.showFor([episode, showsAll], () =>
+      orderCard(episode, signs, cause, showsAll ? undefined : showAll),
+    );
     members.show(incidentsCard, episode.incidents);
   });
   return el(
     "article.stack",
-    [head, why, timeline, charts, order, members].map((slot) => slot.element),
+    [head, answer, why, timeline, charts, order, members].map((part) => part?.element),
   );
 }

@@ -2,11 +2,12 @@
 
 import { href, replaceAddress } from "../app/route.js";
 import { AnswerBar } from "../parts/answer.js";
-import { rateChart, ratesOf, whyNoVolume } from "../parts/charts.js";
+import { answerBadges, markBadge, severityBadge } from "../parts/badges.js";
+import { seriesChart, ratesOf, whyNoVolume } from "../parts/charts.js";
 import { badge, button, capitalised, card, el, facts, link, setTitle } from "../parts/dom.js";
-import { storyOf } from "../parts/episode_list.js";
-import { contributions, routineCard } from "../parts/evidence.js";
-import { beganOf, findingsOf, isMeasured, keyOf } from "../parts/findings.js";
+import { stateBadge, storyOf } from "../parts/episode_list.js";
+import { contributions, meaningCard, routineCard } from "../parts/evidence.js";
+import { beganOf, findingsOf, isMeasured } from "../parts/findings.js";
 import {
   MINUTE,
   ago,
@@ -29,6 +30,8 @@ const LEAST_SIMILARITY = 0.2;
 const AROUND = 45 * MINUTE;
 const FEWEST_STEPS_FOR_BAND = 10;
 
+/** @typedef {{activity?: Activity, deploys: Deploy[]}} Setting Of the incident's stream, around its time. */
+
 /** @param {Incident} incident @param {string} age */
 function heading(incident, age) {
   const { kind, stream, severity, state, count, opened } = incident;
@@ -39,9 +42,9 @@ function heading(incident, age) {
     el(
       "div.title",
       el("h1", `${KIND_NAMES[kind]} in `, link(href("incidents", { stream }), el("bdi", stream))),
-      badge(severity, severity),
+      severityBadge(severity),
       age && badge(state, state === "open" ? "strong" : "neutral"),
-      incident.muted && badge("muted, not sent"),
+      answerBadges(incident),
     ),
     facts(
       age && el("b", `Began ${age}`),
@@ -53,13 +56,15 @@ function heading(incident, age) {
   );
 }
 
-/** @param {Episode} episode */
-const episodeLink = (episode) =>
+/** @param {Episode} episode @param {boolean} isLive */
+const episodeLink = (episode, isLive) =>
   Object.assign(
     link(
       href(`episodes/${episode.id}`),
       el("b", `Episode of ${counted(episode.incidents.length, "incident")}: `),
       el("bdi", storyOf(episode)[0]),
+      " ",
+      isLive && stateBadge(episode),
     ),
     { className: "part-of" },
   );
@@ -92,12 +97,13 @@ function hero(finding) {
   );
 }
 
-/** @param {Finding[]} findings @param {Finding} chosen @param {(finding: Finding) => void} choose */
-function findingsCard(findings, chosen, choose) {
+/** @param {Finding[]} findings @param {Finding} chosen @param {(finding: Finding) => void} choose @param {number} omitted */
+function findingsCard(findings, chosen, choose, omitted) {
   const rows = findings.map((finding) => {
     const row = button(
       [
         isMeasured(finding) ? el("div", finding.title) : recordSummary(finding),
+        finding.in_force && markBadge(finding.in_force),
         el(
           "span.quiet",
           isMeasured(finding) ? KIND_NAMES[finding.pattern_kind] : `× ${number(finding.pattern_count)}`,
@@ -109,13 +115,13 @@ function findingsCard(findings, chosen, choose) {
   });
   return card(
     `${findings.length} findings in this incident`,
-    "Pick one to see its evidence",
+    `Pick one to see its evidence${omitted > 0 ? `. There was no room for ${number(omitted)} weaker ones` : ""}`,
     el("ul.rows.findings", rows),
   );
 }
 
-/** @param {import("../parts/measures.js").Setting} setting @param {string} began */
-function volumeCard({ activity, deploys }, began) {
+/** @param {Setting} setting @param {Finding} finding */
+function volumeCard({ activity, deploys }, { since: began, pattern_last_seen: last }) {
   const title = "The stream's volume";
   const all = activity ? ratesOf(activity) : [];
   if (all.length === 0) return card(title, "", el("p.quiet", whyNoVolume(activity)));
@@ -131,7 +137,11 @@ function volumeCard({ activity, deploys }, began) {
   /** @type {[number, number] | undefined} */
   const band = earlier.length >= FEWEST_STEPS_FOR_BAND ? [quantile(0.05), quantile(0.95)] : undefined;
   const label = `Records a minute${band ? `; usually ${range(...band)}` : ""}`;
-  return card(title, label, rateChart({ points: all, band, began, deploys, label }));
+  return card(
+    title,
+    label,
+    seriesChart({ points: all, unit: "a minute", band, during: [began, last], deploys, label }),
+  );
 }
 
 /** @param {Finding} finding */
@@ -175,6 +185,8 @@ export async function incidentView(context) {
   let answer;
   /** @type {number | undefined} How many incidents were stored when it last asked for similar ones. */
   let comparedAmong;
+  /** @type {Awaited<ReturnType<typeof load>>} */
+  let shown;
 
   async function load() {
     const [incident, status, all] = await Promise.all([
@@ -193,42 +205,50 @@ export async function incidentView(context) {
   }
 
   /** @param {Finding} finding */
-  async function choose(finding) {
-    query.finding = keyOf(finding);
+  function choose(finding) {
+    query.finding = finding.subject;
     replaceAddress(href(`incidents/${id}`, query));
-    await refresh();
+    draw(shown); // At once, or a key that is pressed next would answer the finding before.
     record.element.firstElementChild?.scrollIntoView({ block: "nearest" });
   }
 
-  /** @param {Incident} incident @param {import("../parts/measures.js").Setting} setting */
+  /** @param {Incident} incident @param {Setting} setting */
   function drawEvidence(incident, setting) {
     const all = findingsOf(incident);
-    const chosen = all.find((finding) => keyOf(finding) === query.finding) ?? incident;
+    const chosen = all.find((finding) => query.finding?.endsWith(finding.subject)) ?? incident;
     // A stronger finding that joins must not slip under an answer meant for this one.
-    query.finding = keyOf(chosen);
+    query.finding = chosen.subject;
     const measured = isMeasured(chosen);
     // Counts move while an incident lasts. What is shown of its first record does not.
-    const fixed = [keyOf(chosen), chosen.title, chosen.reason];
+    const fixed = [chosen.subject, chosen.title, chosen.reason];
     record.showFor(fixed, () => hero(chosen));
     why.showFor([fixed, measured && [chosen, setting.deploys]], () =>
       measured
-        ? measureCard(KIND_NAMES[chosen.pattern_kind], chosen, setting)
+        ? measureCard(KIND_NAMES[chosen.pattern_kind], chosen, setting.deploys)
         : card("Why it was flagged", "The terms add up to the score", contributions(chosen)),
     );
-    routine.showFor(fixed, () => !measured && routineCard(chosen));
+    routine.showFor(fixed, () => !measured && [meaningCard(chosen), routineCard(chosen)]);
     around.showFor([fixed, chosen.after], () => surroundings(chosen));
-    findings.showFor([fixed, all], () => all.length > 1 && findingsCard(all, chosen, choose));
+    findings.showFor(
+      [fixed, all],
+      () => all.length > 1 && findingsCard(all, chosen, choose, incident.omitted),
+    );
     rate.showFor([fixed, setting.activity && ratesOf(setting.activity), setting.deploys], () =>
-      volumeCard(setting, chosen.since),
+      volumeCard(setting, chosen),
     );
     return chosen;
   }
 
-  const refresh = await keepFresh(context, load, ({ incident, episode, status, stream, setting }) => {
+  /** @param {Awaited<ReturnType<typeof load>>} loaded */
+  function draw(loaded) {
     if (signal.aborted) return;
+    const { incident, episode, status, stream, setting } = (shown = loaded);
     setTitle(`${KIND_NAMES[incident.kind]} in ${incident.stream}`);
     head.show(heading, incident, backend.report ? "" : ago(beganOf(incident), status.now));
-    partOf.showFor([episode?.headline, episode?.incidents.length], () => episode && episodeLink(episode));
+    partOf.showFor(
+      [episode?.headline, episode?.incidents.length, episode?.state],
+      () => episode && episodeLink(episode, !backend.report),
+    );
     const chosen = drawEvidence(incident, setting);
     if (!stream) return;
     if (!backend.report) answer ??= new AnswerBar(signal, () => refresh());
@@ -239,8 +259,9 @@ export async function incidentView(context) {
       ({ incidents }) => similar.show(similarCard, incidents),
       () => (comparedAmong = undefined),
     );
-  });
+  }
 
+  const refresh = await keepFresh(context, load, draw);
   return el(
     "article.stack",
     head.element,

@@ -24,7 +24,7 @@ function results({ incidents, next, stored, matching }, query) {
         ),
         { role: "status" },
       ),
-    el("section.card.flush", incidentList(incidents)),
+    el("section.card.flush", incidentList(incidents, query.q)),
     pager(
       "incidents",
       query,
@@ -39,7 +39,7 @@ function results({ incidents, next, stored, matching }, query) {
 
 /** @param {Element} list @param {number} step */
 function moveFocus(list, step) {
-  const rows = [...list.querySelectorAll("a")].filter((anchor) => anchor.closest("li"));
+  const rows = [...list.querySelectorAll("a")].filter((anchor) => anchor.matches("li > :first-child"));
   rows[Math.max(0, rows.findIndex((row) => row === document.activeElement) + step)]?.focus();
 }
 
@@ -48,18 +48,19 @@ export async function incidentsView(context) {
   const { backend, query, signal } = context;
 
   function load() {
-    const { stream, kind, info, state, since, until, q, before } = query;
-    const filter = { stream, kind, info, state, since, until, q };
+    const { stream, kind, severity, state, since, until, q, before } = query;
+    const filter = { stream, kind, severity, state, since, until, q };
     const count = Object.values(filter).some(Boolean) ? "true" : "";
     return backend.incidents({ ...filter, count, before, limit: PAGE_SIZE });
   }
 
   const { filters, list } = await pagedList(context, "incidents", load, results, (fields) => [
     fields.choice("Kind", "kind", [["", "All"], ...Object.entries(KIND_NAMES)]),
-    fields.choice("Severity", "info", [
+    fields.choice("Severity", "severity", [
       ["", "All"],
-      ["false", "Alarms"],
-      ["true", "Info"],
+      ["critical", "Pages"],
+      ["warning", "Tickets"],
+      ["info", "Info"],
     ]),
     !backend.report &&
       fields.choice("State", "state", [
@@ -68,7 +69,7 @@ export async function incidentsView(context) {
         ["resolved", "Resolved"],
       ]),
     fields.time("From", "since", "The start", ageSuffix(backend)),
-    fields.time("To", "until", "The end", ageSuffix(backend), true),
+    fields.time("To", "until", "The end", ageSuffix(backend), { isEnd: true }),
   ]);
   bindKeys(signal, {
     j: () => moveFocus(list, 1),

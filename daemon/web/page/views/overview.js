@@ -1,11 +1,24 @@
 // Is anything wrong? Problems, the latest episodes, one timeline across the streams, and what is merely new.
 
 import { href } from "../app/route.js";
+import { listMarks } from "../data/daemon.js";
+import { answerBadges, severityBadge } from "../parts/badges.js";
 import { ratesOf } from "../parts/charts.js";
 import { badge, card, el, facts, link } from "../parts/dom.js";
 import { episodeList } from "../parts/episode_list.js";
 import { findingHref, findingsOf } from "../parts/findings.js";
-import { DAY, MINUTE, ageInMs, ago, between, counted, iso, number, shortTime } from "../parts/format.js";
+import {
+  DAY,
+  HOUR,
+  MINUTE,
+  ageInMs,
+  ago,
+  between,
+  counted,
+  iso,
+  number,
+  shortTime,
+} from "../parts/format.js";
 import { partitionCards, plumbing, problemList, problemsOf } from "../parts/health.js";
 import { Slot, keepFresh, remembered } from "../parts/live.js";
 import { axisRow, deployRow, track } from "../parts/timeline.js";
@@ -30,9 +43,14 @@ function verdictOn(status, open) {
   const streams = worthShowing(status.streams);
   const learning = stillLearning(streams);
   if (open.length > 0) {
-    const count = counted(open.length, "open episode");
-    const isCritical = open.some(({ severity }) => severity === "critical");
-    return [open.length < MOST_MARKED ? count : `At least ${count}`, isCritical ? "critical" : "warning"];
+    const pages = open.filter(({ severity }) => severity === "critical").length;
+    const count = [
+      pages > 0 && counted(pages, "open page"),
+      open.length > pages && counted(open.length - pages, "open ticket"),
+    ]
+      .filter(Boolean)
+      .join(" and ");
+    return [open.length < MOST_MARKED ? count : `At least ${count}`, pages > 0 ? "critical" : "warning"];
   }
   if (problemsOf(status).length > 0) return ["oddline needs attention", "warning"];
   if (streams.every(({ records }) => records === 0)) return ["Waiting for the first line", "neutral"];
@@ -102,6 +120,33 @@ function reportHeading({
   );
 }
 
+/** @param {Record<Severity, number>} counts @param {string} since Empty for all of a report. */
+function tally(counts, since) {
+  /** @param {Severity} severity @param {string} view @param {string} noun */
+  const tile = (severity, view, noun) =>
+    link(
+      href(view, { severity, since }),
+      severityBadge(severity),
+      el("b", counted(counts[severity], noun)),
+      el("span.quiet", since ? "in the last 7 days" : "in this report"),
+    );
+  return el(
+    "div.tally",
+    tile("critical", "episodes", "page"),
+    tile("warning", "episodes", "ticket"),
+    tile("info", "incidents", "note"),
+  );
+}
+
+/** @param {Backend} backend @param {string} since */
+async function countsSince(backend, since) {
+  const [episodes, notes] = await Promise.all([
+    backend.episodes({ since, limit: "1" }),
+    backend.incidents({ since, severity: "info", count: "true", limit: "1" }),
+  ]);
+  return { ...episodes.matching, info: notes.matching ?? 0 };
+}
+
 /** @param {Episode[]} episodes */
 const episodesCard = (episodes) =>
   episodes.length > 0 && card("Latest episodes", link(href("episodes"), "See all"), episodeList(episodes));
@@ -118,14 +163,18 @@ function digestCard(incidents, from) {
     const text = el("div", el("div.log.summary", finding.title), facts(el("bdi", incident.stream), count));
     return el(
       "li",
-      link(findingHref(incident, finding), text, el("div.aside", el("time", shortTime(finding.since)))),
+      link(
+        findingHref(incident.id, finding.subject),
+        text,
+        el("div.aside", el("time", shortTime(finding.since)), answerBadges(incident)),
+      ),
     );
   });
   return (
     news.length > 0 &&
     card(
       `New since ${shortTime(news[news.length - 1].finding.since)}`,
-      ["Worth a look, but no alarm. ", link(href("incidents", { info: "true" }), "See all")],
+      ["Worth a look, but no alarm. ", link(href("incidents", { severity: "info" }), "See all")],
       el("ul.rows.digest", rows),
     )
   );
@@ -187,21 +236,24 @@ export async function overviewView(context) {
   const { backend, query } = context;
   const { report } = backend;
   const range = Object.hasOwn(RANGES, query.range) ? query.range : report ? "7d" : "1d";
-  const [head, problems, latest, flags, grid, axis, note, digest, parts, partitions] = Array.from(
-    { length: 10 },
+  const [head, problems, week, latest, flags, grid, axis, note, digest, parts, partitions] = Array.from(
+    { length: 11 },
     () => new Slot(),
   );
   /** @type {Map<string, Lane>} */
   const lanes = new Map();
   /** @type {ReturnType<typeof remembered<Awaited<ReturnType<Backend["episodes"]>>>>} */
   const rememberedEpisodes = remembered();
+  /** @type {ReturnType<typeof remembered<Record<Severity, number>>>} */
+  const rememberedCounts = remembered();
   let outdated = 0; // Counts the answers that disagreed with the list of open episodes.
 
   async function load() {
-    const [status, { deploys }, { incidents: news }] = await Promise.all([
+    const [status, { deploys }, { incidents: news }, listed] = await Promise.all([
       backend.status(),
       backend.deploys(),
       backend.incidents({ info: "true", limit: String(MOST_NEW) }),
+      report ? undefined : listMarks(),
     ]);
     // Ranges count back from the newest line, whatever its zone. But one wrong clock must not hide the rest.
     const times = status.streams.map(({ last_record: last }) => Date.parse(last ?? "") || 0);
@@ -212,7 +264,15 @@ export async function overviewView(context) {
       backend.activity({ since }),
       backend.episodes({ state: "open", limit }),
     ]);
-    const key = [status.storage.incidents, open.map(({ id }) => id), news.map(({ id }) => id), outdated];
+    const key = [
+      status.storage.incidents,
+      open.map(({ id, severity }) => id + severity),
+      news.map(({ id }) => id),
+      listed?.marks,
+      outdated,
+    ];
+    const weekBegan = report ? "" : iso(Math.max(0, Math.floor(end / HOUR) * HOUR - 7 * DAY));
+    const counts = await rememberedCounts([key, weekBegan], () => countsSince(backend, weekBegan));
     const { episodes, next } = await rememberedEpisodes(key, () => backend.episodes({ limit }));
     const closed = episodes.filter(({ id }) => !open.some((other) => other.id === id));
     if (open.length < MOST_MARKED && closed.some(({ state }) => state === "open")) ++outdated;
@@ -222,57 +282,72 @@ export async function overviewView(context) {
       news,
       activities: activity.streams,
       open,
-      episodes: [...open, ...closed],
+      episodes: [
+        ...open.toSorted((a, b) => Number(b.severity === "critical") - Number(a.severity === "critical")),
+        ...closed,
+      ],
+      counts,
+      weekBegan,
       next,
     };
   }
 
-  await keepFresh(context, load, ({ status, deploys, news, activities, open, episodes, next }) => {
-    head.showFor([status, open], () => (report ? reportHeading(report) : liveHeading(status, open)));
-    problems.show(problemList, problemsOf(status));
-    latest.show(episodesCard, episodes.slice(0, MOST_RECENT));
-    if (!report) parts.show(plumbing, status.sources, status.sinks);
-    partitions.show(partitionCards, status.sources);
+  await keepFresh(
+    context,
+    load,
+    ({ status, deploys, news, activities, open, episodes, next, counts, weekBegan }) => {
+      week.show(tally, counts, weekBegan);
+      head.showFor([status, open], () => (report ? reportHeading(report) : liveHeading(status, open)));
+      problems.show(problemList, problemsOf(status));
+      latest.show(episodesCard, episodes.slice(0, MOST_RECENT));
+      if (!report) parts.show(plumbing, status.sources, status.sinks);
+      partitions.show(partitionCards, status.sources);
 
-    const period = periodOf(activities);
-    digest.show(digestCard, news, period?.from ?? 0);
-    const troubled = new Set(open.flatMap(({ streams }) => streams));
-    const urgency = (/** @type {StreamStatus} */ stream) =>
-      Number(troubled.has(stream.name) || Boolean(stream.failing_source));
-    const streams = worthShowing(status.streams).sort(
-      (a, b) => urgency(b) - urgency(a) || b.records - a.records,
-    );
-    const shown = query.streams === "all" ? streams : streams.slice(0, STREAMS_AT_FIRST);
-    const elements = shown.map((stream) => {
-      const { name, last_record: last } = stream;
-      const lane = lanes.get(name) ?? new Lane();
-      lanes.set(name, lane);
-      lane.summary.show(streamSummary, stream, report ? undefined : last && ago(last, status.now), !report);
-      const activity = activities.find((each) => each.name === name);
-      lane.chart.show(track, period ?? { from: 0, to: 1 }, {
-        name,
-        points: activity ? ratesOf(activity) : [],
-        step: 1000 * (activity?.step_seconds ?? 0),
-        bands: bandsOf(episodes, name),
-        deploys,
-        absent: last ? "No lines in this time." : "No lines yet.",
+      const period = periodOf(activities);
+      digest.show(digestCard, news, period?.from ?? 0);
+      /** A page comes before a ticket, and both before a failing source. @param {StreamStatus} stream */
+      const urgency = ({ name, failing_source: failing }) =>
+        Math.max(
+          Number(Boolean(failing)),
+          ...open
+            .filter(({ streams }) => streams.includes(name))
+            .map(({ severity }) => (severity === "critical" ? 3 : 2)),
+        );
+      const streams = worthShowing(status.streams).sort(
+        (a, b) => urgency(b) - urgency(a) || b.records - a.records,
+      );
+      const shown = query.streams === "all" ? streams : streams.slice(0, STREAMS_AT_FIRST);
+      const elements = shown.map((stream) => {
+        const { name, last_record: last } = stream;
+        const lane = lanes.get(name) ?? new Lane();
+        lanes.set(name, lane);
+        lane.summary.show(streamSummary, stream, report ? undefined : last && ago(last, status.now), !report);
+        const activity = activities.find((each) => each.name === name);
+        lane.chart.show(track, period ?? { from: 0, to: 1 }, {
+          name,
+          points: activity ? ratesOf(activity) : [],
+          step: 1000 * (activity?.step_seconds ?? 0),
+          bands: bandsOf(episodes, name),
+          deploys,
+          absent: last ? "No lines in this time." : "No lines yet.",
+        });
+        return lane.element;
       });
-      return lane.element;
-    });
-    grid.showFor(
-      shown.map(({ name }) => name),
-      () => elements,
-    );
-    flags.showFor([period, deploys], () => period && deployRow(period, deploys));
-    axis.showFor([period], () => period && axisRow(period));
-    note.showFor([streams.length, next === undefined], () =>
-      facts(
-        next !== undefined && `The bands are the newest ${MOST_MARKED} episodes.`,
-        shown.length < streams.length &&
-          link(href("", { ...query, streams: "all" }), `Show all ${streams.length} streams`),
-      ),
-    );
-  });
+      grid.showFor(
+        shown.map(({ name }) => name),
+        () => elements,
+      );
+      flags.showFor([period, deploys], () => period && deployRow(period, deploys));
+      axis.showFor([period], () => period && axisRow(period));
+      note.showFor([streams.length, next === undefined], () =>
+        facts(
+          next !== undefined && `The bands are the newest ${MOST_MARKED} episodes.`,
+          shown.length < streams.length &&
+            link(href("", { ...query, streams: "all" }), `Show all ${streams.length} streams`),
+        ),
+      );
+    },
+  );
 
   const ranges = Object.entries(RANGES).map(([value, label]) =>
     Object.assign(link(href("", { ...query, range: value }), label), {
@@ -281,7 +356,7 @@ export async function overviewView(context) {
   );
   return el(
     "div.stack",
-    [head, problems, latest].map((slot) => slot.element),
+    [head, week, problems, latest].map((slot) => slot.element),
     card(
       "Timeline",
       el("span.ranges", ranges),

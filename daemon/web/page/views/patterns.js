@@ -2,6 +2,7 @@
 
 import { href, replaceAddress } from "../app/route.js";
 import { AnswerBar } from "../parts/answer.js";
+import { markBadge } from "../parts/badges.js";
 import { sparkline } from "../parts/charts.js";
 import { badge, button, el, emptyState, facts, link } from "../parts/dom.js";
 import { Fields, ageSuffix, streamChoices } from "../parts/fields.js";
@@ -11,6 +12,7 @@ import { firstLine } from "../parts/log_text.js";
 import { ask } from "../parts/mark_preview.js";
 
 const FIRST_LIMIT = 100;
+const MOST_DEPLOYS = 20;
 const LAST_LIMIT = 10_000;
 
 /** @param {Pattern} pattern */
@@ -53,6 +55,7 @@ function row(shown, query, canAnswer) {
       el("div.log.summary.example", firstLine(example)),
       facts(
         !routine && badge("not routine", "new"),
+        shown.in_force && markBadge(shown.in_force),
         stream !== query.stream && el("bdi", stream),
         `first ${shortTime(firstSeen)}`,
         `last ${shortTime(lastSeen)}`,
@@ -70,7 +73,11 @@ function row(shown, query, canAnswer) {
 /** @param {Pattern[]} patterns @param {Query} query @param {number} limit @param {boolean} canAnswer */
 function results(patterns, query, limit, canAnswer) {
   if (patterns.length === 0) {
-    if (query.q) return emptyState("No pattern matches");
+    if (query.q)
+      return emptyState(
+        "No pattern matches",
+        "This searches the patterns, the first and a recent line of each, and the lines in incidents.",
+      );
     return query.new_since
       ? emptyState("Nothing new since then")
       : emptyState("No patterns yet", "They appear as lines arrive.");
@@ -96,7 +103,7 @@ function results(patterns, query, limit, canAnswer) {
 /** @type {View} */
 export async function patternsView(context) {
   const { backend, query } = context;
-  const { streams } = await backend.status();
+  const [{ streams }, { deploys }] = await Promise.all([backend.status(), backend.deploys()]);
   if (streams.length === 0) return emptyState("No source is configured");
   const limit = Math.min(Number(query.limit) || FIRST_LIMIT, LAST_LIMIT);
   const list = new Slot();
@@ -119,7 +126,9 @@ export async function patternsView(context) {
       "div.filters",
       fields.search("Search", "q", "Words in any order"),
       fields.choice("Stream", "stream", [["", "All"], ...streamChoices(streams)]),
-      fields.time("New since", "new_since", "Any time", ageSuffix(backend)),
+      fields.time("New since", "new_since", "Any time", ageSuffix(backend), {
+        deploys: deploys.slice(0, MOST_DEPLOYS),
+      }),
     ),
     hints.element,
     list.element,

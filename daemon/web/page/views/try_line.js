@@ -1,25 +1,26 @@
 // Paste a line and see how it would be scored. The line stays out of the address, since it may hold a secret.
 
-import { explain } from "../data/daemon.js";
+import { Undecided, explain } from "../data/daemon.js";
 import { AnswerBar } from "../parts/answer.js";
-import { badge, capitalised, card, el, fill, messageOf } from "../parts/dom.js";
-import { contributions, routineCard } from "../parts/evidence.js";
+import { badge, button, capitalised, card, el, fill, messageOf } from "../parts/dom.js";
+import { contributions, meaningCard, routineCard } from "../parts/evidence.js";
 import { whenBack } from "../parts/failure.js";
 import { Fields, busiest, streamChoices } from "../parts/fields.js";
 import { wholeRecord } from "../parts/log_text.js";
 
 const TYPING_PAUSE_MS = 200;
+/** @type {Record<Severity, string>} */
+const OUTCOMES = {
+  critical: "would be a page",
+  warning: "would be a ticket",
+  info: "would be noted as info",
+};
 
 /** @param {Explanation} explanation */
 function verdictCard(explanation) {
-  const { anomalous, reason, label, severity, stream } = explanation;
-  const isInfo = severity === "info";
-  const tone = !anomalous ? "good" : isInfo ? "neutral" : (severity ?? "critical");
-  const outcome = !anomalous
-    ? "would not alert"
-    : isInfo
-      ? "would be noted as info"
-      : `would alert as ${severity}`;
+  const { anomalous, reason, label, severity = "critical", stream, verdict } = explanation;
+  const tone = anomalous ? severity : "good";
+  const outcome = anomalous ? OUTCOMES[severity] : "would not alert";
   return el(
     `section.card.hero.${tone}`,
     el(
@@ -30,6 +31,7 @@ function verdictCard(explanation) {
       el("span.quiet", "in ", el("bdi", stream)),
     ),
     wholeRecord(explanation),
+    anomalous && verdict && el("p.quiet", verdict),
   );
 }
 
@@ -48,6 +50,7 @@ function evidence(explanation) {
           ? el("ul.watched", watched)
           : el("p.quiet", "No rate, value or id in such lines has a usual range yet."),
       ),
+      meaningCard(explanation),
       routineCard(explanation),
     ),
   );
@@ -82,9 +85,30 @@ export async function tryLineView({ backend, query, signal }) {
       fill(output, verdictCard(explanation), exists && answer.element, evidence(explanation));
     } catch (error) {
       if (turn !== newest) return;
+      if (error instanceof Undecided) return fill(output, question(error.streams));
       fill(output, el("p.problem", messageOf(error)));
       whenBack(error, signal, update);
     }
+  }
+
+  const streamField = new Fields(query, update).choice("Stream", "stream", streamChoices(streams));
+
+  /** @param {string[]} names */
+  function question(names) {
+    /** @param {string} name */
+    function choose(name) {
+      query.stream = name;
+      Object.assign(streamField.querySelector("select") ?? {}, { value: name });
+      update();
+    }
+    return card(
+      "Which stream would it come to?",
+      "The line itself does not say",
+      el(
+        "div.title",
+        names.map((name) => button(el("bdi", name), () => choose(name))),
+      ),
+    );
   }
 
   input.oninput = () => {
@@ -99,11 +123,7 @@ export async function tryLineView({ backend, query, signal }) {
       el("h1", "Try a line"),
       el("p.quiet", "Nothing is learned, stored or sent, unless you mark it."),
     ),
-    el(
-      "div.filters",
-      el("label.wide", el("span", "Line"), input),
-      new Fields(query, update).choice("Stream", "stream", streamChoices(streams)),
-    ),
+    el("div.filters", el("label.wide", el("span", "Line"), input), streamField),
     output,
   );
 }
