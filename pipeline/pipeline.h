@@ -74,8 +74,8 @@ class Pipeline {
   // Attaches a trained model to all its streams, or with null removes it. Call it after load().
   void set_classifier(std::unique_ptr<Classifier> classifier);
 
-  // Stream::explain(), by the stream that the text's key would send it to. A text without a key goes to the split
-  // stream that is named. If none is, and every record so far has had a key, the answer is undecided.
+  // Stream::explain(), by the stream that the text's key would send it to. A text without a key goes to the
+  // split stream that is named. If none is, and every record so far has had a key, the answer is undecided.
   Explanation explain(std::string_view text, std::string_view stream = "");
   // Only whether it would alert as a line, which is much quicker to give.
   bool would_alert(const Record& record);

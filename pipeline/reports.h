@@ -94,8 +94,8 @@ struct PatternReport {
 
 struct PatternQuery {
   std::optional<Time> new_since;
-  // A Search, in the pattern, its first and a recent record, and `known_lines`. It may also be a part of a line
-  // with other numbers and names.
+  // A Search, in the pattern, its first and a recent record, and `known_lines`. It may also be a part of a
+  // line with other numbers and names.
   std::string containing;
   std::map<std::string, std::string> known_lines;  // By their pattern's id.
   std::string id_prefix;
@@ -124,9 +124,11 @@ struct MarkedSubject {
 
 // How much of a line that sounds like trouble is normal. All zero stands for any amount.
 struct MarkedSize {
+  static constexpr Duration kStep = std::chrono::seconds(5);
+
   std::uint32_t steps = 0;  // Of an outbreak.
   double per_minute = 0;    // Of a surge.
-  Time running;             // The start of an outbreak that was going on, and is covered however long it lasts.
+  Time running;  // The start of an outbreak that was going on, and is covered however long it lasts.
 
   void fields(auto& field) {
     field(1, steps);
@@ -155,7 +157,7 @@ struct Traffic {
   std::uint64_t records = 0;
   std::uint64_t routine_records = 0;
   std::uint64_t last_day = 0;
-  double share = 0;  // Of the stream's records.
+  double share = 0;                   // Of the stream's records.
   std::vector<PatternReport> others;  // The commonest of those kinds that it does not name itself.
 };
 

@@ -28,8 +28,8 @@ class Stream {
 
   // Makes a mark, whose verdict and end are set, about the finding too, at the size that this has had.
   virtual void add_to(Mark& mark, const Finding& finding) = 0;
-  // Takes effect at once; "normal" also resolves the open incidents that it covers. One without an id gets one, and
-  // one with the id of an earlier mark replaces that.
+  // Takes effect at once; "normal" also resolves the open incidents that it covers. One without an id gets
+  // one, and one with the id of an earlier mark replaces that.
   virtual Mark add_mark(Mark mark) = 0;
   virtual bool remove_mark(std::string_view id) = 0;
   virtual std::vector<Mark> marks() const = 0;

@@ -241,7 +241,8 @@ std::vector<StoredIncident> IncidentTable::list(const Database& database, const 
 std::size_t IncidentTable::count(const Database& database, const IncidentQuery& query) {
   const Search search(query.text);
   std::size_t count = 0;
-  for_each_summary(database, [&](const Summary& summary, Place) { count += matches(summary, query, search) ? 1 : 0; });
+  for_each_summary(database,
+                   [&](const Summary& summary, Place) { count += matches(summary, query, search) ? 1 : 0; });
   return count;
 }
 

@@ -62,7 +62,8 @@ std::vector<const Mark*> Answers::made_on(const Incident& incident) const {
   for (const std::string& origin : std::set{incident.id, incident.episode_id()}) {
     for (auto [next, end] = by_origin_.equal_range(origin); next != end; ++next) {
       const auto& [mark, streams] = *next->second;
-      const bool is_on_episode = mark.episode == incident.episode_id() && std::ranges::count(streams, incident.stream) != 0;
+      const bool is_on_episode =
+          mark.episode == incident.episode_id() && std::ranges::count(streams, incident.stream) != 0;
       if (is_on_episode || mark.incident == incident.id) marks.push_back(&mark);
     }
   }
@@ -80,11 +81,14 @@ const Mark* Answers::verdict_on(const Incident& incident) const {
 void Answers::describe(std::span<const Incident* const> incidents, json::object& out) const {
   std::map<std::string_view, std::vector<const Mark*>> by_kind;
   for (const Incident* incident : incidents) {
-    for (const Mark* mark : made_on(*incident)) by_kind[mark->until ? "muted" : name_of(mark->verdict)].push_back(mark);
+    for (const Mark* mark : made_on(*incident))
+      by_kind[mark->until ? "muted" : name_of(mark->verdict)].push_back(mark);
   }
   json::array& answers = out["answers"].emplace_array();
   for (const auto& [kind, marks] : by_kind) {
-    const auto is_named = [&marks = marks](const Incident* incident) { return name_all_of(*incident, marks); };
+    const auto is_named = [&marks = marks](const Incident* incident) {
+      return name_all_of(*incident, marks);
+    };
     json::object answer{{"answer", kind}, {"whole", std::ranges::all_of(incidents, is_named)}};
     set_if_any(answer, "until", std::ranges::min(marks, {}, &Mark::until)->until);
     answers.emplace_back(std::move(answer));

@@ -31,8 +31,8 @@ class Answers {
   explicit Answers(const Engine& engine, const std::string& stream = "");
 
   std::vector<const WholeMark*> newest_first() const;
-  // The newest that was made on the incident or its episode, or null. A mute does not count, and `normal` only
-  // once such marks name every finding that is trouble.
+  // The newest that was made on the incident or its episode, or null. A mute does not count, and `normal`
+  // only once such marks name every finding that is trouble.
   const Mark* verdict_on(const Incident& incident) const;
 
   // Adds `answers` to the JSON of an incident, or of the episode of several.

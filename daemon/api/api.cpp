@@ -28,7 +28,10 @@ const std::vector<Route> kRoutes{
     {"GET", "/status", {}, get_status},
     {"POST", "/sink-tests", {"sink", "problem"}, note_sink_test},
     {"GET", "/activity", {"stream", "since", "until"}, get_activity},
-    {"GET", "/episodes", {"stream", "state", "severity", "since", "until", "q", "limit", "before"}, list_episodes},
+    {"GET",
+     "/episodes",
+     {"stream", "state", "severity", "since", "until", "q", "limit", "before"},
+     list_episodes},
     {"GET", "/episodes/*", {}, get_episode},
     {"GET", "/deploys", {}, list_deploys},
     {"POST", "/deploys", {"name", "stream", "at"}, add_deploy},
@@ -44,9 +47,15 @@ const std::vector<Route> kRoutes{
     {"GET", "/patterns", {"stream", "new_since", "q", "limit"}, list_patterns},
     {"GET", "/terms", {"stream", "limit"}, list_terms},
     {"GET", "/marks", {"stream"}, list_marks},
-    {"POST", "/marks", {"verdict", "episode", "incident", "findings", "text", "pattern", "stream", "dry_run"}, add_mark},
+    {"POST",
+     "/marks",
+     {"verdict", "episode", "incident", "findings", "text", "pattern", "stream", "dry_run"},
+     add_mark},
     {"DELETE", "/marks/*", {}, remove_mark},
-    {"POST", "/mute", {"stream", "duration", "episode", "incident", "findings", "text", "pattern", "dry_run"}, mute},
+    {"POST",
+     "/mute",
+     {"stream", "duration", "episode", "incident", "findings", "text", "pattern", "dry_run"},
+     mute},
     {"POST", "/backup", {}, make_snapshot},
     {"POST", "/reload"},
     {"POST", "/restore"},
@@ -98,7 +107,8 @@ http::Response json_response(const Answer& answer, int status) {
 
 http::Response error_response(const Error& error) {
   Answer answer{{"error", error.what()}};
-  if (!error.streams.empty()) answer["streams"] = boost::json::array(error.streams.begin(), error.streams.end());
+  if (!error.streams.empty())
+    answer["streams"] = boost::json::array(error.streams.begin(), error.streams.end());
   return json_response(answer, static_cast<int>(error.code));
 }
 

@@ -19,7 +19,8 @@ constexpr Duration kClockSkew = std::chrono::minutes(1);
 
 void require_stored(bool is_stored) {
   if (!is_stored)
-    throw Error(Code::unavailable, "the state cannot be written at the moment; the change is stored once it can be");
+    throw Error(Code::unavailable,
+                "the state cannot be written at the moment; the change is stored once it can be");
 }
 
 }  // namespace
@@ -40,7 +41,8 @@ Answer add_deploy(const Engine& engine, const Parameters& parameters) {
 Answer remove_deploy(const Engine& engine, const Parameters& parameters) {
   const std::vector<Deploy> deploys = engine.deploys();
   const auto deploy = std::ranges::find(deploys, parameters.id(), &Deploy::id);
-  if (deploy == deploys.end()) throw Error(Code::not_found, fmt::format("there is no deploy {:?}", parameters.id()));
+  if (deploy == deploys.end())
+    throw Error(Code::not_found, fmt::format("there is no deploy {:?}", parameters.id()));
   require_writable(engine);
   require_stored(engine.remove_deploy(*deploy));
   return {{"deploy", to_json(*deploy)}};

@@ -12,7 +12,8 @@ namespace json = boost::json;
 Episode latest_story(const std::vector<const Incident*>& incidents) {
   const Incident& latest = *std::ranges::max(incidents, {}, [](const Incident* incident) {
     const Episode& story = incident->episode;
-    return std::tuple(story.resolved, story.severity, story.streams.size(), incident->last_seen);
+    return std::tuple(story.resolved, story.severity, story.cause_rank, story.streams.size(),
+                      incident->last_seen);
   });
   if (!latest.episode.headline.empty()) return latest.episode;
   return {.id = latest.episode_id(),

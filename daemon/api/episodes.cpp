@@ -16,15 +16,16 @@ namespace json = boost::json;
 
 // Deploys may have been marked or removed since the episode was last told. Its own sentence stands only where
 // the log's times, being in another zone, lead to no deploy, and the one that it names is still there.
-std::string with_deploy(const std::string& why, const std::string& sentence, const std::vector<Deploy>& deploys) {
+std::string with_deploy(const std::string& why, const std::string& sentence,
+                        const std::vector<Deploy>& deploys) {
   const auto is_named = [&](const Deploy& deploy) { return why.ends_with("deploy of " + deploy.name + '.'); };
   if (sentence.empty() && std::ranges::any_of(deploys, is_named)) return why;
   const std::string own = why.substr(0, why.find(kDeploySentence));
   return own.empty() && !sentence.empty() ? sentence.substr(1) : own + sentence;
 }
 
-json::object stored_episode_json(const std::vector<StoredIncident>& members, const std::vector<Deploy>& deploys,
-                                 const Answers& answers) {
+json::object stored_episode_json(const std::vector<StoredIncident>& members,
+                                 const std::vector<Deploy>& deploys, const Answers& answers) {
   std::vector<const Incident*> incidents;
   std::vector<std::string> streams;
   Time began = Time::max();
@@ -43,7 +44,8 @@ json::object stored_episode_json(const std::vector<StoredIncident>& members, con
   json::array& near = out["deploys"].emplace_array();
   for (const Deploy& deploy : deploys) {
     const auto concerns = [&](const std::string& stream) { return deploy.concerns(stream); };
-    if (deploy.time >= began - Deploy::kAftermath && deploy.time <= last_seen && std::ranges::any_of(streams, concerns))
+    if (deploy.time >= began - Deploy::kAftermath && deploy.time <= last_seen &&
+        std::ranges::any_of(streams, concerns))
       near.emplace_back(to_json(deploy));
   }
   return out;
@@ -60,8 +62,11 @@ json::array hits_in(const std::vector<StoredIncident>& members, const Search& se
         const std::uint64_t left = missing & search.missing_from(fold_case(searched_text(finding)));
         if (std::popcount(left) >= std::popcount(fewest)) continue;
         fewest = left;
-        best = {{"incident", stored.incident.id}, {"stream", stored.incident.stream}, {"subject", finding.subject},
-                {"title", finding.title}, {"text", finding.text}};
+        best = {{"incident", stored.incident.id},
+                {"stream", stored.incident.stream},
+                {"subject", finding.subject},
+                {"title", finding.title},
+                {"text", finding.text}};
       }
     }
     if (best.empty()) break;

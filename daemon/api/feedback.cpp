@@ -42,7 +42,8 @@ Answer carry_out(const Engine& engine, const Parameters& parameters, const Mark&
     });
     whole.add(request.mark, request.stream);
   }
-  if (whole.streams.empty()) throw Error(Code::not_found, "none of those findings is in a stream that is watched here");
+  if (whole.streams.empty())
+    throw Error(Code::not_found, "none of those findings is in a stream that is watched here");
   if (!dry_run) make_durable(engine, {whole.streams.begin(), whole.streams.end()});
   if (!dry_run && blank.until) out["ended"] = std::move(ended);
   out["dry_run"] = dry_run;
@@ -74,7 +75,8 @@ Answer remove_mark(const Engine& engine, const Parameters& parameters) {
       if (mark.id == parameters.id() && stream.remove_mark(mark.id)) whole.add(mark, stream.name());
     }
   });
-  if (whole.streams.empty()) throw Error(Code::not_found, fmt::format("there is no mark {:?}", parameters.id()));
+  if (whole.streams.empty())
+    throw Error(Code::not_found, fmt::format("there is no mark {:?}", parameters.id()));
   make_durable(engine, {whole.streams.begin(), whole.streams.end()});
   return {{"mark", whole.to_json()}};
 }

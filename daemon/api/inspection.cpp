@@ -85,7 +85,8 @@ Answer list_patterns(const Engine& engine, const Parameters& parameters) {
         notes.emplace_back(note_on_clock(stream.name(), ahead, own.new_since != query.new_since));
     }
     for (PatternReport& pattern : stream.patterns(own)) {
-      if (auto mark = stream.mark_in_force({.text = pattern.example})) in_force[{stream.name(), pattern.id}] = *std::move(mark);
+      if (auto mark = stream.mark_in_force({.text = pattern.example}))
+        in_force[{stream.name(), pattern.id}] = *std::move(mark);
       found.emplace_back(stream.name(), std::move(pattern));
     }
     keep_first(found, query.limit, [](const auto& a, const auto& b) {

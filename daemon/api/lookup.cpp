@@ -75,9 +75,10 @@ Explanation explain_text(const Engine& engine, const Parameters& parameters) {
     worker->call([&](Pipeline& pipeline) { explanation = pipeline.explain(text, name); });
   if (explanation.undecided.empty()) return explanation;
   std::ranges::sort(explanation.undecided);
-  throw Error(Code::bad_request,
-              "the line does not say which stream it would come to, so name one; " + offer(explanation.undecided),
-              explanation.undecided);
+  throw Error(
+      Code::bad_request,
+      "the line does not say which stream it would come to, so name one; " + offer(explanation.undecided),
+      explanation.undecided);
 }
 
 void require_writable(const Engine& engine) {
@@ -138,7 +139,8 @@ Members members_of(const Engine& engine, const std::vector<std::string>& episode
 
 std::vector<StoredIncident> episode_by_id(const Engine& engine, const std::string& id_or_prefix) {
   Members members = members_of(engine, {id_or_prefix});
-  if (members.empty()) members = members_of(engine, {incident_by_id(engine, id_or_prefix).incident.episode_id()});
+  if (members.empty())
+    members = members_of(engine, {incident_by_id(engine, id_or_prefix).incident.episode_id()});
   if (members.empty()) throw Error(Code::not_found, "that incident has severity info, and is in no episode");
   return std::move(members.begin()->second);
 }

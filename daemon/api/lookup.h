@@ -22,8 +22,8 @@ void use_stream(const Engine& engine, const std::string& name, const StreamUse& 
 // That stream and those split from it; with an empty name, all streams.
 void use_streams(const Engine& engine, const std::string& name, const StreamUse& use);
 
-// What the chosen stream, or the one that it would send the text on to by its key, says of `text`. It asks for
-// a stream if the text does not tell.
+// What the chosen stream, or the one that it would send the text on to by its key, says of `text`. It asks
+// for a stream if the text does not tell.
 Explanation explain_text(const Engine& engine, const Parameters& parameters);
 
 // Call the first before a change and the second after it, with the streams that it changed.

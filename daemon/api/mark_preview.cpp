@@ -27,7 +27,8 @@ const std::string& shown_text(const Finding& finding) {
   return finding.kind == Kind::unusual ? finding.text : finding.title;
 }
 
-json::array covered_incidents(Stream& stream, const Mark& mark, const std::vector<StoredIncident>& past, const Answers& answers) {
+json::array covered_incidents(Stream& stream, const Mark& mark, const std::vector<StoredIncident>& past,
+                              const Answers& answers) {
   std::vector<const Finding*> findings;
   for (const StoredIncident& stored : past) {
     for (const Finding& finding : stored.incident.findings) findings.push_back(&finding);
@@ -93,7 +94,8 @@ void describe_standing(Stream& stream, const MarkRequest& request, Answer& out) 
     if (finding.kind == Kind::unusual) set_if_any(out, "always", stream.always_rule(finding.text));
     const std::optional<Mark> mark = stream.mark_in_force(finding);
     json::array& in_force = out["in_force"].as_array();
-    if (mark && std::ranges::none_of(in_force, [&](const json::value& known) { return text_at(known, "id") == mark->id; }))
+    if (mark && std::ranges::none_of(
+                    in_force, [&](const json::value& known) { return text_at(known, "id") == mark->id; }))
       in_force.emplace_back(to_json(*mark, stream.name()));
   }
 }
@@ -121,7 +123,8 @@ std::vector<std::string> overlap(Stream& stream, const Mark& mark, const Mark& e
 
 Answer preview_of(const Engine& engine, std::span<const MarkRequest> requests) {
   Answer out;
-  for (const char* list : {"in_force", "covered", "conflicts", "other_lines", "left_out"}) out[list].emplace_array();
+  for (const char* list : {"in_force", "covered", "conflicts", "other_lines", "left_out"})
+    out[list].emplace_array();
   const Answers answers(engine);
   Traffic all;
   for (const MarkRequest& request : requests) {
@@ -144,12 +147,15 @@ Answer preview_of(const Engine& engine, std::span<const MarkRequest> requests) {
            .last_day = all.last_day + traffic.last_day,
            .share = std::max(all.share, traffic.share)};
     for (const PatternReport& other : traffic.others)
-      out["other_lines"].as_array().push_back({{"stream", request.stream}, {"text", other.example}, {"count", other.count}});
+      out["other_lines"].as_array().push_back(
+          {{"stream", request.stream}, {"text", other.example}, {"count", other.count}});
     for (const Finding& finding : request.left_out)
       out["left_out"].as_array().push_back({{"subject", finding.subject}, {"text", shown_text(finding)}});
   }
-  out["traffic"] = {{"patterns", all.patterns}, {"records", all.records}, {"last_day", all.last_day}, {"share", all.share}};
-  set_if_any(out, "warning", warning_for(requests.front().mark.verdict, out["conflicts"].as_array().size(), all));
+  out["traffic"] = {
+      {"patterns", all.patterns}, {"records", all.records}, {"last_day", all.last_day}, {"share", all.share}};
+  set_if_any(out, "warning",
+             warning_for(requests.front().mark.verdict, out["conflicts"].as_array().size(), all));
   return out;
 }
 

@@ -45,7 +45,8 @@ std::set<std::string> named_subjects(const std::vector<StoredIncident>& incident
     const auto is_meant = [&](auto subject) { return subject != all.end() && subject->starts_with(id); };
     const auto found = all.lower_bound(id);
     if (!is_meant(found))
-      throw Error(Code::not_found, fmt::format("incident {} shows no finding {:?}", incidents.front().incident.id, id));
+      throw Error(Code::not_found,
+                  fmt::format("incident {} shows no finding {:?}", incidents.front().incident.id, id));
     if (is_meant(std::next(found)))
       throw Error(Code::bad_request, fmt::format("several findings start with {}; give more digits", id));
     named.insert(*found);
@@ -55,7 +56,8 @@ std::set<std::string> named_subjects(const std::vector<StoredIncident>& incident
 
 // Whether the finding came after the first alert, and so lately that whoever answers may not have seen it.
 // The effects of an outage keep coming, so an episode leaves out only a line that has made it one.
-bool is_unseen(const Finding& finding, const std::vector<StoredIncident>& incidents, bool is_episode, Time now) {
+bool is_unseen(const Finding& finding, const std::vector<StoredIncident>& incidents, bool is_episode,
+               Time now) {
   bool has_earlier = false;
   bool was_outage = false;
   for (const StoredIncident& stored : incidents) {
@@ -65,29 +67,34 @@ bool is_unseen(const Finding& finding, const std::vector<StoredIncident>& incide
       was_outage = was_outage || other.severity == Severity::critical;
     }
   }
-  const bool is_news = is_episode ? finding.kind == Kind::unusual && finding.severity == Severity::critical && !was_outage
-                                  : finding.severity != Severity::info;
+  const bool is_news =
+      is_episode ? finding.kind == Kind::unusual && finding.severity == Severity::critical && !was_outage
+                 : finding.severity != Severity::info;
   return has_earlier && is_news && now - finding.raised < kUnseen;
 }
 
 std::vector<MarkRequest> read_findings(const Engine& engine, const Parameters& parameters, Mark blank) {
   const bool is_episode = !parameters.text("episode").empty();
-  const std::vector<StoredIncident> incidents = is_episode ? episode_by_id(engine, parameters.text("episode"))
-                                                           : std::vector{incident_by_id(engine, parameters.text("incident"))};
+  const std::vector<StoredIncident> incidents =
+      is_episode ? episode_by_id(engine, parameters.text("episode"))
+                 : std::vector{incident_by_id(engine, parameters.text("incident"))};
   const Incident& first = incidents.front().incident;
   (is_episode ? blank.episode : blank.incident) = is_episode ? first.episode_id() : first.id;
   const std::string list = parameters.text("findings");
-  const std::set<std::string> named = list.empty() ? std::set<std::string>() : named_subjects(incidents, list);
+  const std::set<std::string> named =
+      list.empty() ? std::set<std::string>() : named_subjects(incidents, list);
   // A stream may have left the configuration, or have moved to another instance.
   std::map<std::string, Time> times;
-  use_streams(engine, is_episode ? "" : first.stream, [&](Stream& stream) { times[stream.name()] = stream.status().now; });
+  use_streams(engine, is_episode ? "" : first.stream,
+              [&](Stream& stream) { times[stream.name()] = stream.status().now; });
 
   std::vector<MarkRequest> requests;
   for (const StoredIncident& stored : incidents) {
     const Incident& incident = stored.incident;
     if (!times.contains(incident.stream)) continue;
     auto request = std::ranges::find(requests, incident.stream, &MarkRequest::stream);
-    if (request == requests.end()) request = requests.insert(request, {.stream = incident.stream, .mark = blank});
+    if (request == requests.end())
+      request = requests.insert(request, {.stream = incident.stream, .mark = blank});
     for (const Finding& finding : incident.findings) {
       const bool is_bystander = is_episode && finding.kind == Kind::unusual && !is_trouble(finding, incident);
       if (named.empty() ? is_bystander : !named.contains(finding.subject)) continue;
@@ -133,7 +140,8 @@ void read_line(const Engine& engine, const Parameters& parameters, MarkRequest& 
   request.stream = explanation.stream;
   // Whoever answers a slow request means how slow it was, and not every request like it.
   if (!request.mark.until) request.findings = explanation.odd_values;
-  (request.findings.empty() ? request.findings.emplace_back() : request.line.emplace()).text = explanation.text;
+  (request.findings.empty() ? request.findings.emplace_back() : request.line.emplace()).text =
+      explanation.text;
 }
 
 }  // namespace
@@ -142,7 +150,8 @@ bool names_something_to_mark(const Parameters& parameters) {
   return count_named(parameters) > 0 || !parameters.text("findings").empty();
 }
 
-std::vector<MarkRequest> read_mark_request(const Engine& engine, const Parameters& parameters, const Mark& blank) {
+std::vector<MarkRequest> read_mark_request(const Engine& engine, const Parameters& parameters,
+                                           const Mark& blank) {
   const bool has_findings = !parameters.text("incident").empty() || !parameters.text("episode").empty();
   if (!has_findings && !parameters.text("findings").empty())
     throw Error(Code::bad_request, "findings: name their incident too");

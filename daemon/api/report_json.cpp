@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <boost/json/parse.hpp>
 
 #include "pipeline/incidents/incident_json.h"
@@ -41,20 +42,51 @@ ExplainedTerm explained_term_from_json(const json::value& in) {
   return term;
 }
 
+json::object meaning_json(const MeaningEvidence& meaning) {
+  json::array terms;
+  for (const TermContribution& term : meaning.terms)
+    terms.push_back({{"term", term.term}, {"contribution", term.contribution}});
+  return {{"sense", meaning.sense},
+          {"score", meaning.score},
+          {"bias", meaning.bias},
+          {"terms", terms},
+          {"rest", meaning.rest}};
+}
+
+MeaningEvidence meaning_from_json(const json::value& in) {
+  MeaningEvidence meaning{
+      text_at(in, "sense"), number_at(in, "score"), number_at(in, "bias"), {}, number_at(in, "rest")};
+  for (const json::value& term : in.at("terms").as_array())
+    meaning.terms.push_back({text_at(term, "term"), number_at(term, "contribution")});
+  return meaning;
+}
+
+// How long its lines may go on, if there is a limit.
+std::string reach_of(const Mark& mark) {
+  const bool is_limited = std::ranges::any_of(mark.sizes, &MarkedSize::steps);
+  if (!is_limited) return "";
+  if (mark.sizes.size() > 1) return ", unless there are many more of them";
+  return fmt::format(", unless they go on for more than {}{}",
+                     format_duration(mark.sizes.front().steps * MarkedSize::kStep),
+                     mark.sizes.front().running != Time{} ? " another time" : "");
+}
+
 std::string effect_of(const Mark& mark) {
   const bool is_normal = mark.verdict == Verdict::normal;
   if (!mark.episode.empty()) {
-    return mark.until ? "The findings of this episode are muted. Anything else still alerts."
-           : is_normal ? "The findings of this episode stop alerting. Anything else, or much more of the same, still does."
+    return mark.until  ? "The findings of this episode are muted. Anything else still alerts."
+           : is_normal ? "The findings of this episode stop alerting. Anything else, or much more of the "
+                         "same, still does."
                        : "The findings of this episode alert as critical.";
   }
   std::vector<std::string> sentences;
   if (const std::size_t count = mark.texts.size(); count > 0) {
-    sentences.push_back(
-        fmt::format("{} {}.", count == 1 ? "Lines like this" : fmt::format("Lines of these {} kinds", count),
-                    mark.until  ? "are muted"
-                    : is_normal ? "stop alerting"
-                                : "always alert"));
+    sentences.push_back(fmt::format(
+        "{} {}{}.", count == 1 ? "Lines like this" : fmt::format("Lines of these {} kinds", count),
+        mark.until  ? "are muted"
+        : is_normal ? "stop alerting"
+                    : "always alert",
+        reach_of(mark)));
   }
   for (const MarkedSubject& subject : mark.subjects) {
     const char* noun = mark.incident.empty() ? "This value" : "This finding";
@@ -86,7 +118,9 @@ std::string text_at(const json::value& object, std::string_view key) {
   return text != nullptr ? std::string(text->as_string()) : "";
 }
 
-json::object to_json(const Incident& incident) { return json::parse(oddline::to_json(incident)).as_object(); }
+json::object to_json(const Incident& incident) {
+  return json::parse(oddline::to_json(incident, SIZE_MAX)).as_object();
+}
 
 json::object to_json(const Deploy& deploy) {
   json::object out{{"id", deploy.id()}, {"time", format_time(deploy.time)}};
@@ -116,6 +150,8 @@ json::object to_json(const Explanation& explanation) {
   out["stream"] = explanation.stream;
   out["watched"] = json::array(explanation.watched.begin(), explanation.watched.end());
   set_if_any(out, "severity", explanation.severity);
+  set_if_any(out, "verdict", explanation.verdict);
+  if (!explanation.meaning.sense.empty()) out["meaning"] = meaning_json(explanation.meaning);
   set_if_any(out, "level", explanation.level);
   set_if_any(out, "label", explanation.label);
   set_if_any(out, "nearest_routine", explanation.nearest_routine);
@@ -137,6 +173,9 @@ Explanation explanation_from_json(const json::value& object) {
                           .reason = text_at(object, "reason"),
                           .nearest_routine = text_at(object, "nearest_routine"),
                           .stream = text_at(object, "stream")};
+  explanation.verdict = text_at(object, "verdict");
+  if (const json::value* meaning = object.as_object().if_contains("meaning"))
+    explanation.meaning = meaning_from_json(*meaning);
   for (const json::value& sentence : object.at("watched").as_array())
     explanation.watched.emplace_back(sentence.as_string());
   for (const json::value& term : object.at("terms").as_array()) {

@@ -181,7 +181,8 @@ void add_inspection(CLI::App& app, Action& action) {
 void add_feedback(CLI::App& app, Action& action) {
   QuestionCommand(app, action, "mark",
                   "Answer an episode, an incident or a line with normal or anomaly; list or undo marks", mark)
-      .argument("WHAT", "An episode's or an incident's id, a quoted log line, - for standard input, list, or undo")
+      .argument("WHAT",
+                "An episode's or an incident's id, a quoted log line, - for standard input, list, or undo")
       .option("VERDICT", "verdict", "", "normal or anomaly; after undo, the mark's id")
       .flag("--line", "line", "Take WHAT as a log line, even if it is a single word")
       .flag("--incident", "is_incident", "Take WHAT as one incident, even if its episode has the same id")
@@ -196,7 +197,8 @@ void add_feedback(CLI::App& app, Action& action) {
           "  oddline mark 'replica lag is 40 s' anomaly --stream db\n"
           "  oddline mark list\n"
           "  oddline mark undo 7be1a0c45d9f3e22");
-  QuestionCommand(app, action, "mute", "Quiet an episode, a finding, a kind of line or whole streams for a while", mute)
+  QuestionCommand(app, action, "mute",
+                  "Quiet an episode, a finding, a kind of line or whole streams for a while", mute)
       .argument("DURATION", "Such as 30m or 2h; off ends the mute")
       .option("--episode", "episode", "ID", "Only this episode's findings")
       .option("--incident", "incident", "ID", "Only this incident's findings")

@@ -44,7 +44,8 @@ void show_episodes(const Question& question) {
   if (!question.subject.empty()) return show_episode(question);
   auto answer = DaemonClient(question.daemon).call("GET", "/episodes", question.parameters);
   if (print_if_json(question, answer)) return;
-  for (boost::json::value& episode : answer.at("episodes").as_array()) episode.at("state") = state_of(episode);
+  for (boost::json::value& episode : answer.at("episodes").as_array())
+    episode.at("state") = state_of(episode);
   if (answer.at("episodes").as_array().empty()) {
     fmt::print("No episode matches.\n");
   } else {
@@ -64,7 +65,8 @@ void mark_deploy(const Question& question) {
   http::Fields parameters = question.parameters;
   if (const std::string id = parameters.extract("remove").mapped(); !id.empty()) {
     const auto answer = daemon.call("DELETE", "/deploys/" + id);
-    if (!print_if_json(question, answer)) fmt::print("Removed the deploy {}\n", deploy_text(answer.at("deploy")));
+    if (!print_if_json(question, answer))
+      fmt::print("Removed the deploy {}\n", deploy_text(answer.at("deploy")));
     return;
   }
   if (parameters["list"].empty()) {
@@ -79,7 +81,8 @@ void mark_deploy(const Question& question) {
   const auto answer = daemon.call("GET", "/deploys");
   if (print_if_json(question, answer)) return;
   if (answer.at("deploys").as_array().empty()) return fmt::print("No deploy has been marked.\n");
-  print_table({{"ID", "id"}, {"TIME", "time", time}, {"STREAM", "stream"}, {"NAME", "name"}}, answer.at("deploys"));
+  print_table({{"ID", "id"}, {"TIME", "time", time}, {"STREAM", "stream"}, {"NAME", "name"}},
+              answer.at("deploys"));
 }
 
 }  // namespace oddline

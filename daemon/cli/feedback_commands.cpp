@@ -131,8 +131,8 @@ void mark(const Question& question) {
   // A single word is no line unless the user says so: it is more likely a mistyped id.
   const bool is_line = !parameters.extract("line").mapped().empty() || subject == "-" ||
                        subject.find_first_of(" \t{") != std::string::npos;
-  const bool is_part = !parameters.extract("is_incident").mapped().empty() || !parameters["findings"].empty() ||
-                       parameters["verdict"] != "normal";
+  const bool is_part = !parameters.extract("is_incident").mapped().empty() ||
+                       !parameters["findings"].empty() || parameters["verdict"] != "normal";
   if (!parameters.extract("is_pattern").mapped().empty()) {
     parameters["pattern"] = subject;
   } else if (is_line) {
@@ -142,7 +142,8 @@ void mark(const Question& question) {
   } else if (subject == "undo") {
     return undo_mark(question);
   } else {
-    parameters[!is_part && names_episode(DaemonClient(question.daemon), subject) ? "episode" : "incident"] = subject;
+    parameters[!is_part && names_episode(DaemonClient(question.daemon), subject) ? "episode" : "incident"] =
+        subject;
   }
   const auto answer = DaemonClient(question.daemon).call("POST", "/marks", parameters);
   if (!print_if_json(question, answer)) print_outcome(answer);

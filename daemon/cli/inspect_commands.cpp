@@ -3,13 +3,13 @@
 #include <boost/json/serialize.hpp>
 #include <charconv>
 
-#include "pipeline/incidents/began.h"
 #include "daemon/api/report_json.h"
 #include "daemon/cli/answer_output.h"
 #include "daemon/cli/csv.h"
 #include "daemon/cli/daemon_client.h"
 #include "daemon/cli/model_queries.h"
 #include "daemon/cli/render.h"
+#include "pipeline/incidents/began.h"
 #include "pipeline/incidents/incident_json.h"
 #include "pipeline/text/printable.h"
 

@@ -61,12 +61,15 @@ std::string highlighted(const std::string& text, const auto& terms, bool colour)
   return out;
 }
 
+std::string strongest(const std::vector<TermContribution>& terms) {
+  std::string text;
+  for (std::size_t i = 0; i < std::min(terms.size(), kTermsPerFinding); ++i)
+    text += fmt::format("{}{} {:+.1f}", i == 0 ? "" : ", ", printable(terms[i].term), terms[i].contribution);
+  return text;
+}
+
 std::string render(const Finding& finding, bool colour) {
-  std::string terms;
-  for (std::size_t i = 0; i < std::min(finding.terms.size(), kTermsPerFinding); ++i) {
-    terms += fmt::format("{}{} {:+.1f}", i == 0 ? "" : ", ", printable(finding.terms[i].term),
-                         finding.terms[i].contribution);
-  }
+  const std::string terms = strongest(finding.terms);
   const std::string times = finding.count > 1 ? fmt::format(", {} records", finding.count) : "";
   const std::string label = finding.label.empty() ? "" : ", class " + printable(finding.label);
   const std::string place = fmt::format("  {}:{}: {}{}{}", printable(finding.origin), finding.line,
@@ -140,6 +143,9 @@ std::string render(const Explanation& explanation, bool colour) {
          routine_line(explanation.nearest_routine, colour);
   if (!explanation.stream.empty()) out += "    stream: " + printable(explanation.stream) + '\n';
   if (!explanation.severity.empty()) out += "    severity: " + explanation.severity + '\n';
+  if (!explanation.verdict.empty()) out += "    verdict: " + printable(explanation.verdict) + '\n';
+  if (const MeaningEvidence& meaning = explanation.meaning; !meaning.sense.empty())
+    out += fmt::format("    meaning: {} ({})\n", printable(meaning.sense), strongest(meaning.terms));
   if (!explanation.label.empty()) out += "    class: " + printable(explanation.label) + '\n';
   for (const std::string& sentence : explanation.watched) out += "    watched: " + printable(sentence) + '\n';
   out += fmt::format("\n{:>12} {:>10} {:>6} {:>6} {:>8} {:>6} {:>8}  TERM\n", "CONTRIBUTION", "FREQUENCY",

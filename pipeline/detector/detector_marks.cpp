@@ -18,7 +18,9 @@ bool may_cover(const MarkRule& rule, const Pattern& pattern) {
 
 }  // namespace
 
-void Detector::add_to(Mark& mark, const Finding& finding) { add_finding(mark, finding); }
+void Detector::add_to(Mark& mark, const Finding& finding) {
+  add_finding(mark, finding, scene_.model, scene_.clock.now());
+}
 
 Mark Detector::add_mark(Mark mark) {
   Mark added = scene_.marks.add(std::move(mark));

@@ -16,22 +16,27 @@ namespace {
 
 // A record whose stream is not known may be the gravest of all.
 auto gravity_of(const Explanation& said) {
-  return std::tuple(!said.undecided.empty(), said.anomalous, said.anomalous && said.severity == name_of(Severity::critical),
-                    said.anomalous && said.severity == name_of(Severity::warning), said.anomalous ? said.score : 0);
+  return std::tuple(
+      !said.undecided.empty(), said.anomalous, said.anomalous && said.severity == name_of(Severity::critical),
+      said.anomalous && said.severity == name_of(Severity::warning), said.anomalous ? said.score : 0);
 }
 
 // The line by which the query finds the pattern, if it does. `masked` is its text as a pattern would have it.
 std::optional<std::string> line_found(const Pattern& pattern, const PatternQuery& query, const Search& search,
                                       const std::string& masked) {
   const PatternText& text = pattern.text;
-  const auto has = [&](const std::string& line) { return search.matches(fold_case(text.masked + '\n' + line)); };
+  const auto has = [&](const std::string& line) {
+    return search.matches(fold_case(text.masked + '\n' + line));
+  };
   if (search.empty() || has(text.example)) return text.example;
   // A secret is not to be found by guessing at it.
-  if (has(pattern.sample) && has(excerpt(pattern.sample, kContextBytes))) return excerpt(pattern.sample, kContextBytes);
+  if (has(pattern.sample) && has(excerpt(pattern.sample, kContextBytes)))
+    return excerpt(pattern.sample, kContextBytes);
   const auto known = query.known_lines.find(format_id(pattern.id));
   if (known != query.known_lines.end() && has(known->second)) return known->second;
   const bool is_phrase = masked.find(' ') != std::string::npos;
-  return is_phrase && text.masked.find(masked) != std::string::npos ? std::optional(text.example) : std::nullopt;
+  return is_phrase && text.masked.find(masked) != std::string::npos ? std::optional(text.example)
+                                                                    : std::nullopt;
 }
 
 }  // namespace

@@ -16,7 +16,8 @@ std::string deploy_sentence(std::span<const Deploy> deploys, std::span<const std
   for (const Deploy& deploy : deploys) {
     if (deploy.time > (nearest != nullptr ? began : last_seen)) break;
     const auto concerns = [&](const std::string& stream) { return deploy.concerns(stream); };
-    if (deploy.time >= began - Deploy::kAftermath && std::ranges::any_of(streams, concerns)) nearest = &deploy;
+    if (deploy.time >= began - Deploy::kAftermath && std::ranges::any_of(streams, concerns))
+      nearest = &deploy;
   }
   if (nearest == nullptr) return "";
   return fmt::format("{}{} {} {}.", kDeploySentence, format_duration(abs(began - nearest->time)),

@@ -31,8 +31,8 @@ struct Deploy {
 // How deploy_sentence() starts.
 inline constexpr std::string_view kDeploySentence = " It began ";
 
-// A sentence on the last deploy before an episode, or else the first during it: a rollout may be marked when it
-// is through. Empty if there is none. `deploys` are oldest first.
+// A sentence on the last deploy before an episode, or else the first during it: a rollout may be marked when
+// it is through. Empty if there is none. `deploys` are oldest first.
 std::string deploy_sentence(std::span<const Deploy> deploys, std::span<const std::string> streams, Time began,
                             Time last_seen);
 

@@ -1,7 +1,5 @@
 #include "pipeline/incidents/episodes.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <ranges>
 #include <utility>
@@ -111,22 +109,14 @@ void Episodes::retell(Open& episode) const {
   }
 }
 
-// A sentence on the last deploy before the episode, or else the first during it: a rollout may be marked when
-// it is through.
 std::string Episodes::deploy_before(const Open& episode) const {
-  const Time began = onset_of(episode.symptoms);
   const Time active = std::ranges::max(episode.symptoms | std::views::transform(&Symptom::active));
-  const Deploy* nearest = nullptr;
-  for (const Deploy& deploy : deploys_) {
-    if (deploy.time > (nearest != nullptr ? began : active)) break;
-    const auto concerns = [&](const std::string& stream) { return deploy.concerns(stream); };
-    if (deploy.time >= began - Deploy::kAftermath && std::ranges::any_of(episode.summary.streams, concerns))
-      nearest = &deploy;
-  }
-  if (nearest == nullptr) return "";
-  return fmt::format(" It began {} {} {}.", format_duration(abs(began - nearest->time)),
-                     nearest->time <= began ? "after" : "before",
-                     nearest->name.empty() ? "a deploy" : "the deploy of " + nearest->name);
+  return deploy_sentence(deploys_, episode.summary.streams, onset_of(episode.symptoms), active);
+}
+
+void Episodes::remove_deploy(const Deploy& deploy) {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(deploys_, [&](const Deploy& other) { return other.id() == deploy.id(); });
 }
 
 std::optional<Deploy> Episodes::add_deploy(const Deploy& deploy) {

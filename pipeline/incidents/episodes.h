@@ -45,6 +45,7 @@ class Episodes {
   // The episodes that follow a deploy name it. It replaces one of the same time and stream. Beyond a limit,
   // the oldest is dropped and returned.
   std::optional<Deploy> add_deploy(const Deploy& deploy);
+  void remove_deploy(const Deploy& deploy);
   std::vector<Deploy> deploys();  // Oldest first.
 
   // What else the streams know of each other.

@@ -19,12 +19,11 @@
 namespace oddline {
 namespace {
 
-constexpr std::size_t kMostShownFindings = 10;
 constexpr std::size_t kUsualFindingBytes = 3072;
 
 class AlertWriter {
  public:
-  std::string write(const Incident& incident) {
+  std::string write(const Incident& incident, std::size_t most_findings) {
     json_.reserve(kUsualFindingBytes * incident.findings.size());
     open('{');
     member("id", incident.id);
@@ -35,7 +34,7 @@ class AlertWriter {
     member("opened", incident.opened);
     member("last_seen", incident.last_seen);
     member("count", incident.count);
-    const std::size_t shown = std::min(incident.findings.size(), kMostShownFindings);
+    const std::size_t shown = std::min(incident.findings.size(), most_findings);
     member("omitted", incident.omitted + incident.findings.size() - shown);
     member("episode", incident.episode_id());
     if (!incident.episode.id.empty()) member("episode_summary", incident.episode);
@@ -371,7 +370,9 @@ Finding finding_of(Element in, Severity of_incident) {
 
 }  // namespace
 
-std::string to_json(const Incident& incident) { return AlertWriter().write(incident); }
+std::string to_json(const Incident& incident, std::size_t most_findings) {
+  return AlertWriter().write(incident, most_findings);
+}
 
 std::string to_json(const Incident& incident, const Finding& finding) {
   return AlertWriter().write(incident, finding);

@@ -9,7 +9,8 @@ namespace oddline {
 
 // An incident as an alert: one JSON object with the leading finding's members at the top, and the rest under
 // "others". Sinks, `scan --json` and the API all use this one form.
-std::string to_json(const Incident& incident);
+inline constexpr std::size_t kFindingsOfAlert = 10;  // Further ones count as omitted.
+std::string to_json(const Incident& incident, std::size_t most_findings = kFindingsOfAlert);
 
 // One finding as a row of `scan --findings`: its own members, with its kind and severity, and where it
 // belongs.

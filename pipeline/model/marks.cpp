@@ -19,6 +19,10 @@ constexpr double kAnomalyWeight = 20;
 constexpr double kNormalWeight = -2;
 // "Normal" on a rate or a value covers up to this many times what was seen, so a far worse one still alerts.
 constexpr double kLeeway = 3;
+// On a line it covers an outbreak of at least this many steps, since whoever saw one record has not meant
+// only one.
+constexpr std::uint32_t kLeastSteps = 6;
+constexpr double kStepsPerMinute = std::chrono::minutes(1) / MarkedSize::kStep;
 
 struct StoredMark {
   Mark& mark;
@@ -50,7 +54,54 @@ std::vector<const Token*> distinct_words_of(const Draft& draft) {
   return words;
 }
 
+// Whether the word stands where a line says what has failed: "connection to redis refused".
+bool names_what_failed(const std::vector<Token>& tokens, const Token& word) {
+  constexpr std::ptrdiff_t kNear = 2;
+  bool has_failure = false;
+  bool is_object = false;
+  for (const Token& other : tokens) {
+    const bool is_failure = other.failure && !other.is_header();
+    const bool is_preposition =
+        other.term == "to" || other.term == "from" || other.term == "with" || other.term == "at";
+    has_failure = has_failure || is_failure;
+    is_object = is_object ||
+                (std::abs(&word - &other) <= kNear && (is_failure || (is_preposition && &other < &word)));
+  }
+  return has_failure && is_object;
+}
+
+// The steps that an unusual line has filled, at most. Those before it was raised were not counted.
+std::uint32_t steps_of(const Finding& finding) {
+  const auto steps = [&](Time end) {
+    return static_cast<std::uint64_t>(std::max(Duration(), end - finding.since) / MarkedSize::kStep);
+  };
+  return static_cast<std::uint32_t>(
+      std::min(steps(finding.last_seen) + 1, steps(finding.raised) + finding.count));
+}
+
+MarkedSize size_to_cover(const Finding& finding, const Model& model, Time now) {
+  const Draft draft = model.draft_of(finding.text);
+  if (draft.tone() == Tone::calm) return {};
+  const auto known = model.patterns().find(draft.pattern_id);
+  const Outbreak outbreak =
+      known != model.patterns().end() ? model.head_of(known->second).outbreaks.present : Outbreak();
+  const double steps = finding.subject.empty()
+                           ? std::max<double>({1, 1.0 * outbreak.size, outbreak.largest.at(now)})
+                           : steps_of(finding);
+  const bool goes_on =
+      outbreak.size >= kLeastSteps && now - outbreak.last_step < kLeastSteps * MarkedSize::kStep;
+  return {.steps = std::max(kLeastSteps, static_cast<std::uint32_t>(kLeeway * steps)),
+          .per_minute = kLeeway * kStepsPerMinute * std::max(1.0, static_cast<double>(finding.count) / steps),
+          .running = goes_on ? outbreak.began : Time()};
+}
+
+// A silence's is in seconds, and that of broken sessions a percentage.
 double size_of(const Finding& finding) {
+  if (finding.kind == Kind::silence)
+    return std::chrono::duration<double>(finding.last_seen - finding.since).count();
+  if (const auto* session = std::get_if<SessionEvidence>(&finding.evidence))
+    return 100.0 * static_cast<double>(session->affected) /
+           static_cast<double>(std::max<std::uint64_t>(1, session->sessions));
   if (const auto* value = std::get_if<ValueEvidence>(&finding.evidence))
     return value->observed * value->scale;
   const auto* rate = std::get_if<RateEvidence>(&finding.evidence);
@@ -78,28 +129,40 @@ void limit_to_what_was_seen(MarkedSubject& subject, Verdict verdict, const Findi
     } else if (value->recent.size() == 1) {  // A lone value, which the watch by itself may let pass.
       limit(subject, !is_above, (edge + value->observed) / 2, value->scale);
     }
-  } else if (verdict == Verdict::normal && (finding.kind == Kind::surge || finding.kind == Kind::drop)) {
-    const bool is_above = finding.kind == Kind::surge;
-    limit(subject, is_above, with_leeway(size_of(finding), is_above), 1, " a minute");
+  } else if (verdict == Verdict::normal) {
+    const bool is_above = finding.kind != Kind::drop;
+    const char* unit = finding.kind == Kind::silence   ? " s"
+                       : finding.kind == Kind::session ? "%"
+                                                       : " a minute";
+    const double bound = with_leeway(size_of(finding), is_above);
+    if (finding.kind != Kind::session || bound < 100) limit(subject, is_above, bound, 1, unit);
   }
 }
 
 }  // namespace
 
-void add_finding(Mark& mark, const Finding& finding) {
+void add_finding(Mark& mark, const Finding& finding, const Model& model, Time now) {
   if (!mark.incident.empty() || !mark.episode.empty()) mark.findings.push_back(finding.subject);
   // A surge from state format 1 has no subject of its own, so only its line can name it.
   const bool is_old_surge = finding.kind == Kind::surge && finding.subject == finding.pattern;
   if (finding.kind == Kind::unusual || (is_old_surge && mark.verdict == Verdict::normal)) {
     mark.texts.push_back(finding.text);
+    const bool has_size = mark.verdict == Verdict::normal && !mark.until && !is_old_surge;
+    mark.sizes.push_back(has_size ? size_to_cover(finding, model, now) : MarkedSize());
     return;
   }
   mark.subjects.push_back({.id = finding.subject, .title = finding.title});
   if (!mark.until) limit_to_what_was_seen(mark.subjects.back(), mark.verdict, finding);
 }
 
-MarkRule::MarkRule(const Mark& mark, const Draft& draft)
-    : mark_(&mark), pattern_id_(draft.pattern_id), message_id_(draft.message_id), level_(draft.level) {
+MarkRule::MarkRule(const Mark& mark, const Draft& draft, MarkedSize size)
+    : mark_(&mark),
+      pattern_id_(draft.pattern_id),
+      message_id_(draft.message_id),
+      level_(draft.level),
+      sense_(draft.meaning.sense),
+      status_(draft.status),
+      size_(size) {
   for (const Token* word : distinct_words_of(draft)) words_.emplace(word->hash, word->term);
 }
 
@@ -110,17 +173,28 @@ bool MarkRule::covers(const Draft& draft, bool variants) const {
   if (draft.message_id == message_id_ && !words_.empty() &&
       (level_ == Level::unknown || level_ == draft.level))
     return true;
-  if (!variants) return false;
+  if (!variants || draft.status != status_) return false;
+  if (is_normal && draft.meaning.sense == Sense::outage && sense_ != Sense::outage) return false;
   const std::vector<const Token*> theirs = distinct_words_of(draft);
   std::size_t shared = 0;
   for (const Token* token : theirs) {
     if (words_.contains(token->hash)) {
       ++shared;
-    } else if (is_normal && token->failure) {
+    } else if (is_normal && (token->failure || names_what_failed(draft.tokens, *token))) {
       return false;
     }
   }
   return shared > 0 && 3 * shared >= 2 * std::max(theirs.size(), words_.size());
+}
+
+bool MarkRule::is_outgrown_by(const Outbreak& outbreak) const {
+  return size_.steps != 0 && outbreak.size > size_.steps && outbreak.began != size_.running;
+}
+
+bool MarkRule::is_outgrown_by(const Finding& finding) const {
+  if (size_.steps == 0) return false;
+  return finding.kind == Kind::unusual ? steps_of(finding) > size_.steps
+                                       : finding.kind == Kind::surge && size_of(finding) > size_.per_minute;
 }
 
 double MarkRule::weight() const { return verdict() == Verdict::anomaly ? kAnomalyWeight : kNormalWeight; }
@@ -169,7 +243,8 @@ const std::vector<MarkRule>& Marks::rules(const Model& model) {
   }
   if (marks_.empty() || marks_.rbegin()->first == last_ruled_) return rules_;
   for (const auto& [number, mark] : std::ranges::subrange(marks_.upper_bound(last_ruled_), marks_.end())) {
-    for (const std::string& text : mark.texts) add_rule({mark, model.draft_of(text)});
+    for (std::size_t i = 0; i < mark.texts.size(); ++i)
+      add_rule({mark, model.draft_of(mark.texts[i]), i < mark.sizes.size() ? mark.sizes[i] : MarkedSize()});
     last_ruled_ = number;
   }
   return rules_;
@@ -230,7 +305,7 @@ const Mark* Marks::deciding(const Model& model, const Finding& finding) {
   if (finding.kind == Kind::unusual) {
     const Draft draft = model.draft_of(finding.text);
     const MarkRule* rule = match(model, draft, true);
-    if (rule == nullptr) return nullptr;
+    if (rule == nullptr || rule->is_outgrown_by(finding)) return nullptr;
     // A routine pattern that merely resembles a marked anomaly stays routine.
     const auto known = model.patterns().find(draft.pattern_id);
     const bool is_routine = known != model.patterns().end() && model.head_of(known->second).routine;
@@ -241,7 +316,7 @@ const Mark* Marks::deciding(const Model& model, const Finding& finding) {
   if (!std::holds_alternative<RateEvidence>(finding.evidence) || finding.pattern == format_id(0))
     return nullptr;
   const MarkRule* rule = match(model, model.draft_of(finding.text), false);
-  if (rule == nullptr || rule->verdict() != Verdict::normal) return nullptr;
+  if (rule == nullptr || rule->verdict() != Verdict::normal || rule->is_outgrown_by(finding)) return nullptr;
   // Whoever found a new line harmless has not said that it may go missing.
   return finding.kind == Kind::surge || rule->mark().findings.empty() ? &rule->mark() : nullptr;
 }

@@ -15,19 +15,23 @@ namespace oddline {
 inline constexpr std::string_view kMarkedAsAnomaly = "marked as an anomaly";
 
 // Makes the mark, whose verdict and end are set, about a finding: the line of an unusual one, and otherwise
-// the rate, value or step, never the routine line that shows it.
-void add_finding(Mark& mark, const Finding& finding);
+// the rate, value or step, never the routine line that shows it. `normal` holds up to a few times the
+// finding's size; for a bare line or pattern, that of its largest outbreak in the model.
+void add_finding(Mark& mark, const Finding& finding, const Model& model, Time now);
 
 // A marked record, as others are compared with it.
 class MarkRule {
  public:
   // `mark` must outlive it.
-  MarkRule(const Mark& mark, const Draft& draft);
+  MarkRule(const Mark& mark, const Draft& draft, MarkedSize size);
 
   // The same message, which may be typed without its header, or with `variants` one that shares two thirds of
-  // its words. "Normal" never reaches a record that is worse than the marked one, by its level or by a
-  // failure word.
+  // its words. "Normal" never reaches a record that is worse than the marked one, by its level, its meaning
+  // or a failure word, nor one with another status, or in which another thing has failed.
   bool covers(const Draft& draft, bool variants) const;
+  // Whether that is more of its lines than was called normal.
+  bool is_outgrown_by(const Outbreak& outbreak) const;
+  bool is_outgrown_by(const Finding& finding) const;
 
   const Mark& mark() const { return *mark_; }
   Verdict verdict() const { return mark_->verdict; }
@@ -41,6 +45,9 @@ class MarkRule {
   std::uint64_t pattern_id_;
   std::uint64_t message_id_;
   Level level_;
+  Sense sense_;
+  std::uint16_t status_;
+  MarkedSize size_;
   std::map<std::uint64_t, std::string> words_;
 };
 

@@ -48,13 +48,13 @@ std::uint64_t Scene::raise(const Alarm& alarm, Finding finding, Moment now) {
   Sign sign{alarm.harm, alarm.excess};
   finding.subject = format_id(alarm.subject);
   if (!is_watching()) return 0;
+  finding.since = now.log - std::max(Duration(), now.stream - alarm.since);
+  finding.raised = finding.last_seen = now.log;
   if (const Mark* mark = marks.deciding(model, finding)) {
     if (mark->verdict == Verdict::normal) return 0;
     if (alarm.harm == Harm::none) finding.reason.append("; ").append(kMarkedAsAnomaly);
     sign.harm = Harm::wanted;
   }
-  finding.since = now.log - std::max(Duration(), now.stream - alarm.since);
-  finding.raised = finding.last_seen = now.log;
   finding.count = alarm.records;
   finding.threshold = policy.threshold();
   finding.score = finding.rest = finding.threshold + std::log2(std::clamp(alarm.excess, 1.0, 4.0));

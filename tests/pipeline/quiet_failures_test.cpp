@@ -136,7 +136,7 @@ TEST_F(Values, MarkedValueAlertsBeyondTheSampleOfABusyPattern) {
   mark(Verdict::normal, "WARN cache is cold");
   busy(6min + 3s);
   Mark slow{.verdict = Verdict::anomaly, .made = now};
-  add_finding(slow, stream().explain("INFO job done duration_ms=900").odd_values.at(0));
+  stream().add_to(slow, stream().explain("INFO job done duration_ms=900").odd_values.at(0));
   stream().add_mark(slow);
   busy(5s);
   EXPECT_THAT(incidents(), IsEmpty());

@@ -142,8 +142,10 @@ Decision decide(Scene& scene, const Draft& draft, const Record& record, Time now
   if (policy.classifier) apply_classifier(policy, text, decision);
   // A routine pattern that merely resembles a marked anomaly stays routine.
   const MarkRule* rule = scene.marks.match(scene.model, draft, true);
-  if (rule != nullptr && (rule->verdict() == Verdict::normal || decision.standing != Standing::routine ||
-                          rule->covers(draft, false))) {
+  decision.outgrows_mark = rule != nullptr && rule->is_outgrown_by(decision.assessment.outbreak);
+  if (rule != nullptr && !decision.outgrows_mark &&
+      (rule->verdict() == Verdict::normal || decision.standing != Standing::routine ||
+       rule->covers(draft, false))) {
     apply_mark(*rule, own_bias, decision);
   }
   const bool is_muted = rule != nullptr && rule->mark().until;
@@ -170,7 +172,8 @@ std::string reason_for(const Decision& decision, const Scene& scene, Time now) {
     if (decision.answer == Answer::anomaly) return std::string(kMarkedAsAnomaly);
     if (decision.by_classifier) return "the trained model calls it an anomaly";
     if (const Outbreak& outbreak = decision.assessment.outbreak; outbreak.size > 1)
-      return "it has gone on for " + format_duration(now - outbreak.began);
+      return "it has gone on for " + format_duration(now - outbreak.began) +
+             (decision.outgrows_mark ? ", which is more than was marked as normal" : "");
     return decision.head == nullptr ? "first time seen" : describe_return(*decision.head, now);
   }
   if (decision.answer == Answer::normal) return "marked as normal";

@@ -14,6 +14,7 @@ struct Decision {
   const Pattern* head = nullptr;       // Of its family; null if it is unknown.
   const Pattern* neighbour = nullptr;  // The nearest routine pattern, if any is near.
   Answer answer = Answer::none;        // What the marks say.
+  bool outgrows_mark = false;          // There is more of it than a mark has called normal.
   bool by_rule = false;
   bool by_classifier = false;
   std::string label;

@@ -141,7 +141,10 @@ void NoveltyWatch::judge_again(const Observation& seen, Pattern& pattern, Found 
   Assessment assessment;
   if (text.tone != Tone::calm) assessment = assess(scene_, occurrence, head.outbreaks.present, now);
   const bool is_harmful = assessment.sign.harm != Harm::none && pattern.answer != Answer::normal;
-  if (is_harmful || !is_excused(seen.record, pattern, standing, found == Found::by_shape)) {
+  const bool may_outgrow_mark =
+      pattern.answer == Answer::normal && assessment.outbreak.size > head.outbreaks.present.size;
+  if (is_harmful || may_outgrow_mark ||
+      !is_excused(seen.record, pattern, standing, found == Found::by_shape)) {
     const bool is_wanted = pattern.answer == Answer::anomaly;
     const bool is_settled = is_wanted || (pattern.answer == Answer::none && !asks_about_all_ &&
                                           (is_harmful || standing == Standing::ongoing));
@@ -177,9 +180,16 @@ void NoveltyWatch::follow(const Observation& seen, Pattern& pattern, const Occur
   if (pattern.text.is_farewell && scene_.role == Role::live)
     scene_.policy.episodes->directory.note_last_words(scene_.incidents.stream(), seen.record,
                                                       seen.now.common);
-  // A line that is marked as normal is as rare as ever once the mark is undone.
-  if (pattern.text.tone == Tone::calm || (pattern.answer == Answer::normal && !occurrence.is_new)) return;
+  if (pattern.text.tone == Tone::calm) return;
   Pattern& head = scene_.model.head_of(pattern);
+  // A line that is marked as normal is as rare as ever once the mark is undone, so only its size is followed.
+  if (pattern.answer == Answer::normal && !occurrence.is_new) {
+    Outbreak& present = head.outbreaks.present;
+    const Outbreak& grown = assessment.outbreak;
+    std::tie(present.began, present.last_step, present.size) =
+        std::tie(grown.began, grown.last_step, grown.size);
+    return;
+  }
   learn_from(scene_, occurrence, assessment, head.outbreaks.present, now);
   if (!follow_outbreaks(scene_, head, standing, now)) return;
   adopt(head.outbreaks.present, now);
