@@ -195,6 +195,7 @@ interface StreamStatus {
   last_record?: string;
   muted_until?: string;
   failing_source?: string;
+  watches?: { name: string; watched: number; learning: number }[];
   problem?: string;
 }
 

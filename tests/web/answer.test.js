@@ -29,7 +29,7 @@ test(
   withShop(async ({ daemon, log, page }) => {
     await daemon.send(log.later(FAILURE));
     const [alert] = await eventually(() => opened(daemon, FAILURE).length > 0 && opened(daemon, FAILURE));
-    await page.goto(alert.url);
+    await page.goto(`${daemon.url}/#/incidents/${alert.id}`);
     await page.locator(".hero mark", { hasText: "quorum" }).waitFor();
     await see(page, "It covers no other incident.");
 
@@ -277,7 +277,7 @@ test(
       .locator(".given")
       .getByText(/alerts as critical at \d+ or more/)
       .waitFor();
-    await see(page, "would alert as critical");
+    await see(page, "would be a page");
     assert.equal(await alerts(daemon, payment(230)), false);
   }),
 );

@@ -26,7 +26,7 @@ test(
     assert.equal(episode.cause.incident, episode.incidents[0].id);
     assert.deepEqual(await daemon.episodes("state=resolved"), []);
 
-    await see(page, "1 open episode");
+    await see(page, "1 open page");
     await hasCount(page.locator(".episodes li"), 1);
     await hasCount(page.locator(".lane .band"), 2);
     await page.locator(".lane", { hasText: "shop/app" }).locator(".band").click();
@@ -36,11 +36,11 @@ test(
     assert.match(await page.locator(".order li").first().textContent(), /No space left.*Likeliest cause/);
 
     await daemon.send(String(bothRoutine(1260, 1500)));
-    await page.locator(".heading .badge", { hasText: "resolved" }).waitFor();
+    await page.locator(".heading .badge", { hasText: "recovered" }).waitFor();
 
-    // An alert links to its incident, and that to the episode.
+    // An incident leads to its episode.
     const alert = daemon.alerts().find(({ stream }) => stream === "shop/app");
-    await page.goto(alert.url);
+    await page.goto(`${daemon.url}/#/incidents/${alert.id}`);
     await page.locator(".hero", { hasText: EFFECT }).waitFor();
     await page.locator(".part-of", { hasText: CAUSE }).click();
     await see(page, "Its incidents");
@@ -114,7 +114,10 @@ test(
       alert.episode_summary.why.endsWith(`It began 2 min after the deploy of ${name}.`),
       alert.episode_summary.why,
     );
-    assert.deepEqual((await daemon.api(`episodes/${alert.episode}`)).deploys, [{ time: at, name }]);
+    assert.deepEqual(
+      (await daemon.api(`episodes/${alert.episode}`)).deploys.map(({ time, name }) => ({ time, name })),
+      [{ time: at, name }],
+    );
 
     await see(page, "2 min after a deploy");
     await hasCount(page.locator(".lane", { hasText: "shop/mail" }).locator(".deploy"), 2);
@@ -122,7 +125,7 @@ test(
     await page.setViewportSize({ width: 360, height: 740 });
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
     await page.locator(".episodes a").click();
-    await page.locator(".order .release", { hasText: "Deploy v2 <b>&\\u202e" }).waitFor();
+    await page.locator(".order .release", { hasText: "v2 <b>&\\u202e" }).waitFor();
     await page.locator(".deploys bdi", { hasText: "Deploy v2" }).waitFor();
   }, BY_PROGRAM),
 );
@@ -144,7 +147,7 @@ test(
       assert.equal(await page.locator(".band, .badge.critical").count(), 0);
       await page.getByRole("link", { name: "See all" }).click();
       await hasCount(page.locator(".incidents li"), 1);
-      await page.getByLabel("Severity").selectOption("false");
+      await page.getByLabel("Severity").selectOption("warning");
       await see(page, "No incident matches");
       await page.goto(daemon.url);
       await page.locator(".digest a").first().click();

@@ -12,7 +12,7 @@ import { chromium } from "playwright-core";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const ODDLINE = process.env.ODDLINE ?? join(ROOT, "build/oddline");
-const PATIENCE_MS = 60_000;
+const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 60_000);
 
 export const run = (program, ...args) =>
   execFileSync(program, args, { encoding: "utf8", stdio: "pipe", maxBuffer: Infinity });

@@ -2,17 +2,22 @@
 
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { once } from "node:events";
+import { appendFileSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { hasCount, openIncident, see, withBrowser, withShop } from "./fixture.js";
 import { ODDLINE, eventually, makeFolder, run } from "./harness.js";
-import { TimedLog, cardTitled, pointsIn, reportOf } from "./timed_log.js";
+import { CAUSE, TimedLog, cardTitled, pointsIn, reportOf } from "./timed_log.js";
 
 const FAILURE = "ERROR replica lost quorum, refusing writes";
 const FRESH = { learned: false };
 const folder = makeFolder();
 after(() => rmSync(folder, { recursive: true }));
+const deadReceiver = createServer((_, response) => response.writeHead(503).end()).listen(0, "127.0.0.1");
+await once(deadReceiver, "listening");
+after(() => deadReceiver.close());
 
 const resolved = (daemon, kind) =>
   eventually(async () => (await daemon.api(`incidents?kind=${kind}&state=resolved`)).incidents[0]);
@@ -150,6 +155,42 @@ test(
     {
       learned: false,
       config: { sources: [{ type: "file", paths: [gone, join(folder, "logs/*.log")], stream: "disk" }] },
+    },
+  ),
+);
+
+mkdirSync(join(folder, "many"));
+const many = Array.from({ length: 14 }, (_, i) => join(folder, "many", `${"abcdefghijklmn"[i]}.log`));
+many.forEach((file, i) =>
+  writeFileSync(file, String(new TimedLog().routine(0, 600 - i, `job${"abcdefghijklmn"[i]}`))),
+);
+test(
+  "one unreadable file fails no other stream, and a restart makes no dead sink well and no source unread",
+  withShop(
+    async ({ daemon, page }) => {
+      await see(page, /^Show all/);
+      symlinkSync(join(folder, "many/loop.log"), join(folder, "many/loop.log"));
+      appendFileSync(many.at(-1), String(new TimedLog().at(587, CAUSE, "jobn")));
+      await page.locator(".problem", { hasText: "loop.log" }).waitFor();
+      await page.locator(".lane.stream").first().getByText("disk/jobn").waitFor();
+      await hasCount(page.locator(".lane", { hasText: "disk/" }).getByText("source failing"), 0);
+
+      const row = (name) => page.locator(".plumbing li", { hasText: name });
+      await daemon.send(String(new TimedLog().routine(0, 10)));
+      await row("webhook").getByText("failing").waitFor();
+      await daemon.stop();
+      await daemon.launch();
+      await page.reload();
+      await row("tcp").locator(".badge", { hasText: "quiet" }).waitFor();
+      assert.equal(await row("webhook").locator(".badge").textContent(), "failing");
+    },
+    {
+      learned: false,
+      config: {
+        sources: [{ type: "file", paths: [join(folder, "many/*.log")], stream: "disk" }],
+        streams: { disk: { key: "program" } },
+        sinks: [{ type: "webhook", url: `http://127.0.0.1:${deadReceiver.address().port}/` }],
+      },
     },
   ),
 );

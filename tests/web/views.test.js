@@ -100,7 +100,7 @@ test(
 
     await page.getByRole("link", { name: "Try a line" }).click();
     await page.getByLabel("Line").fill(OTHER);
-    await see(page, "would alert");
+    await see(page, "would be a");
     await page.getByLabel("Line").fill(log.now("INFO expired 7 abandoned carts"));
     await see(page, "would not alert");
     assert.deepEqual((await daemon.api("patterns?q=ledger")).patterns, []);

@@ -35,8 +35,13 @@ const worthShowing = (streams) =>
     ({ name, records }) => records > 0 || !streams.some((other) => other.name.startsWith(`${name}/`)),
   );
 
+/** The sorts of series of which none is ready yet. @param {StreamStatus} stream */
+const unready = ({ watches = [] }) =>
+  watches.filter(({ watched, learning }) => watched === 0 && learning > 0).map(({ name }) => name);
+
 /** @param {StreamStatus[]} streams */
-const stillLearning = (streams) => streams.filter(({ state }) => state === "learning").length;
+const stillLearning = (streams) =>
+  streams.filter((stream) => stream.state === "learning" || unready(stream).length > 0).length;
 
 /** @param {Status} status @param {Episode[]} open @returns {[string, string]} A sentence and its tone. */
 function verdictOn(status, open) {
@@ -183,8 +188,12 @@ function digestCard(incidents, from) {
 /** @param {StreamStatus} stream @param {string | undefined} lastHeard @param {boolean} isLive */
 function streamSummary(stream, lastHeard, isLive) {
   const { name, state, records, patterns, muted_until: mutedUntil, failing_source: failing } = stream;
+  const pending = state === "watching" ? unready(stream) : [];
   const stateBadge = isLive
-    ? badge(state, state === "watching" ? "good" : "neutral")
+    ? badge(
+        pending.length > 0 ? "partly watching" : state,
+        stillLearning([stream]) === 0 ? "good" : "neutral",
+      )
     : state === "learning" && badge("too short to judge");
   return el(
     "div",
@@ -198,6 +207,7 @@ function streamSummary(stream, lastHeard, isLive) {
       counted(records, "record"),
       link(href("patterns", { stream: name }), counted(patterns, "pattern")),
       lastHeard && `last line ${lastHeard}`,
+      pending.length > 0 && `still learning ${pending.join(", ")}`,
     ),
   );
 }
