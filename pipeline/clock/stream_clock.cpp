@@ -8,6 +8,8 @@ namespace {
 
 using namespace std::chrono;
 
+using Zone = duration<std::int64_t, std::ratio<900>>;  // Zones differ by whole quarters of an hour.
+
 constexpr Duration kEvenSpacing = 250ms;
 constexpr Duration kLongestGap = weeks(1);  // A longer one is a wrong clock or a log that was not kept.
 constexpr Duration kJitter = 2s;
@@ -97,8 +99,7 @@ void StreamClock::adopt(Time log_time) {
   std::shift_right(other_offsets_.begin(), other_offsets_.end(), 1);
   other_offsets_.front() = offset_;
   offset_ = now_ - log_time;
-  // Zones differ by whole quarters of an hour, and rounding to those keeps both timelines in step.
-  const Duration zone = round<duration<std::int64_t, std::ratio<900>>>(offset_);
+  const Duration zone = round<Zone>(offset_);  // That keeps both timelines in step.
   if (abs(offset_ - zone) <= kInStep / 2) offset_ = zone;
 }
 
@@ -114,15 +115,34 @@ void StreamClock::on_tick(Time wall) {
   catching_up_ = false;
 }
 
+// A backlog runs faster than the wall clock. A log in a zone that was misread only keeps its distance.
+void StreamClock::compare_with_wall(Time wall) {
+  constexpr Duration kCurrent = 10 * kJitter;
+  const bool is_first = bearings_wall_ == Time{};
+  const Duration waited = wall - std::exchange(bearings_wall_, wall);
+  const Duration passed = now_ - std::exchange(bearings_, now_);
+  const Duration behind = wall - to_log_time(now_);
+  if (abs(behind) <= kCurrent) zone_error_ = {};
+  if (abs(behind - zone_error_) <= kCurrent) {
+    catching_up_ = false;
+  } else if (is_first || waited > passed + kJitter) {
+    catching_up_ = behind > zone_error_;
+  } else if (passed > waited + kJitter) {
+    catching_up_ = true;
+  } else if (waited > kJitter) {
+    catching_up_ = false;
+    const Duration zone = round<Zone>(behind);
+    if (abs(behind - zone) <= kCurrent && abs(zone) <= days(1)) zone_error_ = zone;
+  }
+}
+
 void StreamClock::take_bearings(const Record& record) {
   // A record from the time that was taken for empty shows that a writer or shipper holds lines back.
   if (const auto ticked_to = std::exchange(ticked_to_, {}); ticked_to && record.time) {
     const Duration held = *ticked_to - (*record.time + offset_);
     if (held > kJitter) patience_ = std::clamp(2 * held, patience_, kMostPatience);
   }
-  const Duration lead = now_ - record.arrival;
-  catching_up_ = live_ && lead - std::exchange(lead_, lead) > kJitter &&
-                 abs(to_log_time(now_) - record.arrival) > 10 * kJitter;
+  if (live_) compare_with_wall(record.arrival);
   if (record.origin == leader_) return;
   has_peers_ = has_peers_ || record.origin == former_leader_;
   former_leader_ = std::exchange(leader_, record.origin);

@@ -54,7 +54,8 @@ class StreamClock {
   Time to_log_time(Time time) const { return time - offset_; }
   Moment moment(Time log_time) const {
     return {now_, log_time,
-            live_ && !catching_up_ && anchor_wall_ != Time{} ? anchor_wall_ + (now_ - anchor_) : log_time};
+            live_ && !catching_up_ && anchor_wall_ != Time{} ? anchor_wall_ + (now_ - anchor_)
+                                                             : log_time + zone_error_};
   }
   Moment moment() const { return moment(to_log_time(now_)); }
 
@@ -77,6 +78,7 @@ class StreamClock {
     field(10, has_peers_);
     field(11, first_behind_);
     field(12, undated_);
+    field(13, zone_error_);
   }
 
  private:
@@ -89,6 +91,7 @@ class StreamClock {
   Passage on_record_ahead(const Record& record);
   bool return_to_other_offset(Time log_time);
   void adopt(Time log_time);
+  void compare_with_wall(Time wall);
   void move_to(Time now, Time wall) {
     now_ = anchor_ = now;
     anchor_wall_ = wall;
@@ -112,7 +115,10 @@ class StreamClock {
   Duration longest_step_{};
   Duration patience_ = std::chrono::seconds(10);
   std::optional<Time> ticked_to_;  // Since the last bearings.
-  Duration lead_{};                // Of the clock over the wall clock, at the last bearings.
+  Time bearings_;                  // Where the clock stood at the last bearings,
+  Time bearings_wall_;             // and when that was. Zero after a restart.
+  // How far the log's times lie behind the wall clock while it is read live, if that is a zone's difference.
+  Duration zone_error_{};
   std::string leader_;
   std::string former_leader_;
 };

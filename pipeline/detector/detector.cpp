@@ -37,6 +37,7 @@ Detector::Detector(std::string name, const Policy& policy)
 void Detector::apply_policy() {
   scene_.incidents.quiet_period = scene_.policy.settings.quiet_period;
   scene_.incidents.tells_only_of_ends = scene_.policy.tells_only_of_ends;
+  scene_.incidents.is_live = scene_.policy.live;
   scene_.incidents.on_finding = scene_.policy.on_finding;
   variables_.set_id_key(scene_.policy.settings.session_key);
   activity_.keep(scene_.policy.settings.charted);

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "pipeline/incidents/backlogs.h"
 #include "pipeline/incidents/blame.h"
 #include "pipeline/incidents/deploy.h"
 #include "pipeline/incidents/known_failures.h"
@@ -51,6 +52,7 @@ class Episodes {
   // What else the streams know of each other.
   Directory directory;
   KnownFailures known_failures;
+  Backlogs backlogs;
 
  private:
   struct Member {

@@ -23,6 +23,9 @@ constexpr std::uint64_t kRecordsOfLull = 10;
 // A few updates go out at once; after that, one for each interval.
 constexpr Duration kUpdateInterval = 30s;
 constexpr int kUpdateBurst = 3;
+constexpr Duration kBacklog = 1min;  // A stream that is this far behind is reading one.
+constexpr Duration kLongestHold = 5min;
+constexpr std::size_t kMostHeld = 64;
 
 const Symptom& gravest_of(const OpenIncident& open) {
   return *std::ranges::max_element(open.symptoms, {},
@@ -34,11 +37,14 @@ const Symptom& gravest_of(const OpenIncident& open) {
 IncidentTracker::IncidentTracker(std::string stream, Episodes& episodes)
     : stream_(std::move(stream)), episodes_(episodes) {
   episodes_.directory.add_stream(stream_);
+  ++episodes_.backlogs.streams;
 }
 
 IncidentTracker::~IncidentTracker() {
   for (const OpenIncident& open : open_) episodes_.forget(open.incident);
+  for (const Held& held : held_) episodes_.forget(held.open.incident);
   episodes_.directory.remove_stream(stream_);
+  --episodes_.backlogs.streams;
 }
 
 OpenIncident* IncidentTracker::find(std::uint64_t id) {
@@ -216,6 +222,8 @@ void IncidentTracker::add_context(std::string_view text) {
 void IncidentTracker::pass_time(Moment now) {
   now_ = now.stream;
   const bool was_interrupted = std::exchange(interrupted_, false);
+  const bool is_behind = is_live && wall_ - now.common > kBacklog;
+  if (is_behind) episodes_.backlogs.note_reading(wall_);
   if (open_.empty()) return;
   for (OpenIncident& open : open_) {
     if (was_interrupted && open.is_harmful() && now.stream - open.active >= kGoingOn) {
@@ -226,17 +234,18 @@ void IncidentTracker::pass_time(Moment now) {
     if (now.stream - open.active < kRecovery && tell_episode(open))
       raise(open, gravest_of(open).subject, Severity::critical, now.log);
   }
-  resolve_where([&](const OpenIncident& open) {
+  const auto ending_of = [&](const OpenIncident& open) {
     // A lone line has no end of its own, and takes that of its episode.
     const bool is_over = now.stream >= open.end(quiet_period) ||
                          (!open.is_recurring() && now.stream - open.active >= kRecovery &&
                           episodes_.has_recovered(open.incident, now.common));
     return is_over ? std::optional(open.ending()) : std::nullopt;
-  });
+  };
+  resolve_where(ending_of, /*holds=*/is_behind && episodes_.backlogs.is_any_left(wall_));
 }
 
 void IncidentTracker::resolve_where(
-    const std::function<std::optional<Ending>(const OpenIncident&)>& ending_of) {
+    const std::function<std::optional<Ending>(const OpenIncident&)>& ending_of, bool holds) {
   for (auto open = open_.begin(); open != open_.end();) {
     const std::optional<Ending> ending = ending_of(*open);
     if (!ending) {
@@ -247,15 +256,34 @@ void IncidentTracker::resolve_where(
     open->next_update = {};
     if (may_announce(*open)) report(*open, finished_);
     tell_episode(*open);
-    open->incident.resolved = true;
-    episodes_.end(open->incident, *ending);
-    if (open->saved.stored) erased_.push_back(open->id);
-    finished_.push_back({Type::resolved, std::move(open->incident), !open->announced});
+    if (holds && open->is_harmful()) {
+      held_.push_back({std::move(*open), *ending, wall_});
+      release_held(/*all=*/false);
+    } else {
+      resolve(*open, *ending);
+    }
     open = open_.erase(open);
   }
 }
 
+void IncidentTracker::resolve(OpenIncident& open, Ending ending) {
+  open.incident.resolved = true;
+  episodes_.end(open.incident, ending);
+  if (open.saved.stored) erased_.push_back(open.id);
+  finished_.push_back({Type::resolved, std::move(open.incident), !open.announced});
+}
+
+void IncidentTracker::release_held(bool all) {
+  while (!held_.empty() &&
+         (all || held_.size() > kMostHeld || abs(wall_ - held_.front().since) > kLongestHold ||
+          !episodes_.backlogs.is_any_left(wall_))) {
+    resolve(held_.front().open, held_.front().ending);
+    held_.erase(held_.begin());
+  }
+}
+
 void IncidentTracker::resolve_all() {
+  release_held(/*all=*/true);
   resolve_where([&](const OpenIncident& open) {
     return now_ - open.active < kRecovery ? Ending::no_longer_watched : open.ending();
   });
@@ -313,6 +341,7 @@ void IncidentTracker::report(OpenIncident& open, std::vector<IncidentEvent>& eve
 }
 
 void IncidentTracker::take_events(std::vector<IncidentEvent>& events) {
+  release_held(/*all=*/false);
   std::ranges::move(finished_, std::back_inserter(events));
   finished_ = std::vector<IncidentEvent>();
   for (OpenIncident& open : open_) report(open, events);
@@ -322,17 +351,20 @@ std::size_t IncidentTracker::memory_bytes() const {
   constexpr std::size_t kTypicalFinding = 4096;  // With its text, terms and surrounding lines.
   std::size_t findings = finished_.size();
   for (const OpenIncident& open : open_) findings += open.incident.findings.size();
+  for (const Held& held : held_) findings += held.open.incident.findings.size();
   return findings * kTypicalFinding;
 }
 
 void IncidentTracker::save(StreamWriter& writer) {
   for (const std::uint64_t id : erased_) writer.erase(Table::open_incident, id);
   erased_.clear();
-  for (OpenIncident& open : open_) {
-    if (open.saved.stored && !open.saved.changed) continue;
+  const auto put = [&](OpenIncident& open) {
+    if (open.saved.stored && !open.saved.changed) return;
     writer.put(Table::open_incident, open.id, encode(open));
     open.saved = {.stored = true};
-  }
+  };
+  for (OpenIncident& open : open_) put(open);
+  for (Held& held : held_) put(held.open);
 }
 
 void IncidentTracker::load(std::uint64_t id, std::string_view bytes) {

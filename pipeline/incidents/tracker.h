@@ -75,7 +75,7 @@ class IncidentTracker {
 
   bool has_alerts() const;
   void take_events(std::vector<IncidentEvent>& events);
-  std::size_t open_count() const { return open_.size(); }
+  std::size_t open_count() const { return open_.size() + held_.size(); }
   std::size_t memory_bytes() const;
   const std::string& stream() const { return stream_; }
 
@@ -84,24 +84,36 @@ class IncidentTracker {
 
   Duration quiet_period{};
   Time muted_until;
+  bool is_live = false;             // Its wall time is real, so it can tell that it is reading a backlog.
   bool tells_only_of_ends = false;  // Each other event is a copy of its incident.
   // If set, it hears of every finding, those that an incident has no room for included, and again when its
   // severity rises.
   std::function<void(const Incident&, const Finding&)> on_finding;
 
  private:
+  // An incident that was over in a backlog. Its episode stays open until the other streams have caught up.
+  struct Held {
+    OpenIncident open;
+    Ending ending = Ending::recovered;
+    Time since;  // By the wall clock.
+  };
+
   OpenIncident* find(std::uint64_t id);
   OpenIncident& home_of(const Candidate& candidate, const Symptom* symptom, Moment now);
   void raise(OpenIncident& open, std::uint64_t subject, Severity severity, Time now);
   bool tell_episode(OpenIncident& open);
   // `ending_of` gives nothing for an incident that stays open.
-  void resolve_where(const std::function<std::optional<Ending>(const OpenIncident&)>& ending_of);
+  void resolve_where(const std::function<std::optional<Ending>(const OpenIncident&)>& ending_of,
+                     bool holds = false);
+  void resolve(OpenIncident& open, Ending ending);
+  void release_held(bool all);
   bool may_announce(const OpenIncident& open) const;
   void report(OpenIncident& open, std::vector<IncidentEvent>& events);
 
   std::string stream_;
   Episodes& episodes_;
   std::vector<OpenIncident> open_;  // Oldest first.
+  std::vector<Held> held_;
   std::vector<IncidentEvent> finished_;
   std::vector<std::uint64_t> erased_;
   Time wall_;
