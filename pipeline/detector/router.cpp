@@ -4,6 +4,7 @@
 
 #include "pipeline/text/ascii.h"
 #include "pipeline/text/cleaning.h"
+#include "pipeline/text/redaction.h"
 
 namespace oddline {
 namespace {
@@ -32,14 +33,19 @@ std::string_view key_of(const Record& record, StreamKey key) {
   }
 }
 
-// A key comes from log text and ends up in names, so it keeps to harmless characters. The instances of a
-// templated or transient unit, such as "sshd@7-10.0.0.1:22.service" or "session-12.scope", share a stream.
+// A key comes from log text and ends up in names, so it keeps to harmless characters and holds no secret. The
+// instances of a templated or transient unit, such as "sshd@7-10.0.0.1:22.service" or "session-12.scope",
+// share a stream.
 std::string normalised(std::string_view value, StreamKey key) {
   const bool is_transient = key == StreamKey::unit && value.ends_with(".scope");
   if (key == StreamKey::unit) value = ascii::before(value, '@');
   if (is_transient) value = ascii::before(value, '-');
   const bool is_workload =
       key == StreamKey::container && std::ranges::count(value, '/') == 2 && !value.starts_with('/');
+  const std::string label = key == StreamKey::container ? "container " : "";  // It keeps an id whole.
+  std::string shown = label + std::string(cut_text(value, 2 * kLongestWorkloadKey));
+  redact(shown);
+  value = std::string_view(shown).substr(label.size());
   std::string name;
   for (const char c : cut_text(value, is_workload ? kLongestWorkloadKey : kLongestKey)) {
     const bool is_kept = c == '.' || c == '-' || (c == '/' && is_workload);

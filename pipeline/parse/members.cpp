@@ -43,7 +43,7 @@ bool is_request_line(std::string_view value) {
 // A secret is recognised by its key, so its value must not become the message without it.
 bool may_be_message(std::string_view key) {
   static const RE2 label("(?i)agent|pass|pwd|secret|token|credential|signature|sess|auth|cookie|key");
-  return !RE2::PartialMatch(key, label);
+  return !RE2::PartialMatch(key, label) && !names_a_secret(key);
 }
 
 bool tells_of_ending(Meaning meaning) {

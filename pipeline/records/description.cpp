@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "pipeline/parse/header_members.h"
+#include "pipeline/text/ids.h"
 #include "pipeline/text/printable.h"
-#include "pipeline/text/random_tokens.h"
 #include "pipeline/text/redaction.h"
 
 namespace oddline {

@@ -293,7 +293,8 @@ void Tokenizer::tokenize(const Record& record, TokenizedRecord& out, std::vector
   out.status = 0;
   TokenWriter writer(shape_, out, blanks);
   if (!record.program.empty()) {
-    shape_.assign(cut_text(record.program, kLongestProgram));
+    redact_words(redacted_.assign(record.program));
+    shape_.assign(cut_text(redacted_, kLongestProgram));
     std::string name(shape_.text());
     std::replace(name.begin(), name.end(), ' ', '_');
     std::replace(name.begin(), name.end(), '0', '*');

@@ -3,9 +3,10 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <boost/container/static_vector.hpp>
 
 #include "pipeline/text/ascii.h"
-#include "pipeline/text/random_tokens.h"
+#include "pipeline/text/ids.h"
 
 namespace oddline {
 namespace {
@@ -14,19 +15,11 @@ constexpr std::size_t kShortestKey = 32;
 constexpr std::size_t kDigitsShown = 8;
 constexpr std::size_t kShortestEncoded = 6;
 constexpr std::size_t kLongestLabel = 32;
+constexpr std::size_t kMostIdsRecalled = 8;  // An id is still one where it is repeated without its label.
 
 constexpr ascii::ByteSet is_hex([](char c) {
   return ascii::is_digit(c) || (ascii::to_lower(c) >= 'a' && ascii::to_lower(c) <= 'f');
 });
-
-// By a label that only a hexadecimal id has, or as a trace's id, which its span's follows.
-bool is_known_id(std::string_view before, std::string_view after) {
-  static const RE2 label(
-      R"((?i)(?:container[sd]?|docker|cri-?o|libpod|sandbox|image|layer|overlay2|traceparent)[\s=:"'\\/_\[(-]{1,5}$)",
-      RE2::Latin1);
-  static const RE2 span(R"(^[-,:/ ][\da-f]{16}\b)", RE2::Latin1);
-  return announces_an_id(before) || RE2::PartialMatch(before, label) || RE2::PartialMatch(after, span);
-}
 
 // auditd encodes an argument, a command or keystrokes that hold a space, a quote or a control character. The
 // arguments of a system call have the same keys, and are numbers.
@@ -51,6 +44,7 @@ class AuditKeys {
 
 void find_hex_secrets(std::string_view text, std::vector<std::string_view>& found) {
   const AuditKeys audit_keys(text);
+  boost::container::static_vector<std::string_view, kMostIdsRecalled> ids;
   // A run that is long enough has a digit at one of these places.
   for (std::size_t at = kShortestEncoded - 1, end = 0; at < text.size();
        at = std::max(at, end) + kShortestEncoded) {
@@ -65,9 +59,12 @@ void find_hex_secrets(std::string_view text, std::vector<std::string_view>& foun
     if (std::ranges::none_of(run, ascii::is_lower) && audit_keys.end(before)) {
       found.push_back(run);
     } else if (run.size() >= kShortestKey && !std::ranges::all_of(run, ascii::is_digit) &&
-               std::ranges::any_of(run, ascii::is_digit) &&
-               !is_known_id(before, text.substr(end, kLongestLabel))) {
-      found.push_back(run.substr(kDigitsShown));
+               std::ranges::any_of(run, ascii::is_digit) && std::ranges::find(ids, run) == ids.end()) {
+      if (!is_hexadecimal_id(text, run)) {
+        found.push_back(run.substr(kDigitsShown));
+      } else if (ids.size() < kMostIdsRecalled) {
+        ids.push_back(run);
+      }
     }
   }
 }

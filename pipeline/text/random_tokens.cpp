@@ -4,9 +4,11 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <functional>
 
 #include "pipeline/text/ascii.h"
 #include "pipeline/text/byte_kernels.h"
+#include "pipeline/text/ids.h"
 
 namespace oddline {
 namespace {
@@ -18,7 +20,9 @@ constexpr std::size_t kShortestHash = 20;
 constexpr int kEvidenceOfToken = 12;
 constexpr int kEvidenceOfJoint = -2;
 
-constexpr bool is_joint(char c) { return c == '+' || c == '/' || c == '_' || c == '-' || c == '%'; }
+constexpr ascii::ByteSet is_joint([](char c) {
+  return c == '+' || c == '/' || c == '_' || c == '-' || c == '%';
+});
 constexpr ascii::ByteSet in_token([](char c) { return ascii::is_alnum(c) || is_joint(c); });
 constexpr ascii::ByteSet is_hex([](char c) {
   return ascii::is_digit(c) || (ascii::to_lower(c) >= 'a' && ascii::to_lower(c) <= 'f');
@@ -106,13 +110,12 @@ Stretch piece_at(std::string_view text, std::size_t begin) {
 bool is_hexadecimal(std::string_view spelling) {
   if (spelling.starts_with("0x")) spelling.remove_prefix(2);
   if (spelling.size() > kShortestHash) spelling.remove_prefix(spelling.size() - kShortestHash);
-  return spelling.size() >= 4 && std::ranges::all_of(spelling, is_hex) &&
+  return spelling.size() >= 4 && std::ranges::all_of(spelling, std::cref(is_hex)) &&
          (std::ranges::none_of(spelling, ascii::is_upper) || std::ranges::none_of(spelling, ascii::is_lower));
 }
 
 // A word, a name or a number, such as stands beside a token in a path.
-bool is_plain(std::string_view text, const Stretch& piece) {
-  if (is_hexadecimal(text.substr(piece.begin, piece.size()))) return true;
+bool is_plain(const Stretch& piece) {
   return piece.evidence <= -4 && -2 * piece.evidence >= static_cast<int>(piece.size());
 }
 
@@ -144,6 +147,7 @@ bool looks_random(std::string_view text, const Stretch& token) {
 // chance.
 bool is_key_line(std::string_view run) {
   if ((run.size() != 64 && run.size() != 70) || ascii::has_any<'-', '_', '%'>(run)) return false;
+  if (is_hexadecimal(run)) return false;
   Stretch whole;
   while (whole.end < run.size()) whole.append(piece_at(run, whole.end + 1));
   return is_mixed(whole) && whole.evidence >= kEvidenceOfToken;
@@ -154,7 +158,7 @@ void search_run(std::string_view text, std::size_t begin, std::size_t end,
                 std::vector<std::string_view>& found) {
   Stretch token;
   const auto finish = [&] {
-    if (looks_random(text, token) && !announces_an_id(text.substr(0, token.begin))) {
+    if (looks_random(text, token) && !is_id(text, text.substr(token.begin, token.size()))) {
       const std::size_t padded = std::min(text.find_first_not_of('=', token.end), text.size());
       found.push_back(text.substr(token.begin, padded - token.begin));
     }
@@ -163,15 +167,18 @@ void search_run(std::string_view text, std::size_t begin, std::size_t end,
   const std::size_t first_slash = text.find_first_not_of("abcdefghijklmnopqrstuvwxyz", begin + 1);
   const bool is_path = first_slash > begin + 2 && first_slash < end && text[first_slash] == '/';
   for (std::size_t at = begin; at < end;) {
-    const Stretch piece = piece_at(text, at);
-    if (is_plain(text, piece)) {
+    const std::size_t joint =
+        std::find_if(text.begin() + at, text.begin() + end, std::cref(is_joint)) - text.begin();
+    if (is_hexadecimal(text.substr(at, joint - at))) {
+      finish();
+    } else if (const Stretch piece = piece_at(text, at); is_plain(piece)) {
       finish();
     } else if (piece.size() > 0) {
       token.append(piece);
     }
-    if (piece.end == end) break;
-    if (is_path && text[piece.end] == '/') finish();
-    at = piece.end + (text[piece.end] == '%' ? 3 : 1);
+    if (joint == end) break;
+    if (is_path && text[joint] == '/') finish();
+    at = joint + (text[joint] == '%' ? 3 : 1);
   }
   finish();
 }
@@ -192,23 +199,6 @@ std::size_t next_sign_of_token(std::string_view text, std::size_t at) {
 }
 
 }  // namespace
-
-bool announces_an_id(std::string_view before) {
-  constexpr std::size_t kLongestGap = 8;
-  constexpr std::array<std::string_view, 24> kNames{
-      "id",    "ids",     "uid",      "uuid",          "guid",        "req",       "request",   "requestid",
-      "trace", "traceid", "span",     "correlationid", "commit",      "revision",  "sha",       "md",
-      "hash",  "digest",  "checksum", "etag",          "fingerprint", "integrity", "messageid", "reqid"};
-  before.remove_prefix(before.size() - std::min(before.size(), 4 * kLongestGap));
-  const std::size_t last = before.find_last_not_of("0123456789 =:\"'\\_-[(<");
-  if (last == std::string_view::npos || before.size() - last > kLongestGap + 1) return false;
-  std::size_t first = last + 1;
-  const bool capitals = ascii::is_upper(before[last]);
-  while (first > 0 && (capitals ? ascii::is_upper : ascii::is_lower)(before[first - 1])) --first;
-  if (!capitals && first > 0 && ascii::is_upper(before[first - 1])) --first;
-  const std::string_view word = before.substr(first, last + 1 - first);
-  return std::ranges::any_of(kNames, [&](std::string_view name) { return ascii::equals_lower(word, name); });
-}
 
 void find_random_tokens(std::string_view text, std::vector<std::string_view>& found) {
   for (std::size_t at = 0; (at = next_sign_of_token(text, at)) < text.size();) {

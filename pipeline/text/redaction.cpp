@@ -7,7 +7,9 @@
 #include <vector>
 
 #include "pipeline/text/ascii.h"
+#include "pipeline/text/card_numbers.h"
 #include "pipeline/text/cleaning.h"
+#include "pipeline/text/diagnoses.h"
 #include "pipeline/text/hex_secrets.h"
 #include "pipeline/text/pattern_set.h"
 #include "pipeline/text/random_tokens.h"
@@ -36,16 +38,19 @@ void find_matches(const RE2& pattern, std::string_view text, Parts& found) {
   }
 }
 
-void find_known_secrets(std::string_view text, Parts& found) {
-  const PatternSet& patterns = secret_patterns();
-  for (const int index : patterns.candidates(text)) find_matches(patterns[index], text, found);
-}
+bool has_digit(std::string_view text) { return std::ranges::any_of(text, ascii::is_digit); }
 
+// Which digits a part holds must not matter here, since a shape does not tell.
 Parts secret_words_in(std::string_view text) {
   Parts secrets;
+  for (const int index : secret_patterns().candidates(text)) {
+    if (!depends_on_digits(index)) find_matches(secret_patterns()[index], text, secrets);
+  }
+  std::erase_if(secrets,
+                [&](std::string_view value) { return !has_digit(value) && is_diagnosis(text, value); });
+  const std::ptrdiff_t named = std::ssize(secrets);
   find_random_tokens(text, secrets);
-  std::erase_if(secrets, [](std::string_view token) { return std::ranges::any_of(token, ascii::is_digit); });
-  find_known_secrets(text, secrets);
+  secrets.erase(std::remove_if(secrets.begin() + named, secrets.end(), has_digit), secrets.end());
   return secrets;
 }
 
@@ -69,9 +74,12 @@ bool replace(std::string& text, Parts& parts) {
 
 bool redact(std::string& text) {
   Parts secrets;
+  for (const int index : secret_patterns().candidates(text))
+    find_matches(secret_patterns()[index], text, secrets);
+  std::erase_if(secrets, [&](std::string_view value) { return is_diagnosis(text, value); });
   find_random_tokens(text, secrets);
   find_hex_secrets(text, secrets);
-  find_known_secrets(text, secrets);
+  find_card_numbers(text, secrets);
   return replace(text, secrets);
 }
 
@@ -81,7 +89,7 @@ bool redact_words(std::string& text) {
 }
 
 bool names_a_secret(std::string_view key) {
-  std::string probe = std::string(key) + "=x";
+  std::string probe = std::string(key) + "=1234";
   return redact(probe);
 }
 

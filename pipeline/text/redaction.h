@@ -7,8 +7,9 @@ namespace oddline {
 
 inline constexpr std::string_view kRedacted = "[redacted]";
 
-// Replaces passwords, keys, URL credentials and tokens, named or only random-looking, by kRedacted. Returns
-// whether anything changed; doing it twice changes nothing more. Thread-safe.
+// Replaces passwords, keys, URL credentials and tokens, named or only random-looking, by kRedacted. Ids,
+// and a diagnosis that follows a secret's name, stay. Returns whether anything changed; doing it twice
+// changes nothing more. Thread-safe.
 bool redact(std::string& text);
 
 // The same for text that only becomes terms. It leaves unnamed tokens that hold a digit: those make no term,
@@ -24,6 +25,8 @@ std::string excerpt(std::string_view text, std::size_t limit);
 class PatternSet;
 // The secrets that redact() knows by a label, a command or their own prefix.
 const PatternSet& secret_patterns();
+// Whether that one of them tells a secret by its digits. Those make no term, so redact_words() leaves it out.
+bool depends_on_digits(int pattern);
 
 // Whether the whole value of a field with this key is a secret.
 bool names_a_secret(std::string_view key);

@@ -21,15 +21,16 @@ constexpr std::string_view kWordStart = R"((?:\b|#0\d\d|\\[nrt]|\\[xu]\w\w|%\w\w
 // Here and below, neighbouring alternatives start differently. RE2 would take a common start out, and be left
 // with literals as common as the "ess" of "session".
 constexpr std::string_view kName =
-    R"((?:pass(?:word|wd|phrase|code)|(?:\b|_|#012|\\n|store|key)pass|secret(?:_?id)?|token|signature|credentials?|)"
-    R"(sess(?:id|_id|ion_id|ionid)|(?:api|app|access|private|secret|master|account|license|routing|signing|encryption|auth))"
-    R"([_-]?key(?:_base)?)\d*)";
+    R"((?:pass(?:word|wd|phrase|code|wort)|(?:\b|_|#012|\\n|store|key|db|user|admin|require)pass|secret(?:_?id)?|)"
+    R"(token|signature|credentials?|sess(?:id|_id|ion_id|ionid)|(?:api|access|secret|license)[ _.-]?key(?:_base)?|)"
+    R"((?:app|private|master|account|routing|signing|encryption|auth|shared|subscription|hmac)[_-]?key))"
+    R"((?:[ _-]?(?:confirm(?:ation)?|repeat|again|hash|digest|plain(?:text)?|value|string)|_?(?:new|old|raw))?(?:-?\d+)?)";
 
 // A value in brackets or quotes, which may be escaped themselves or cut off, or else up to a separator.
 // An ampersand separates only before another "name=".
 constexpr std::string_view kValue =
-    R"((\[[^\]]*\]?|\{[^}]*\}?|\\+"[^"]*"?|[bu]?"(?:[^"\\]|\\.)*"?|[bu]?'[^']*'?|)"
-    R"([^\s"'&]*[^\s"'&,;)}\]](?:&[^\s"'&=]*(?:$|\s))?))";
+    R"((\[[^\]]*\]?|\{[^}]*(?:\}[\w+/=]*)?|\\+"[^"]*"?|[bu]?"(?:[^"\\]|\\.)*"?|[bu]?'[^']*'?|)"
+    R"((?:basic |bearer )?[^\s"'&]*[^\s"'&,;)}\]](?:&[^\s"'&=]*(?:$|\s))?))";
 
 // One argument of a command, and what lies between two: in a shell's words, a quoted list or auditd's.
 constexpr std::string_view kArgument = R"((\[redacted\]|\\+"[^"]*"?|"[^"]*"?|'[^']*'?|[^\s"']+))";
@@ -40,24 +41,38 @@ void add_labelled(Patterns& patterns) {
     patterns.push_back(fmt::format(fmt::runtime(form), fmt::arg("name", kName), fmt::arg("value", kValue),
                                    fmt::arg("start", kWordStart), fmt::arg("gap", kGap)));
   };
-  add(R"((?i){name}\\*["']?[ \t]*(?:=>|[:=]|\\+u003d)[ \t]*{value})");
-  add(R"((?i){name}\] ?=>? ?{value})");
-  // As a URL, HTML, or the JSON of Go, Gson and .NET escapes it.
-  add(R"((?i){name}(?:%22)?(?:%3[ad])(?:%20|\+)?(?:%22)?((?:[^\s"'&%]|%[^2]|%2[^26])+))");
-  add(R"((?i){name}&(?:quot|#34|#39); *[:=] *&(?:quot|#34|#39);(.+?)(?:&(?:quot|#34|#39);|$))");
-  add(R"((?i){name}(?:\\+u002[27])? *(?:[:=]|\\+u003d) *\\+u002[27](.+?)(?:\\+u002[27]|$))");
+  // One pattern for all that may follow a name, since the names take long to compile.
+  add(R"((?i){name}(?:)"
+      // As the JSON of Go, Gson and .NET, a URL or HTML escapes it.
+      R"((?:\\+u002[27])? *(?:[:=]|\\+u003d) *\\+u002[27](.+?)(?:\\+u002[27]|$)|)"
+      R"((?:%22)?(?:%3[ad])(?:%20|\+)?(?:%22)?((?:[^\s"'&%]|%[^2]|%2[^26])+)|)"
+      R"(&(?:quot|#34|#39); *[:=] *&(?:quot|#34|#39);(.+?)(?:&(?:quot|#34|#39);|$)|)"
+      // In XML, and in plain text.
+      R"(</(?:name|key)>\s*<(?:value|string)>([^<]+)|)"
+      R"((?:\\*["']?[ \t]*(?:=>|:=|[:=]|\\+u003d)[ \t]*|\] ?=>? ?|\\*["'],? *\\*["']?value\\*["']? *[:=] *){value}))");
+  add(R"((?i)(?:password|passphrase|passcode|secret|token|api key)(?: (?:for|of)(?: user)? \S+(?::| is:?)|)"
+      R"( is:?| was| (?:is |was |has been )?(?:set|reset|changed) to) {value})");
+  // Names too short or too common to count in every form.
+  add(R"((?i)(?:{start}|_)(?:psk|jwt|creds|bindpw|rootpw|masterauth|dbpw|userpw))"
+      R"(\\*["']? ?[:=] ?{value})");
+  add(R"((?i)community(?:[ _-]?(?:string|name))?\\*["']?(?: ?=>? ?|: ?)(\\*["'][^"':]+["']|[^\s"':,;&)]+)(?:[^\w:]|$))");
+  add(R"((?i)(?:snmp-server community|--community|with community|using community|r[ow]community|requirepass) {value})");
+  add(R"((?i)pwd(?:=|: )([^\s"'&;/\\][^\s"'&;]*))");
+  add(R"((?i)community(?: string| name)? (\\*["'][^"']+["']))");
+  add(R"((?i)password (?:is |was )?generated for \S+: (\S+))");
+  add(R"((?i)(?:security|verification|mfa|2fa|recovery|one-time|otp|pin)[ _]?code\\*["']?(?: ?=>? ?|: ?| is:? ){value})");
+  // What is typed at the wrong prompt, if no user's name could look like it.
+  add(R"((?i)(?:invalid user |unknown user |illegal user )(\S*[!#%^&*]\S*))");
   add(R"((?i)\\+u003c[\w:.-]*{name}\\+u003e(.+?)(?:\\+u003c|$))");
   add(R"((?i)["']pwd\\*["'] *: *(\\*["'][^/"'][^"']*["']?))");
   add(R"((?i)\(['"][\w-]*{name}['"], *{value})");
   add(R"((?i)[\s"']--?[\w-]*{name}{gap}{value})");
-  add(R"((?i){name}\\*["'],? *\\*["']?value\\*["']? *[:=] *{value})");
   add(R"((?is)<[\w:.-]*{name}(?:\s(?:[^<>]*[^<>/])?)?>(\s*<!\[CDATA\[.*?(?:\]\]>|$)|[^<]+))");
   add(R"((?i)<\w+ (?:name|key)=\\*["'][\w.-]*{name}\\*["']>([^<]+))");
-  add(R"((?i){name}</(?:name|key)>\s*<(?:value|string)>([^<]+))");
   add(R"((?i)(?:authorization|cookie)\\*["']?\s*(?:=>|[:=])\s*(?:\[?\\*["'])?)"
       R"((\[redacted\]|\[?(?:[a-z]+ )?[^\s"'\\;]+(?:; ?[^\s"'\\;]+)*))");
-  add(R"((?i){start}bearer ([\w.~+/=-]{{12,}}))");
-  add(R"((?i)(?:(?:{start}|_)pwd=|[?&](?:key|sig|auth)=)([^\s"'&;/][^\s"'&;]*))");
+  add(R"((?i){start}bearer ([\w.~+/-]{{12,}}=*))");
+  add(R"((?i)[?&](?:key|sig|auth)=([^\s"'&;/][^\s"'&;]*))");
   // What OAuth, SAML and one-time passwords pass in a query or a form.
   add(R"((?i)(?:[?&#]|&amp;|u0026)code=([^\s"'&;\\]+))");
   add(R"((?i)%(?:3f|26)code%3d((?:[^\s"'&%]|%[^2]|%2[^26])+))");
@@ -65,7 +80,17 @@ void add_labelled(Patterns& patterns) {
   add(R"((?i)(?:code_verifier|oauth_verifier|client_assertion|samlresponse)\\*["']? *[:=] *{value})");
   add(R"((?i){start}(?:password|identified (?:with \w+ )?by) +('[^']*'?))");
   add(R"((?i)identified by +(\\*"[^"]*"?))");
-  add(R"((?i)\] \\*"auth\\*" ([^\n]+))");  // Redis's MONITOR.
+  // Logins as protocols and their clients write them.
+  add(R"((?i)\] \\*"auth\\*" ([^\n]+))");
+  add(R"((?i)["'](?:auth|hello)\\*["'],(?:\s|\\+n|#012)*\\*["']?arg(?:ument)?s\\*["']?: ?(\[[^\]]*\]?))");
+  add(R"((?i)\[ ?\\*(?:b?'auth'|"auth\\*"), ?([^\]]*["']))");
+  add(R"((?i)(?:auth=|auth: |auth': |auth\\*": ?|basicauth|digestauth))"
+      R"((?:[(\[]\\*["'][^"']*["'], ?{value}|\\*["']?[\w.@-]+:([^\s"'/][^\s"',]*)|\\*"([\w+/]{{12,}}=*)\\*["]))");
+  add(R"((?:(?i:auth plain|authenticate plain)|AUTH LOGIN|AUTH XOAUTH2) ([\w+/]*[a-z=][\w+/=]*))");
+  add(R"((?:> |[Cc]ommand:? |cmd[=:] ?)\\*["']?(?:PASS |AUTH ))"
+      R"(([^\s"']*[^\s"'A-Z\d-][^\s"']*(?: [^\s"']+(?:$|["']))?))");
+  add(R"(Basic ([\w+/]*[a-z\d][A-Z][\w+/]*[a-z\d][A-Z][\w+/]*=*))");
+  add(R"(\b[A-Za-z]*\d+ LOGIN \S+ {value})");
   // auditd writes a whole command line in hexadecimal.
   add(R"(proctitle=([\dA-F]{{16,}}))");
 }
@@ -133,7 +158,12 @@ void add_windows_commands(Patterns& patterns) {
 void add_urls(Patterns& patterns) {
   patterns.insert(
       patterns.end(),
-      {R"(://[^\s:/@]*:([^\s/]+|\d*[^\s\d/]\S*)@)", R"(://([\w-]{20,})@)", R"(\w:([^\s/@]+)@(?:tcp|unix)\()",
+      // A password may hold any mark, so it runs to the last "@". On the web, where paths hold that too, it
+      // ends before a domain, and digits before a slash are a port.
+      {R"((?:(?:sql|gres|redis|mongodb|mariadb|amqp|smtp)[\w+]*://[^\s:/"]*:([^\s"]+)@|)"
+       R"(https?://[^\s:/"]*:([^\s/"]+)@[\w-]+(?:\.[\w-]+)+(?::\d+)?/|)"
+       R"(://[^\s:/"]*:((?:[^\s\d/"]|\d+[^\s\d/",?])[^\s"]*|\d+|[^\s/,:?]+)@|://([\w-]{20,})@))",
+       R"(\w:(/?[^\s/"][^\s"]*)@(?:tcp|unix)\()",
        R"(hooks\.(?:slack|zapier)\.com\\*/(?:services|workflows|triggers|hooks)\\*/((?:\w|\\*/)+))",
        R"((?i)/(?:web)?hook(?:s|b2)?\\*/((?:[\w@-]+\\*/){0,4}[\w-]*(?:[a-z\d]{20}|-[a-f\d]{12})(?:[\w@-]|\\*/)*))",
        R"(/bot\d+(?::|%3[aA])([\w-]+))",
@@ -151,11 +181,27 @@ void add_keys(Patterns& patterns) {
            R"((?:glpat|xox[abeprs])-[\w-]{10,}|sk-[\w-]{20,}|[sr]k_(?:live|test)_\w{10,})")});
 }
 
+Patterns numeric_patterns() {
+  const auto after = [](std::string_view label, std::string_view secret) {
+    return fmt::format(R"((?i)(?:{}|_)(?:{})\\*["']?(?: ?=>? ?|: ?| is:? )\\*["']?({}))", kWordStart, label,
+                       secret);
+  };
+  return {
+      after("cv[vc]2?", R"(\d{3,4}\b)"), after("pin|t?otp", R"(\d{4,}\b)"),
+      after("card[ _]?(?:number|num|no)|(?:credit|debit)[ _]?card", R"(\d[\d -]{10,}\d)"),
+      // With only a space after the label, it takes letters and a digit to tell a secret from the next word.
+      R"((?i)\b(?:password|passphrase|passwd) \\*["']?([^\s"'=:(]*(?:[a-z]{4}[^\s"'=:]*\d|\d[^\s"'=:]*[a-z]{4})[^\s"']*))",
+      R"((?i)(?:token|(?:api|access|secret|license)[ _-]?key|bearer) \\*["']?)"
+      R"(((?:[\w.+/-]{8,}\d[\w.+/-]*|[\w.+/-]*\d[\w.+/-]{8,})=*))",
+      R"(\b(?:password|secret|key) [05789] (\S*\d\S*))",  // Routers put the kind of encoding first.
+      R"((?:\$2[aby]\$|\$[156y]\$|\$apr1\$|\$argon2)([\w$./+=,]{20,}))"};
+}
+
 }  // namespace
 
 const PatternSet& secret_patterns() {
   static const PatternSet set = [] {
-    Patterns patterns;
+    Patterns patterns = numeric_patterns();
     add_labelled(patterns);
     add_commands(patterns);
     add_windows_commands(patterns);
@@ -166,6 +212,11 @@ const PatternSet& secret_patterns() {
     return PatternSet(texts);
   }();
   return set;
+}
+
+bool depends_on_digits(int pattern) {
+  static const std::ptrdiff_t count = std::ssize(numeric_patterns());
+  return pattern < count;
 }
 
 }  // namespace oddline

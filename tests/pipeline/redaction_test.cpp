@@ -1,15 +1,21 @@
 #include "pipeline/text/redaction.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/predicate.hpp>
 #include <boost/algorithm/string/replace.hpp>
+#include <fstream>
 #include <random>
 
 #include "pipeline/terms/log_terms.h"
+#include "pipeline/terms/shape.h"
 #include "pipeline/text/pattern_set.h"
 #include "pipeline/text/printable.h"
+#include "tests/paths.h"
+#include "tests/pipeline/harness.h"
+#include "tests/pipeline/redaction/examples.h"
 
 namespace oddline {
 namespace {
@@ -18,176 +24,108 @@ using testing::Contains;
 using testing::HasSubstr;
 using testing::Not;
 
-// Each holds the secret "hunter", in some letter case, and then the word "next".
-const std::vector<std::string> kLeaks{
-    "password=hunter next",
-    "DB_PASSWORD: hunter next",
-    R"({"api_key":"hunter two","a":"next"})",
-    R"({\"token\":\"hunter\"} next)",
-    "postgres://bob:hunter@db/x next",
-    "https://hunterhunterhunterhunter@errors.example/7 next",
-    "Authorization: Basic hunter next",
-    "sent Bearer hunterhunterhunter next",
-    "run --password hunter next",
-    "GET /a?sig=hunter&next",
-    "MYSQL_PWD=hunter next",
-    R"(password: ["hunter"] next)",
-    "password=b'hunter' next",
-    R"("token": {"value":"hunter"} next)",
-    R"({"name": "DB_PASSWORD", "value": "hunter"} next)",
-    "password=ab&hunter next",
-    "token=hunter&next=1",
-    "mysql://u:ab/hunter@h/db next",
-    "u:hunter@tcp(db:1)/x next",
-    "('password', 'hunter') next",
-    "ALTER USER a PASSWORD 'hunter' next",
-    "Cookie: a=hunter; b=hunter next",
-    "key ghp_hunterhunterhunterhunter next",
-    "jwt eyJhunterhunter.hunter.hunter next",
-    "secret_key_base: hunter MASTER_KEY=hunter next",
-    "[password] => hunter next",
-    R"({"pwd":"hunter"} next)",
-    "to=%2Fin%3Fpassword%3Dhunter%21hunter%26next",
-    "%7B%22token%22%3A%22hunter%22%2Cnext",
-    "&quot;password&quot;:&quot;hunter&amp;hunter&quot; next",
-    "CREATE USER a IDENTIFIED WITH ed25519 BY 'hunter' next",
-    R"(CREATE USER a IDENTIFIED BY "hunter" next)",
-    "[0 127.0.0.1:5] \"AUTH\" \"ann\" \"hunter\"\nnext",
-    R"({"msg":"a password\u003dhunter next"})",
-    R"({"msg":"{\u0022token\u0022:\u0022hunter hunter\u0022} next"})",
-    R"({"msg":"\u003cpassword\u003ehunter\u003c/password\u003e next"})",
-    R"({"clientSecret":"hunter hunter","PASSWORD":"hunter hunter","a":"next"})",
-    R"({"level":"error","apiKey":"hunter hunter","msg":"next"})",
-    R"(level=error password="hunter hunter" msg=next)",
-    // Keys
-    "-----BEGIN RSA PRIVATE KEY-----\nhunter\n-----END RSA PRIVATE KEY----- next",
-    "-----BEGIN PGP PRIVATE KEY BLOCK-----#012hunter#012-----END PGP PRIVATE KEY BLOCK----- next",
-    "hunter\n-----END PRIVATE KEY----- next",
-    // XML
-    "<password>hunter</password> next",
-    R"(<s:Password Type="http://example.org/a#Text">hunter</s:Password> next)",
-    "<Token>\n  <secret encrypted='no'>\n hunter\n</secret> next",
-    "<password><![CDATA[a<hunter]]></password> next",
-    R"(<add key="SmtpPassword" value="hunter"/> next)",
-    R"(<property name="db.password">hunter</property> next)",
-    "<name>fs.secret</name> <value>hunter</value> next",
-    // Commands
-    R"(argc=4 a0="sshpass" a1="-p" a2="hunter" a3="next")",
-    R"(argc=4 a0="curl" a1="-u" a2="ann:hunter" a3="next")",
-    "proctitle=6D7973716C002D7068756E746572 token=hunter next",
-    "7z a -phunter next",
-    "zip -P hunter next",
-    "snmpwalk -v2c -c hunter next",
-    "openssl enc -k hunter next",
-    "curl --oauth2-bearer hunter next",
-    "mysqladmin -u root password hunter next",
-    "htpasswd -bc users ann hunter next",
-    "rabbitmqctl add_user ann hunter next",
-    "sqlplus -S ann/hunter@next",
-    "jdbc:oracle:thin:ann/hunter@next",
-    "curl -sS -u ann:hunter next",
-    "curl -su 'ann:one hunter' -U proxy:hunter next",
-    "curl --user=ann:hunter next",
-    R"(msg="curl -u \"ann:hunter\" next")",
-    "Command '['curl', '-u', 'ann:one hunter', 'next']' returned 7",
-    "/usr/bin/mysqldump -P 3306 -phunter next",
-    "mariadb -p'one hunter' next",
-    R"(["mysql","-uroot","-pone hunter","next"])",
-    "sshpass -p hunter ssh next",
-    "sshpass -p'one hunter' ssh next",
-    "['sshpass', '-p', 'one hunter', 'next']",
-    R"({"cmd":"[\"sshpass\",\"-p\",\"hunter\",\"next\"]"})",
-    "['pg_tool', '--password', 'hunter', 'next']",
-    "docker login -u ann -p hunter next",
-    "redis-cli -h cache -a hunter next",
-    "ldapsearch -x -w hunter next",
-    "sqlcmd -U sa -P hunter next",
-    "smbclient -U ann%hunter next",
-    "lftp -u ann,hunter next",
-    "keytool -storepass hunter next",
-    "echo hunter | sudo -S next",
-    R"(net use Z: \\files\share hunter /user:ann next)",
-    R"(NET  USE \\files\share /USER:corp\ann "one hunter" next)",
-    R"("C:\Windows\net.exe" use * "\\files\my share" /persistent:no hunter next)",
-    "net user ann hunter /add next",
-    "schtasks /create /ru ann /rp hunter next",
-    R"(PsExec64.exe \\host -u ann -p hunter next)",
-    "ConvertTo-SecureString -String 'one hunter' -AsPlainText next",
-    // Queries and forms
-    "GET /callback?code=4/hunter&next",
-    R"(/callback?state=a\u0026code=hunter\u0026next)",
-    "/callback?state=a&amp;code=hunter&amp;next",
-    "to=%2Fcallback%3Fcode%3Dhunter%26next",
-    "/verify?otp=hunter&next",
-    R"({"code_verifier":"hunter","a":"next"})",
-    "SAMLResponse=hunter&next=1",
-    // Paths of URLs
-    "https://hooks.slack.com/services/T1/B2/hunter next",
-    R"(https:\/\/hooks.slack.com\/workflows\/T1\/hunter next)",
-    "https://chat.example/hooks/hunterhunterhunterhunter: next",
-    "https://discord.com/api/webhooks/123/hunter-hunterhunterhunterhunter_hunter next",
-    "https://flows.example/webhook/hunter00-0000-4000-8000-00000000000a next",
-    "https://api.telegram.org/bot42:hunter/next",
-    "https://hc-ping.com/hunterhunterhunter/next",
-    // Newlines as rsyslog and JSON write them
-    "keys:#012AKIAHUNTERHUNTER0000 next",
-    "got#012eyJhunterhunter.hunter.hunter next",
-    R"(got\neyJhunterhunter.hunter.hunter next)",
-    "Authorization: Basic hunter#015#012Cookie: a=hunter next",
-    "token=hunter#012pass: hunter next",
-    "sent#012Bearer hunterhunterhunter next",
-    "ran:#012sshpass -p hunter next",
-};
-
 std::string redacted(std::string text) {
   redact(text);
   return text;
 }
 
+std::string as_json(std::string text) {
+  boost::replace_all(text, "\\", "\\\\");
+  boost::replace_all(text, "\"", "\\\"");
+  return fmt::format(R"({{"log":"{}"}})", text);
+}
+
+bool is_right(const RedactionExample& example) {
+  const std::string shown = redacted(example.line);
+  if (example.secrets.empty()) return shown == example.line;
+  return !example.leaks_into(shown) && std::ranges::all_of(example.kept, [&](const std::string& part) {
+    return boost::contains(shown, part);
+  });
+}
+
 TEST(Redaction, SecretsGoAndTheRestStays) {
-  for (const std::string& line : kLeaks) {
-    std::string text = redacted(line);
-    EXPECT_THAT(boost::to_lower_copy(text), testing::AllOf(Not(HasSubstr("hunter")), HasSubstr("next")));
-    EXPECT_FALSE(redact(text)) << text;
-    EXPECT_THAT(log_terms(line), Not(Contains(HasSubstr("hunter"))));
+  struct Tally {
+    int all = 0;
+    int wrong = 0;
+  };
+  Tally to_hide;
+  Tally to_keep;
+  for (const RedactionExample& example : redaction_examples()) {
+    std::string shown = redacted(example.line);
+    EXPECT_NE(is_right(example), example.is_known_error) << example.line << '\n' << shown;
+    EXPECT_FALSE(redact(shown)) << example.line << '\n' << shown;
+    Tally& side = example.secrets.empty() ? to_keep : to_hide;
+    ++side.all;
+    side.wrong += example.is_known_error ? 1 : 0;
+  }
+  std::ifstream file(ODDLINE_SOURCE_DIR "/docs/formats.md");
+  const std::string manual(std::istreambuf_iterator<char>(file), {});
+  for (const Tally& side : {to_hide, to_keep}) {
+    const std::string figure = fmt::format("| {} of {} (", side.wrong, side.all);
+    EXPECT_TRUE(boost::contains(manual, figure)) << "the manual should say " << figure;
+  }
+}
+
+TEST(Redaction, SecretsMakeNoTerms) {
+  for (const RedactionExample& example : redaction_examples()) {
+    if (example.is_known_error) continue;
+    const std::string terms = fmt::to_string(fmt::join(log_terms(example.line), " "));
+    EXPECT_FALSE(example.leaks_into(terms)) << example.line << '\n' << terms;
   }
 }
 
 TEST(Redaction, SecretsGoAtAnyDepthOfJson) {
-  for (std::string text : kLeaks) {
-    for (int depth = 1; depth <= 3; ++depth) {
-      boost::replace_all(text, "\\", "\\\\");
-      boost::replace_all(text, "\"", "\\\"");
-      text = fmt::format(R"({{"log":"{}"}})", text);
-      EXPECT_THAT(boost::to_lower_copy(redacted(text)), Not(HasSubstr("hunter")));
+  for (const RedactionExample& example : redaction_examples()) {
+    std::string text = example.line;
+    for (int depth = 1; depth <= 3 && !example.is_known_error; ++depth) {
+      text = as_json(text);
+      EXPECT_FALSE(example.leaks_into(redacted(text))) << text << '\n' << redacted(text);
     }
   }
 }
 
-TEST(Redaction, TalkOfSecretsIsNotOne) {
-  for (const std::string text : {"Failed password for root",
-                                 "token refresh failed",
-                                 "bypass=true",
-                                 "PWD=/home/bob",
-                                 "http://host:80/a@b",
-                                 "mysql -u root -p shop",
-                                 "mysqld --port=3306 --pid-file=a",
-                                 "ssh -p 22 host",
-                                 "curl -u ann https://a:81/",
-                                 "POST /webhooks/payment_intent_succeeded",
-                                 "<password required='yes'/> is missing",
-                                 "<UsernameToken>\n<name>ann</name>",
-                                 R"({"PWD":"/home/bob"})",
-                                 R"(net use Z: \\files\share /delete)",
-                                 R"(net use \\files\share * /user:ann)",
-                                 "net user ann /domain",
-                                 "the subnet user was removed",
-                                 "exit code=3",
-                                 "gzip -P a",
-                                 "disk-usage-above-the-threshold"}) {
-    EXPECT_EQ(redacted(text), text);
+TEST(Redaction, WhatIsSaidOfASecretIsScored) {
+  for (const std::string label : {"signature", "token", "credentials", "secret", "password"}) {
+    EXPECT_THAT(log_terms("verify " + label + ": FAILED"), Contains(HasSubstr("failed")));
+    EXPECT_THAT(log_terms("verify " + label + "=invalid"), Contains(HasSubstr("invalid")));
+    EXPECT_THAT(log_terms("cannot read " + label + ": vault sealed"), Contains(HasSubstr("vault")));
   }
-  EXPECT_EQ(redacted("sshpass -p hunter ssh -p 2222 host"), "sshpass -p [redacted] ssh -p 2222 host");
+}
+
+TEST(Redaction, MessagesOfOneShapeLoseTheSameWords) {
+  const auto shape_of = [](std::string text) {
+    redact_words(text);
+    Shape shape;
+    shape.assign(text);
+    return std::string(shape.text());
+  };
+  for (const char* form : {"failed to get token: {} Unauthorized", "cannot load secret: {}: bad certificate",
+                           "password {} refused", "pin={}", "token: /etc/{}/a", "card {} declined"}) {
+    for (const char* run : {"x509", "hunter2", "12345678", "4111111111111111"})
+      EXPECT_EQ(shape_of(fmt::format(fmt::runtime(form), run)),
+                shape_of(fmt::format(fmt::runtime(form), "401")));
+  }
+}
+
+// The stored keys hold the names of the streams.
+void expect_stored_nowhere(const std::string& secret, Harness& app) {
+  app.restart();
+  for (const auto& [key, value] : app.state.entries)
+    EXPECT_FALSE(boost::icontains(std::get<std::string>(key) + value, secret)) << printable(value);
+}
+
+TEST(Redaction, AKeyedStreamIsNotNamedAfterASecret) {
+  for (const auto& [key, member] : {std::pair{StreamKey::program, "program"}, {StreamKey::host, "host"}}) {
+    for (const std::string value :
+         {"ghp_hunterhunterhunterhunter", "XQKZVWJpxqzkvRHTBGwjfhdm", "token=hunter"}) {
+      Harness app({.key = key});
+      app.raw(fmt::format(R"({{"level":"error","msg":"cannot start","{}":"{}"}})", member, value));
+      app.idle(1min);
+      ASSERT_EQ(app.incidents().size(), 1);
+      EXPECT_THAT(app.incidents().front().stream, HasSubstr("_redacted_"));
+      expect_stored_nowhere(value.substr(value.size() - 6), app);
+    }
+  }
 }
 
 TEST(Redaction, ACommandLineInHexadecimalGoes) {
@@ -207,18 +145,21 @@ TEST(Redaction, CutDoesNotExposeHalfASecret) {
 
 TEST(Redaction, TheSearchForLiteralsPassesOverNoMatch) {
   const PatternSet& patterns = secret_patterns();
-  std::vector<int> matches(patterns.size());
-  for (const std::string& leak : kLeaks) {
-    for (const std::string& text :
-         {leak, boost::to_upper_copy(leak), leak.substr(0, leak.rfind("hunter") + 1)}) {
-      for (int rule = 0; rule < patterns.size(); ++rule) {
-        if (!RE2::PartialMatch(text, patterns[rule])) continue;
-        ++matches[rule];
+  for (int rule = 0; rule < patterns.size(); ++rule) {
+    const RE2& pattern = patterns[rule];
+    int matches = 0;
+    for (const RedactionExample& example : redaction_examples()) {
+      if (example.secrets.empty()) continue;
+      const std::string& line = example.line;
+      for (const std::string& text :
+           {line, boost::to_upper_copy(line), line.substr(0, line.rfind(example.secrets.back()) + 1)}) {
+        if (!RE2::PartialMatch(text, pattern)) continue;
+        ++matches;
         EXPECT_THAT(patterns.candidates(text), Contains(rule)) << text;
       }
     }
+    EXPECT_GT(matches, 0) << "add an example for " << pattern.pattern();
   }
-  EXPECT_THAT(matches, testing::Each(testing::Gt(0))) << "add a leak for the rule that never matched";
 }
 
 TEST(Redaction, APatternWithoutALiteralIsRefused) {

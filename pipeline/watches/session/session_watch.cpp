@@ -8,7 +8,7 @@
 #include <map>
 
 #include "pipeline/text/ascii.h"
-#include "pipeline/text/random_tokens.h"
+#include "pipeline/text/ids.h"
 #include "pipeline/text/redaction.h"
 #include "pipeline/watches/session/open_sessions.h"
 #include "pipeline/watches/session/session_sort.h"

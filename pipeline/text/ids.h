@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string_view>
+
+// Ids look as random as secrets do, and a person needs them to follow an alert up.
+namespace oddline {
+
+// Whether the text ends in "request_id=", "traceId": ", "sha512-", "/orders/" or the like.
+bool announces_an_id(std::string_view before);
+
+// Whether `token`, a part of `text` that looks random, is an id by its label, its prefix or its form.
+bool is_id(std::string_view text, std::string_view token);
+
+// The same for a run of hexadecimal digits, which its place in a line may also give away.
+bool is_hexadecimal_id(std::string_view text, std::string_view run);
+
+}  // namespace oddline
