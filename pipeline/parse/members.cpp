@@ -46,6 +46,13 @@ bool may_be_message(std::string_view key) {
   return !RE2::PartialMatch(key, label) && !names_a_secret(key);
 }
 
+// As in {"name": "DB_PASSWORD", "value": "x"}, whose members are scored apart.
+bool is_value_of_secret(const Field& field, std::span<const Field> fields) {
+  return field.key == "value" && !field.text.empty() && std::ranges::any_of(fields, [](const Field& other) {
+           return (other.key == "name" || other.key == "key") && names_a_secret(other.text);
+         });
+}
+
 bool tells_of_ending(Meaning meaning) {
   return meaning == Meaning::response_flags || meaning == Meaning::termination_state;
 }
@@ -244,6 +251,7 @@ void Members::score(const Field& field, Meaning meaning, Level level) {
     case Meaning::inner_message:
     case Meaning::event_id:
     case Meaning::keywords:
+      if (is_value_of_secret(field, fields_)) return;
       if (is_word(field.text)) return add_word(field.key, field.text);
       [[fallthrough]];
     case Meaning::detail:

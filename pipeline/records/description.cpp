@@ -18,15 +18,19 @@ std::string redacted(std::string text) {
   return text;
 }
 
-// A secret or an id is recognised by its key, and a key may hold a secret.
-std::pair<std::string, std::string> describe(const Field& field) {
+// A secret or an id is recognised by its key or by its place in the text, and a key may hold a secret.
+std::pair<std::string, std::string> describe(const Field& field, std::string_view text,
+                                             std::string_view shown_text) {
   const std::string key(field.key);
   constexpr std::array<std::string_view, 5> kUnits = {"", "s", "ms", "µs", "ns"};
   std::string value = std::isnan(field.number) ? std::string(field.text) : fmt::to_string(field.number);
   if (number_in(field)) value += kUnits.at(static_cast<std::size_t>(field.unit));
   if (names_a_secret(key)) return {redacted(key), std::string(kRedacted)};
   const std::string label = announces_an_id(key) ? "id=" : "";
-  return {redacted(key), redacted(label + value).substr(label.size())};
+  const std::string shown = redacted(label + value).substr(label.size());
+  const bool is_hidden_in_text =
+      text.find(shown) != std::string_view::npos && shown_text.find(shown) == std::string_view::npos;
+  return {redacted(key), is_hidden_in_text ? std::string(kRedacted) : shown};
 }
 
 }  // namespace
@@ -46,7 +50,8 @@ Description::Description(const Record& record, Level level) : line(record.line),
   if (const std::size_t mark = scored.find(kFieldsMark); mark != std::string::npos)
     scored.replace(mark, 1, " |");
   add("scored", scored);
-  for (const Field& field : record.fields) fields.push_back(describe(field));
+  const std::string shown_text = redacted(std::string(record.text));
+  for (const Field& field : record.fields) fields.push_back(describe(field, record.text, shown_text));
 }
 
 std::string Description::text() const {

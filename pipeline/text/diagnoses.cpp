@@ -17,8 +17,9 @@ constexpr std::size_t kLongestWord = 16;
 
 // What is said of a secret, or written in its place. Nobody chooses one of these as a password.
 constexpr WordList kStates(
-    " absent accepted bad blank changed configured correct denied disabled empty enabled eof error expired "
-    "failed false filtered flag forbidden found hidden incorrect invalid loaded locked malformed masked "
+    " absent accepted bad blank changed configured conflict correct denied disabled done empty enabled eof "
+    "error expired "
+    "failed false filtered flag forbidden found good hidden incorrect invalid loaded locked malformed masked "
     "match "
     "matched mismatch missing n/a nil no none not null ok omitted option optional passed pending present "
     "provided "
@@ -30,14 +31,17 @@ constexpr WordList kStates(
 // What a reason starts with. Some are weak passwords too, so they count only where a sentence goes on.
 constexpr WordList kOpeners(
     " a about access account all already also an and argument at authentication authorization because been "
-    "being below but by can cannot certificate cipher client command connect connection context could "
+    "being below but by can cannot case certificate cipher client command connect connection context could "
     "couldn't credentials deadline decryption dial did do does due end entry errno exec exit field "
     "file for from get has have header host http i/o identical illegal in inappropriate input instead "
-    "insufficient interrupted is it key least length less lookup may mechanism method minimum more "
+    "insufficient interrupted is it key large least length less long longer lookup may mechanism method "
+    "minimum more "
     "must "
     "needs network never now of older on one only open operation or out parameter permission please "
-    "post rate read remote request requires resource response rpc same scheme secrets server service shorter "
-    "should signature similar socket ssl stat status still such system tcp temporary that the there this "
+    "post rate read remote quota request requires resource response rpc same scheme secrets server service "
+    "short shorter "
+    "should signature similar socket sorry ssl stat status still such system tcp temporary that the there "
+    "this "
     "timed "
     "tls to token too unable unexpected unsupported user value verification was weak when will with without "
     "write you your ");
@@ -106,7 +110,8 @@ class Lead {
   // "cannot read the password: " goes on with the reason.
   bool tells_of_failed_step() const {
     static const RE2 step(R"((?i)\b(?:(?:(?:failed|unable) to|cannot|can't|couldn't|could not) [a-z]+|)"
-                          R"((?:error|failed|while|when) [a-z]+ing)(?: [a-z_-]+){1,4}: $)",
+                          R"((?:error|failed|while|when) [a-z]+ing)(?: [a-z_-]+){1,4}: $|)"
+                          R"(\b(?:get|fetch|read|load|resolve|reconcile|sync|decrypt)(?:t?ing)? secret: $)",
                           RE2::Latin1);
     return matches(step) && !presents_a_secret();
   }
@@ -125,6 +130,7 @@ class Lead {
 
 // Whether more of a sentence follows, and not a field or the end of the line.
 bool goes_on(std::string_view after) {
+  if (after.starts_with(',')) after.remove_prefix(1);
   if (after.size() < 2 || after[0] != ' ') return false;
   const std::string_view next = ascii::before(after.substr(1, kLongestLead), ' ');
   return !next.empty() && next != "|" && !ascii::has_any<'='>(next);

@@ -20,12 +20,18 @@ constexpr std::size_t kLongestPrefixedId = 28;
 
 // Names of ids and digests, and of things that are known by an id.
 constexpr WordList kIdNames(
-    " account artifact batch blob boot build charge checksum chunk cluster commit correlation customer "
-    "deployment device digest document etag event execution fingerprint guid hash id incident instance "
-    "integrity invoice job machine md node object order org owner parent payment pod project ref reference "
+    " account artifact batch blob boot build charge checksum chunk cluster commit conversation "
+    "correlation "
+    "customer "
+    "deployment device digest document domain etag event execution fingerprint guid hash id incident "
+    "instance "
+    "integrity invoice job machine md node object order org organization owner parent payment pod project "
+    "ref reference "
     "req "
-    "request rev revision run sha snapshot span task tenant thumbprint trace transaction tx txn uid upload "
-    "user uuid version volume workflow ");
+    "replica request rev revision run sha snapshot span subscription task tenant thumbprint trace "
+    "transaction tx txn "
+    "uid upload "
+    "user uuid version volume workflow workspace ");
 constexpr WordList kNotIdNames(
     " android avoid did forbid hybrid invalid paid rapid said sessid sessionid sid ssid valid void ");
 constexpr WordList kSecretNames(
@@ -43,7 +49,7 @@ std::string_view text_before(std::string_view text, std::string_view part) {
 // The word, or the last part of a name in camel case, that only its number and a few marks follow.
 std::string_view label_ending(std::string_view before) {
   static constexpr ascii::ByteSet in_gap(
-      [](char c) { return std::string_view(" =:\"'\\_-[(</").find(c) != std::string_view::npos; });
+      [](char c) { return std::string_view(" =:\"'\\_-[(</#").find(c) != std::string_view::npos; });
   before = last(before, kLongestLabel);
   if (before.ends_with(" u'")) before.remove_suffix(2);  // As Python 2 quotes text.
   std::size_t end = before.size();
@@ -84,14 +90,16 @@ bool is_ksuid(std::string_view token) {
 
 // A request's tag in brackets, the end of an access line, or OpenStack's places for a user and a project:
 // after the request's id, and between an API's version and the rest of a path.
-bool stands_where_ids_do(std::string_view before, std::string_view after) {
+bool stands_where_ids_do(std::string_view before, std::string_view run, std::string_view after) {
   static const RE2 context(R"(\breq-[\da-f-]{36}(?: [\w-]+){0,4} $)", RE2::Latin1);
   static const RE2 status(R"( [1-5]\d\d $)", RE2::Latin1);
   static const RE2 version(R"(/v[23](?:\.\d)?/$)", RE2::Latin1);
-  return (after.starts_with('/') && RE2::PartialMatch(before, version)) ||
-         (before.ends_with('[') && after.starts_with(']') && !hints_at_a_secret(before)) ||
-         (after.empty() && RE2::PartialMatch(before, status) && !hints_at_a_secret(before)) ||
-         (before.ends_with(' ') && RE2::PartialMatch(before, context));
+  if (before.ends_with(' ') && RE2::PartialMatch(before, context)) return true;
+  if (run.size() != kUuidDigits) return false;
+  if (after.starts_with('/')) return RE2::PartialMatch(before, version);
+  return ((before.ends_with('[') && after.starts_with(']')) ||
+          (after.empty() && RE2::PartialMatch(before, status))) &&
+         !hints_at_a_secret(before);
 }
 
 }  // namespace
@@ -115,9 +123,8 @@ bool is_hexadecimal_id(std::string_view text, std::string_view run) {
   static const RE2 span(R"(^[-,:/ ][\da-f]{16}\b)", RE2::Latin1);
   const std::string_view before = text_before(text, run);
   const std::string_view after = text.substr(before.size() + run.size(), kLongestLabel);
-  return (run.size() == kUuidDigits && stands_where_ids_do(last(before, kLongestLead), after)) ||
-         announces_an_id(before) || RE2::PartialMatch(last(before, kLongestLabel), label) ||
-         RE2::PartialMatch(after, span);
+  return stands_where_ids_do(last(before, kLongestLead), run, after) || announces_an_id(before) ||
+         RE2::PartialMatch(last(before, kLongestLabel), label) || RE2::PartialMatch(after, span);
 }
 
 }  // namespace oddline

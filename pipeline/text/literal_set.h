@@ -30,9 +30,15 @@ class LiteralSet {
     std::size_t at = 0;
     if (text.size() >= 8) {
       const char* const after_sample = text.data() + sample_bytes_;
+      const auto may_hold_at = [&](std::size_t place) {
+        return may_hold(load({&text[place], 8}), static_cast<std::uint8_t>(after_sample[place]));
+      };
       for (const std::size_t stride = stride_, end = text.size() - 8; at <= end; at += stride) {
-        if (may_hold(load({&text[at], 8}), static_cast<std::uint8_t>(after_sample[at])) &&
-            look(text, at, load({&text[at], 8}), stop)) [[unlikely]]
+        // Short literals leave no place out, so this is where the time goes.
+        while (stride == 1 && at + 4 <= end && !may_hold_at(at) && !may_hold_at(at + 1) &&
+               !may_hold_at(at + 2) && !may_hold_at(at + 3))
+          at += 4;
+        if (may_hold_at(at) && look(text, at, load({&text[at], 8}), stop)) [[unlikely]]
           return true;
       }
     }

@@ -169,9 +169,9 @@ void search_run(std::string_view text, std::size_t begin, std::size_t end,
   for (std::size_t at = begin; at < end;) {
     const std::size_t joint =
         std::find_if(text.begin() + at, text.begin() + end, std::cref(is_joint)) - text.begin();
-    if (is_hexadecimal(text.substr(at, joint - at))) {
-      finish();
-    } else if (const Stretch piece = piece_at(text, at); is_plain(piece)) {
+    const bool is_number = is_hexadecimal(text.substr(at, joint - at));
+    const Stretch piece = is_number ? Stretch() : piece_at(text, at);
+    if (is_number || is_plain(piece)) {
       finish();
     } else if (piece.size() > 0) {
       token.append(piece);

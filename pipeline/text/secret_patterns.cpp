@@ -21,20 +21,20 @@ constexpr std::string_view kWordStart = R"((?:\b|#0\d\d|\\[nrt]|\\[xu]\w\w|%\w\w
 // Here and below, neighbouring alternatives start differently. RE2 would take a common start out, and be left
 // with literals as common as the "ess" of "session".
 constexpr std::string_view kName =
-    R"((?:pass(?:word|wd|phrase|code|wort)|(?:\b|_|#012|\\n|store|key|db|user|admin|require)pass|secret(?:_?id)?|)"
+    R"((?:pass(?:word|wd|phrase|code|wort)|(?:\b|_|#012|\\n|store|key|db|user|admin|require)pass|(?-i:[a-z]Pass|[A-Z]_KEY)|secret(?:_?id)?|)"
     R"(token|signature|credentials?|sess(?:id|_id|ion_id|ionid)|(?:api|access|secret|license)[ _.-]?key(?:_base)?|)"
-    R"((?:app|private|master|account|routing|signing|encryption|auth|shared|subscription|hmac)[_-]?key))"
-    R"((?:[ _-]?(?:confirm(?:ation)?|repeat|again|hash|digest|plain(?:text)?|value|string)|_?(?:new|old|raw))?(?:-?\d+)?)";
+    R"((?:app|priv(?:ate)?|master|client|jwt|functions|account|routing|signing|encryption|auth|shared|subscription|hmac)[_-]?key))"
+    R"((?:[ _-]?(?:confirm(?:ation)?|repeat|check|again|verify|hash|digest|plain(?:text)?|value|string)|_?(?:new|old|raw))?(?:-?\d+)?)";
 
 // A value in brackets or quotes, which may be escaped themselves or cut off, or else up to a separator.
 // An ampersand separates only before another "name=".
 constexpr std::string_view kValue =
-    R"((\[[^\]]*\]?|\{[^}]*(?:\}[\w+/=]*)?|\\+"[^"]*"?|[bu]?"(?:[^"\\]|\\.)*"?|[bu]?'[^']*'?|)"
+    R"((\[[^\]]*\]?|\{[^}]*(?:\}[\w+/=]*)?|(?:Some\(|<<)?\\+"[^"]*"?|(?:[bu]|Some\(|<<)?"(?:[^"\\]|\\.)*"?|[bun]?'[^']*'?|)"
     R"((?:basic |bearer )?[^\s"'&]*[^\s"'&,;)}\]](?:&[^\s"'&=]*(?:$|\s))?))";
 
 // One argument of a command, and what lies between two: in a shell's words, a quoted list or auditd's.
 constexpr std::string_view kArgument = R"((\[redacted\]|\\+"[^"]*"?|"[^"]*"?|'[^']*'?|[^\s"']+))";
-constexpr std::string_view kGap = R"((?:\\*" a\d+=|\\*["'], *|\\*["'] +|,? +))";
+constexpr std::string_view kGap = R"((?:(?:\\*")? a\d+=|\\*["'], *|\\*["'] +|,? +))";
 
 void add_labelled(Patterns& patterns) {
   const auto add = [&](std::string_view form) {
@@ -50,45 +50,57 @@ void add_labelled(Patterns& patterns) {
       // In XML, and in plain text.
       R"(</(?:name|key)>\s*<(?:value|string)>([^<]+)|)"
       R"((?:\\*["']?[ \t]*(?:=>|:=|[:=]|\\+u003d)[ \t]*|\] ?=>? ?|\\*["'],? *\\*["']?value\\*["']? *[:=] *){value}))");
-  add(R"((?i)(?:password|passphrase|passcode|secret|token|api key)(?: (?:for|of)(?: user)? \S+(?::| is:?)|)"
-      R"( is:?| was| (?:is |was |has been )?(?:set|reset|changed) to) {value})");
+  add(R"((?i)(?:password|passphrase|passcode|secret|token|api key)(?: (?:for|of)(?: user| the(?: \S+)?)? \S+(?::| is:?| =)|)"
+      R"( (?:is |was |has been )?(?:set|reset|changed|updated) to| is:?| will be| was| ->) {value})");
   // Names too short or too common to count in every form.
-  add(R"((?i)(?:{start}|_)(?:psk|jwt|creds|bindpw|rootpw|masterauth|dbpw|userpw))"
+  add(R"((?i)(?:{start}|_)(?:psk|jwt|creds|bindpw|rootpw|masterauth|dbpw|userpw|passwords|mnemonic|senha|mot de passe|api_?keys|key-data|salt))"
       R"(\\*["']? ?[:=] ?{value})");
   add(R"((?i)community(?:[ _-]?(?:string|name))?\\*["']?(?: ?=>? ?|: ?)(\\*["'][^"':]+["']|[^\s"':,;&)]+)(?:[^\w:]|$))");
-  add(R"((?i)(?:snmp-server community|--community|with community|using community|r[ow]community|requirepass) {value})");
-  add(R"((?i)pwd(?:=|: )([^\s"'&;/\\][^\s"'&;]*))");
+  add(R"((?i)(?:snmp-server community|--community|r[ow]community|requirepass|auth_pass) {value})");
+  add(R"((?i)(?:_pw=| pw=|"pw\\*": ?){value})");
+  add(R"((?:ontraseña|ароль|密码|パスワード)\\*["']? ?(?:[:=]|：) ?{value})");
+  add(R"((?i)pwd(?:=|: )(\\*["'][^/"'][^"']*["']?|[^\s"'&;/\\][^\s"'&;]*))");
+  add(R"((?i)(?:with|using) community ([^\s"':]+)(?:\s|$))");
   add(R"((?i)community(?: string| name)? (\\*["'][^"']+["']))");
   add(R"((?i)password (?:is |was )?generated for \S+: (\S+))");
-  add(R"((?i)(?:security|verification|mfa|2fa|recovery|one-time|otp|pin)[ _]?code\\*["']?(?: ?=>? ?|: ?| is:? ){value})");
+  add(R"((?i)(?:security|verification|mfa|2fa|recovery|one-time|login|otp|pin)[ _]?code\\*["']?(?: ?=>? ?|: ?| is:? ){value})");
+  add(R"((?i)\bpassword ([^\s"'=:]*[!#%^&*][^\s"']+))");
   // What is typed at the wrong prompt, if no user's name could look like it.
   add(R"((?i)(?:invalid user |unknown user |illegal user )(\S*[!#%^&*]\S*))");
   add(R"((?i)\\+u003c[\w:.-]*{name}\\+u003e(.+?)(?:\\+u003c|$))");
   add(R"((?i)["']pwd\\*["'] *: *(\\*["'][^/"'][^"']*["']?))");
   add(R"((?i)\(['"][\w-]*{name}['"], *{value})");
-  add(R"((?i)[\s"']--?[\w-]*{name}{gap}{value})");
+  add(R"((?i)[\s"'=]--?[\w-]*{name}{gap}{value})");
   add(R"((?is)<[\w:.-]*{name}(?:\s(?:[^<>]*[^<>/])?)?>(\s*<!\[CDATA\[.*?(?:\]\]>|$)|[^<]+))");
   add(R"((?i)<\w+ (?:name|key)=\\*["'][\w.-]*{name}\\*["']>([^<]+))");
   add(R"((?i)(?:authorization|cookie)\\*["']?\s*(?:=>|[:=])\s*(?:\[?\\*["'])?)"
       R"((\[redacted\]|\[?(?:[a-z]+ )?[^\s"'\\;]+(?:; ?[^\s"'\\;]+)*))");
   add(R"((?i){start}bearer ([\w.~+/-]{{12,}}=*))");
-  add(R"((?i)[?&](?:key|sig|auth)=([^\s"'&;/][^\s"'&;]*))");
+  add(R"((?i)(?:[?&](?:key|sig|auth)=|(?-i:_AUTH=)|&u=[^\s&]+&p=)([^\s"'&;/][^\s"'&;]*))");
   // What OAuth, SAML and one-time passwords pass in a query or a form.
   add(R"((?i)(?:[?&#]|&amp;|u0026)code=([^\s"'&;\\]+))");
   add(R"((?i)%(?:3f|26)code%3d((?:[^\s"'&%]|%[^2]|%2[^26])+))");
   add(R"((?i)[?&](?:auth_code|otp|device_code)=([^\s"'&;]+))");
   add(R"((?i)(?:code_verifier|oauth_verifier|client_assertion|samlresponse)\\*["']? *[:=] *{value})");
-  add(R"((?i){start}(?:password|identified (?:with \w+ )?by) +('[^']*'?))");
+  add(R"((?i){start}(?:password|identified (?:with \w+ )?by) +('[^']*'?|\\*"[^\s"]+"))");
+  add(R"((?i)(?:\{{password, ?|sett?(?:ing)? \w*password to |(?-i:IDENTIFIED BY )|with password |wifi connect \S+ password ){value})");
+  add(R"((?i)type=\\*["']password\\*["'][^<>]* value={value})");
+  add(R"((?i)form-data; name=\\*["][\w\[]*(?:password|token|secret)\]?\\*["](?:\s|\\+[rn]|#01[25])+([^\s\\]+))");
+  add(R"((?i)(?:mysqli?_connect|pdo->__construct|getconnection)\([^,]*,[^,]*, ?{value})");
+  // Which value goes to which column is not worked out, so all go.
+  add(R"((?i)insert into [^(]*\([^()]*(?:password|secret|token)[^()]*\) ?values ?(\(.*'.*\)))");
   add(R"((?i)identified by +(\\*"[^"]*"?))");
   // Logins as protocols and their clients write them.
   add(R"((?i)\] \\*"auth\\*" ([^\n]+))");
   add(R"((?i)["'](?:auth|hello)\\*["'],(?:\s|\\+n|#012)*\\*["']?arg(?:ument)?s\\*["']?: ?(\[[^\]]*\]?))");
   add(R"((?i)\[ ?\\*(?:b?'auth'|"auth\\*"), ?([^\]]*["']))");
-  add(R"((?i)(?:auth=|auth: |auth': |auth\\*": ?|basicauth|digestauth))"
-      R"((?:[(\[]\\*["'][^"']*["'], ?{value}|\\*["']?[\w.@-]+:([^\s"'/][^\s"',]*)|\\*"([\w+/]{{12,}}=*)\\*["]))");
-  add(R"((?:(?i:auth plain|authenticate plain)|AUTH LOGIN|AUTH XOAUTH2) ([\w+/]*[a-z=][\w+/=]*))");
-  add(R"((?:> |[Cc]ommand:? |cmd[=:] ?)\\*["']?(?:PASS |AUTH ))"
+  add(R"((?i)(?:auth=|auth = |auth': |auth\\*": ?|(?:basic|digest)_?auth|credentials?=?|\.login|simple_bind(?:_s)?))"
+      R"([(\[][^,()\[\]]*, ?[bu]?(\\*["'][^"']*["']?)|)"
+      R"((?:auth=|auth: |auth': |auth\\*": ?)(?:\\*["']?[\w.@-]+:([^\s"'/][^\s"',]*)|\\*"([\w+/]{{12,}}=*)\\*["]))");
+  add(R"((?:(?i:auth plain|authenticate plain)|AUTH LOGIN|AUTH XOAUTH2) ((?:A|[\w+/]*[a-z=])[\w+/=]*))");
+  add(R"((?:> |\(|C: |[Cc]ommand:? |cmd[=:] ?)\\*["']?(?:PASS |AUTH ))"
       R"(([^\s"']*[^\s"'A-Z\d-][^\s"']*(?: [^\s"']+(?:$|["']))?))");
+  add(R"((?i)(?:'auth', with args beginning with: |\$4\\+r\\+nauth\\+r\\+n)([^\n]+))");
   add(R"(Basic ([\w+/]*[a-z\d][A-Z][\w+/]*[a-z\d][A-Z][\w+/]*=*))");
   add(R"(\b[A-Za-z]*\d+ LOGIN \S+ {value})");
   // auditd writes a whole command line in hexadecimal.
@@ -101,27 +113,28 @@ void add_commands(Patterns& patterns) {
   };
   // An argument that starts with `prefix` and goes on with the secret.
   const auto rest_of = [](std::string_view prefix) {
-    return fmt::format(R"((?:'{0}([^']+)|"{0}([^"]+)| {0}{1}))", prefix, kArgument);
+    return fmt::format(R"((?:'{0}([^']+)|"{0}([^"]+)|[ =]{0}{1}))", prefix, kArgument);
   };
   const auto add_option = [&](std::string_view program, std::string_view option) {
     patterns.push_back(
-        fmt::format(R"({}(?:[ "']{}{}{}|{}))", command(program), option, kGap, kArgument, rest_of(option)));
+        fmt::format(R"({}(?:[ "'=]{}{}{}|{}))", command(program), option, kGap, kArgument, rest_of(option)));
   };
   // The option's value is a user, a mark and the password.
   const auto add_login = [&](std::string_view program, std::string_view option, char mark) {
     const std::string user = fmt::format(R"([^\s"'{0}]*{0})", mark);
-    patterns.push_back(fmt::format(R"({0}[ "']{1}(?:=|{2})?(?:'{3}([^']+)|\\*"{3}([^"]+)|{3}{4}))",
+    patterns.push_back(fmt::format(R"({0}[ "'=]{1}(?:=|{2})?(?:'{3}([^']+)|\\*"{3}([^"]+)|{3}{4}))",
                                    command(program), option, kGap, user, kArgument));
   };
   // These take "-p" by itself as a wish to be asked.
   patterns.push_back(command(R"(mysql\w*|mariadb\w*|mydumper|xtrabackup|7z[ar]? [aextu])") + rest_of("-p"));
-  add_option(R"(sshpass|cqlsh|useradd|usermod|mongo(?:sh|dump|restore|import|export)|)"
+  add_option(R"(sshpass|cqlsh|cypher-shell|useradd|usermod|mongo(?:sh|dump|restore|import|export)|)"
              R"((?:docker|podman|registry|skopeo|az|oc)\W+login)",
              "-p");
   add_option("redis-cli|valkey-cli", "-a");
   add_option("ldap(?:search|add|modify|delete|whoami|passwd)", "-w");
   add_option("sqlcmd|ipmitool|mosquitto_[ps]ub|(?:un)?zip", "-P");
   add_option("snmp(?:get|set|walk|bulkwalk|trap)", "-[cAX]");
+  add_option("ssh-keygen", "-[NP]");
   add_option("openssl", "-(?:k|passin|passout)");
   add_option("curl", "--oauth2-bearer");
   add_option("mysqladmin", "password");
@@ -129,10 +142,12 @@ void add_commands(Patterns& patterns) {
   for (const char* start : {R"(htpasswd -\w*b\w* \S+)", "rabbitmqctl (?:add_user|change_password)"})
     patterns.push_back(fmt::format(R"({} \S+ {})", start, kArgument));
   patterns.push_back(
-      R"(\b(?:(?:sqlplus|expdp|impdp|rman)(?: -\w+| target)* |jdbc:oracle:\w+:)\w+/([^\s@]+))");
+      R"(\b(?:(?:sqlplus|expdp|impdp|rman)(?: -\w+| target)* |connecting as |jdbc:oracle:\w+:)\w+/([^\s@]+))");
   add_login("curl", "(?:-[fikLsSv]*u|--user)", ':');
   add_login("curl", "(?:-U|--proxy-user)", ':');
   add_login("smbclient|rpcclient", "(?:-U|--user)", '%');
+  add_login("etcdctl", "--user", ':');
+  add_option("xfreerdp", "/p:");
   add_login("lftp", "-u", ',');
   patterns.push_back(
       fmt::format(R"(echo (?:-n )?{} *\|[^\n|]*(?:sudo -S|chpasswd|--password-stdin))", kArgument));
@@ -160,9 +175,9 @@ void add_urls(Patterns& patterns) {
       patterns.end(),
       // A password may hold any mark, so it runs to the last "@". On the web, where paths hold that too, it
       // ends before a domain, and digits before a slash are a port.
-      {R"((?:(?:sql|gres|redis|mongodb|mariadb|amqp|smtp)[\w+]*://[^\s:/"]*:([^\s"]+)@|)"
-       R"(https?://[^\s:/"]*:([^\s/"]+)@[\w-]+(?:\.[\w-]+)+(?::\d+)?/|)"
-       R"(://[^\s:/"]*:((?:[^\s\d/"]|\d+[^\s\d/",?])[^\s"]*|\d+|[^\s/,:?]+)@|://([\w-]{20,})@))",
+      {(R"((?:(?:sql|gres|redis|mongodb|mariadb|amqp|smtp)[\w+]*://[^\s:/"]*:([^\s"]+)@|)"
+        R"(https?://[^\s:/"]*:([^\s/"]+)@[\w-]+(?:\.[\w-]+)+(?::\d+)?/|)"
+        R"(://[^\s:/"]*:((?:[^\s\d/"]|\d+[^\s\d/",?])[^\s"]*|\d+|[^\s/,:?]+)@|://([\w-]{20,})@))"),
        R"(\w:(/?[^\s/"][^\s"]*)@(?:tcp|unix)\()",
        R"(hooks\.(?:slack|zapier)\.com\\*/(?:services|workflows|triggers|hooks)\\*/((?:\w|\\*/)+))",
        R"((?i)/(?:web)?hook(?:s|b2)?\\*/((?:[\w@-]+\\*/){0,4}[\w-]*(?:[a-z\d]{20}|-[a-f\d]{12})(?:[\w@-]|\\*/)*))",
@@ -183,17 +198,22 @@ void add_keys(Patterns& patterns) {
 
 Patterns numeric_patterns() {
   const auto after = [](std::string_view label, std::string_view secret) {
-    return fmt::format(R"((?i)(?:{}|_)(?:{})\\*["']?(?: ?=>? ?|: ?| is:? )\\*["']?({}))", kWordStart, label,
-                       secret);
+    return fmt::format(R"((?i)(?:{}|_)(?:{})\\*["'\]]?(?: ?=>? ?|: ?|>| is:? )\\*["']?({}))", kWordStart,
+                       label, secret);
   };
   return {
-      after("cv[vc]2?", R"(\d{3,4}\b)"), after("pin|t?otp", R"(\d{4,}\b)"),
+      R"((?i)cv[vc]2?(?:[\\"' :=>\]]+| is )(\d{3,4})\b)", R"((?i)\b(?:use|enter) (?:the )?code (\d{6,8})\b)",
+      after("pin|t?otp", R"(\d{4,}\b)"),
       after("card[ _]?(?:number|num|no)|(?:credit|debit)[ _]?card", R"(\d[\d -]{10,}\d)"),
       // With only a space after the label, it takes letters and a digit to tell a secret from the next word.
-      R"((?i)\b(?:password|passphrase|passwd) \\*["']?([^\s"'=:(]*(?:[a-z]{4}[^\s"'=:]*\d|\d[^\s"'=:]*[a-z]{4})[^\s"']*))",
-      R"((?i)(?:token|(?:api|access|secret|license)[ _-]?key|bearer) \\*["']?)"
-      R"(((?:[\w.+/-]{8,}\d[\w.+/-]*|[\w.+/-]*\d[\w.+/-]{8,})=*))",
-      R"(\b(?:password|secret|key) [05789] (\S*\d\S*))",  // Routers put the kind of encoding first.
+      R"((?i)\b(?:password|passphrase|passwd|community)[ \t]\\*["']?([^\s"'=:(]*(?:[a-z]{4}[^\s"'=:]*\d|\d[^\s"'=:]*[a-z]{4})[^\s"']*))",
+      (R"((?i)(?:token|(?:webhook|client|shared) secret|(?:api|access|secret|license)[ _-]?key|bearer) \\*["']?)"
+       R"(((?:[\w.+/-]{8,}\d[\w.+/-]*|[\w.+/-]*\d[\w.+/-]{8,})=*))"),
+      R"((?:\b(?:password|secret|key) [05789]|(?:radius|tacacs)-server (?:\S+ )*key(?: \d)?) (\S+\d\S*|\d\S+))",  // Routers
+                                                                                                                  // put the
+                                                                                                                  // kind of
+                                                                                                                  // encoding
+                                                                                                                  // first.
       R"((?:\$2[aby]\$|\$[156y]\$|\$apr1\$|\$argon2)([\w$./+=,]{20,}))"};
 }
 

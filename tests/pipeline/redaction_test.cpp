@@ -9,6 +9,7 @@
 #include <fstream>
 #include <random>
 
+#include "pipeline/records/description.h"
 #include "pipeline/terms/log_terms.h"
 #include "pipeline/terms/shape.h"
 #include "pipeline/text/pattern_set.h"
@@ -43,14 +44,14 @@ bool is_right(const RedactionExample& example) {
   });
 }
 
-TEST(Redaction, SecretsGoAndTheRestStays) {
+void expect_the_manuals_error_rates(const std::string& table) {
   struct Tally {
     int all = 0;
     int wrong = 0;
   };
   Tally to_hide;
   Tally to_keep;
-  for (const RedactionExample& example : redaction_examples()) {
+  for (const RedactionExample& example : redaction_examples(table)) {
     std::string shown = redacted(example.line);
     EXPECT_NE(is_right(example), example.is_known_error) << example.line << '\n' << shown;
     EXPECT_FALSE(redact(shown)) << example.line << '\n' << shown;
@@ -64,6 +65,12 @@ TEST(Redaction, SecretsGoAndTheRestStays) {
     const std::string figure = fmt::format("| {} of {} (", side.wrong, side.all);
     EXPECT_TRUE(boost::contains(manual, figure)) << "the manual should say " << figure;
   }
+}
+
+TEST(Redaction, SecretsGoAndTheRestStays) { expect_the_manuals_error_rates("examples.txt"); }
+
+TEST(Redaction, LinesThatTheRulesWereNotTunedOnFareAsTheManualSays) {
+  expect_the_manuals_error_rates("fresh_examples.txt");
 }
 
 TEST(Redaction, SecretsMakeNoTerms) {
@@ -81,6 +88,25 @@ TEST(Redaction, SecretsGoAtAnyDepthOfJson) {
       text = as_json(text);
       EXPECT_FALSE(example.leaks_into(redacted(text))) << text << '\n' << redacted(text);
     }
+  }
+}
+
+// A record's title and fields are put together anew, without some of the text that gave a secret away.
+TEST(Redaction, SecretsAreInNoPartOfARecord) {
+  struct Describer : RecordConsumer {
+    void consume(const Record& record) override { text += Description(record, record.level).text(); }
+    std::string text;
+  };
+  for (const RedactionExample& example : redaction_examples()) {
+    if (example.is_known_error || boost::contains(example.line, "\n")) continue;
+    Describer describer;
+    Reader reader({.timezone = "UTC"}, "test");
+    const bool is_json = example.line.starts_with("{\"");
+    reader.feed(
+        (is_json ? R"({"level":"error",)" + example.line.substr(1) : "level=error " + example.line) + '\n',
+        kStart, describer);
+    reader.finish(kStart, describer);
+    EXPECT_FALSE(example.leaks_into(describer.text)) << example.line << '\n' << describer.text;
   }
 }
 
@@ -145,10 +171,11 @@ TEST(Redaction, CutDoesNotExposeHalfASecret) {
 
 TEST(Redaction, TheSearchForLiteralsPassesOverNoMatch) {
   const PatternSet& patterns = secret_patterns();
+  const std::vector<RedactionExample> examples = redaction_examples();
   for (int rule = 0; rule < patterns.size(); ++rule) {
     const RE2& pattern = patterns[rule];
     int matches = 0;
-    for (const RedactionExample& example : redaction_examples()) {
+    for (const RedactionExample& example : examples) {
       if (example.secrets.empty()) continue;
       const std::string& line = example.line;
       for (const std::string& text :

@@ -63,15 +63,12 @@ bool RedactionExample::leaks_into(const std::string& text) const {
   return false;
 }
 
-const std::vector<RedactionExample>& redaction_examples() {
-  static const std::vector<RedactionExample> examples = [] {
-    std::vector<RedactionExample> read;
-    std::ifstream file(ODDLINE_SOURCE_DIR "/tests/pipeline/redaction/examples.txt");
-    for (std::string line; std::getline(file, line);) {
-      if (!line.empty() && !line.starts_with('#')) read.push_back(parse(line));
-    }
-    return read;
-  }();
+std::vector<RedactionExample> redaction_examples(const std::string& file) {
+  std::vector<RedactionExample> examples;
+  std::ifstream lines(ODDLINE_SOURCE_DIR "/tests/pipeline/redaction/" + file);
+  for (std::string line; std::getline(lines, line);) {
+    if (!line.empty() && !line.starts_with('#')) examples.push_back(parse(line));
+  }
   return examples;
 }
 

@@ -17,6 +17,6 @@ struct RedactionExample {
   bool leaks_into(const std::string& text) const;
 };
 
-const std::vector<RedactionExample>& redaction_examples();
+std::vector<RedactionExample> redaction_examples(const std::string& file = "examples.txt");
 
 }  // namespace oddline
