@@ -12,6 +12,33 @@
 // What a stream tells about itself. Text is valid UTF-8, redacted, and untrusted.
 namespace oddline {
 
+// How many series of one sort a stream has.
+struct WatchStatus {
+  std::string name;  // "heartbeats"
+  std::size_t watched = 0;
+  std::size_t learning = 0;
+  std::optional<Duration> ready_in;  // At its present pace, for the first of those that are learning.
+};
+
+// A series that had a good part of the evidence for a finding.
+struct NearMiss {
+  Kind kind = Kind::surge;
+  std::string title;
+  Time since;  // By the log's own time.
+  Time until;
+  double excess = 0;     // Its peak, as a multiple of its bar.
+  std::string withheld;  // If it passed the bar, why it was no finding.
+
+  void fields(auto& field) {
+    field(1, kind);
+    field(2, title);
+    field(3, since);
+    field(4, until);
+    field(5, excess);
+    field(6, withheld);
+  }
+};
+
 struct StreamStatus {
   std::string name;
   std::uint64_t records = 0;  // Over all restarts.
@@ -24,6 +51,8 @@ struct StreamStatus {
   std::optional<Time> last_record;  // By the log's own time.
   std::optional<Time> muted_until;  // By arrival time.
   Time now;                         // By the log's own time, which runs on while nothing is logged.
+  std::vector<WatchStatus> watches;
+  std::uint64_t evicted_series = 0;  // Series, steps and sorts of id, since this process started.
 };
 
 // Record counts in equal steps of log time, oldest first.

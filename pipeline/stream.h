@@ -20,6 +20,8 @@ class Stream {
 
   // What would become of the text if it came now. Of several records, it explains the gravest.
   virtual Explanation explain(std::string_view text) = 0;
+  // The series that came nearest to a finding within a few minutes of that log time, the nearest first.
+  virtual std::vector<NearMiss> near_misses(Time at) = 0;
   virtual std::vector<TermReport> terms(std::size_t limit) = 0;  // Learned weights first, then the commonest.
   virtual std::vector<PatternReport> patterns(const PatternQuery& query) = 0;
   virtual std::vector<PatternReport> similar_patterns(std::string_view text, std::size_t limit) = 0;

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <bit>
+#include "pipeline/state/codec.h"
 
 namespace oddline {
 namespace {
@@ -16,8 +16,6 @@ constexpr std::uint64_t kSettledRun = 150;
 constexpr std::uint64_t kMostLearningRecords = 5000;
 constexpr Duration kLongestLearning = days(1);
 
-constexpr std::uint64_t kSecondLookEvery = 1024;  // Records of a pattern that a watch had no use for.
-
 constexpr Duration kFadeEvery = weeks(4);
 // That something has not come again means little unless a fair share of other records has.
 constexpr double kShareToFade = 0.75;
@@ -25,11 +23,7 @@ constexpr double kShareToFade = 0.75;
 }  // namespace
 
 Detector::Detector(std::string name, const Policy& policy)
-    : name_(std::move(name)), scene_(name_, policy), novelty_(scene_), watches_(make_watches(scene_)) {
-  for (const auto& watch : watches_) {
-    if (watch->reads() != Watch::Reads::nothing) readers_.emplace_back(watch.get(), watch->reads());
-  }
-  if (readers_.size() > kMostFieldWatches) throw std::logic_error("too many watches read fields");
+    : name_(std::move(name)), scene_(name_, policy), novelty_(scene_) {
   scene_.model.totals.tokenizer_version = kTokenizerVersion;
   apply_policy();
 }
@@ -39,7 +33,7 @@ void Detector::apply_policy() {
   scene_.incidents.tells_only_of_ends = scene_.policy.tells_only_of_ends;
   scene_.incidents.is_live = scene_.policy.live;
   scene_.incidents.on_finding = scene_.policy.on_finding;
-  variables_.set_id_key(scene_.policy.settings.session_key);
+  watches_.variables.set_id_key(scene_.policy.settings.session_key);
   activity_.keep(scene_.policy.settings.charted);
   scene_.model.format = scene_.policy.settings.format;
   novelty_.apply_policy();
@@ -59,6 +53,7 @@ void Detector::observe(const Record& record, const ShapeKey& shape, Role role) {
   if (scene_.learning) scene_.learning = is_still_learning(role, seen.now.stream);
   ++step_.records;
   step_.last_record = seen.now.stream;
+  last_arrival_ = record.arrival;
 
   if (is_ignored(scene_.policy, record)) {
     ++scene_.model.totals.records;
@@ -78,38 +73,22 @@ void Detector::observe(const Record& record, const ShapeKey& shape, Role role) {
     active_.push_back(&pattern);
     pattern.sample.assign(seen.record.text.substr(0, kContextBytes + 4));
     pattern.sample_line = seen.record.line;
+    pattern.first_in_step = seen.now.stream;
   }
-  if (std::bit_cast<std::uint32_t>(pattern.interest) != 0 || pattern.count % kSecondLookEvery == 0)
-    show_variables(seen, pattern);
+  if (watches_.wants(pattern)) watches_.observe(seen, pattern);
   if (pattern.count == 1) [[unlikely]]
     keep_house(seen.now.stream);
-}
-
-void Detector::show_variables(const Observation& seen, Pattern& pattern) {
-  std::optional<std::span<const Variable>> variables;
-  const bool is_in_sample = pattern.this_step <= Watch::kSampleOfStep;
-  for (std::size_t i = 0; i < pattern.interest.size(); ++i) {
-    std::uint8_t& interest = pattern.interest[i];
-    if (i >= readers_.size()) {
-      interest = 0;
-      continue;
-    }
-    if (interest == 0 && pattern.count % kSecondLookEvery == 0) interest = 1;
-    if (interest == 0) continue;
-    const bool reads_ids = readers_[i].second == Watch::Reads::ids;
-    if (!reads_ids && !is_in_sample && (scene_.marks.empty() || !readers_[i].first->wants_all_of(pattern)))
-      continue;
-    if (!variables)
-      variables = variables_.read(seen.record, seen.shape.shape, seen.shape.hash, reads_ids && !is_in_sample);
-    interest = readers_[i].first->observe(seen, pattern, *variables) ? Pattern::kInterest : interest - 1;
-  }
 }
 
 void Detector::begin_step(const Observation& seen, Role role, Passage passage) {
   finish_loading();
   const Time now = seen.now.stream;
-  const bool observed =
-      !std::exchange(interrupted_, false) && passage != Passage::unobserved && scene_.clock.is_real();
+  // A gap that ends in the future, and was none by the wall clock, is a sender's clock stepping ahead.
+  const Time arrival = seen.record.arrival;
+  const bool is_ahead = scene_.policy.live && seen.now.log > arrival + Step::kLength &&
+                        now - step_.last_record > 2 * (arrival - last_arrival_ + Step::kLength);
+  const bool observed = !std::exchange(interrupted_, false) && passage != Passage::unobserved &&
+                        scene_.clock.is_real() && !is_ahead;
   // Late records are counted in steps of their own time, so that a surge among them still stands out.
   if (passage == Passage::late && observed && role == scene_.role && now < step_.ends &&
       (step_.late_began == Time{} || abs(seen.now.log - step_.late_began) < Step::kLength)) {
@@ -121,12 +100,13 @@ void Detector::begin_step(const Observation& seen, Role role, Passage passage) {
   if (passage != Passage::late) scene_.clock.take_bearings(seen.record);
   if (step_.last_record == Time{} && scene_.model.totals.records == 0) scene_.began = now;
   const bool is_heard_out = observed && !scene_.clock.is_partial();
-  for (const auto& watch : watches_) watch->pass_time({seen.now, step_.last_record, true, is_heard_out});
+  watches_.pass_time({seen.now, step_.last_record, true, is_heard_out});
   if (!observed) scene_.incidents.interrupt();
   scene_.incidents.pass_time(seen.now);
 
   if (scene_.role == Role::baseline && role != Role::baseline) scene_.baseline_ended = now;
   scene_.role = role;
+  watches_.set_time(seen.now);
   scene_.has_baseline = scene_.has_baseline || role == Role::baseline;
   if (scene_.last.origin != seen.record.origin) scene_.last.origin = seen.record.origin;
   const Time begins = now - now.time_since_epoch() % Step::kLength;
@@ -147,15 +127,12 @@ void Detector::close_step() {
   const Duration since = now.stream - end;
   const Step step{
       .end = {end, std::min(now.log - since, scene_.last.time + Step::kLength), now.common - since},
-      .first_record = step_.first_record,
-      .last_record = step_.last_record,
-      .records = step_.records,
       .span = step_.ends - step_.counted_from,
       .active = active_,
       .whole = step_.whole && end == step_.ends};
   // The order in which they came does not survive a restart.
   if (active_.size() > 1) std::ranges::sort(active_, {}, &Pattern::id);
-  for (const auto& watch : watches_) watch->close_step(step);
+  watches_.close_step(step);
   const std::int64_t minute = minute_of(step_.last_record);
   // The clock joins a baseline to the log that follows, so it would be charted at times that are not its own.
   const bool is_charted = scene_.role != Role::baseline;
@@ -183,9 +160,7 @@ void Detector::tick(Time wall) {
   if (now.stream == before) return;
   if (now.stream >= step_.ends) close_step();
   // A file that had stopped before it was first read is not a stream that fell silent.
-  if (scene_.role == Role::live) {
-    for (const auto& watch : watches_) watch->pass_time({now, step_.last_record});
-  }
+  if (scene_.role == Role::live && step_.records == 0) watches_.pass_time({now, step_.last_record});
   scene_.incidents.pass_time(now);
   changed_ = changed_ || open != scene_.incidents.open_count();
 }
@@ -239,7 +214,7 @@ void Detector::find_patterns() {
   for (auto& [id, pattern] : scene_.model.patterns()) {
     if (pattern.this_step != 0) active_.push_back(&pattern);
   }
-  for (const auto& watch : watches_) watch->find_patterns();
+  watches_.find_patterns();
 }
 
 Duration Detector::idle_for() const {
@@ -249,10 +224,8 @@ Duration Detector::idle_for() const {
 }
 
 std::size_t Detector::memory_bytes() const {
-  std::size_t bytes = sizeof(*this) + scene_.model.memory_bytes() + scene_.incidents.memory_bytes() +
-                      variables_.memory_bytes() + activity_.memory_bytes();
-  for (const auto& watch : watches_) bytes += watch->memory_bytes();
-  return bytes;
+  return sizeof(*this) + scene_.model.memory_bytes() + scene_.incidents.memory_bytes() +
+         activity_.memory_bytes() + watches_.memory_bytes();
 }
 
 bool Detector::shrink() {
@@ -260,10 +233,8 @@ bool Detector::shrink() {
   finish_loading();
   const std::size_t before = memory_bytes();
   Model& model = scene_.model;
-  variables_.clear();
-  for (const auto& watch : watches_) {
-    if (watch->memory_bytes() > model.memory_bytes()) watch->shrink();
-  }
+  if (watches_.memory_bytes() > model.memory_bytes() || model.patterns().size() <= kFewestPatterns)
+    watches_.shrink();
   if (model.patterns().size() > kFewestPatterns) {
     evicted_ += model.make_room(scene_.policy.settings.max_terms, model.patterns().size());
     find_patterns();
@@ -284,14 +255,15 @@ void Detector::save(StateWriter& writer) {
   scene_.marks.save(stream);
   scene_.incidents.save(stream);
   activity_.save(stream);
-  for (const auto& watch : watches_) watch->save(stream);
+  watches_.save(stream);
+  if (migration_) std::exchange(migration_, nullptr)->erase(stream);
 }
 
 void Detector::erase(StateWriter& writer) {
   finish_loading();
   scene_.model.clear();
   activity_.clear();
-  for (const auto& watch : watches_) watch->clear();
+  watches_.clear();
   changed_ = false;
   save(writer);
   writer.erase({name_, Table::summary, 0});
@@ -299,15 +271,13 @@ void Detector::erase(StateWriter& writer) {
 
 void Detector::load(Table table, std::uint64_t id, std::string_view bytes) {
   interrupted_ = loading_ = stored_ = true;
-  for (const auto& watch : watches_) {
-    if (watch->load(table, id, bytes)) return;
-  }
+  if (!migration_) migration_ = std::make_unique<Migration>(scene_, watches_);
+  if (migration_->load(table, id, bytes) || watches_.load(table, id, bytes)) return;
   Model& model = scene_.model;
   switch (table) {
     case Table::classifier:
       return;  // The pipeline keeps it.
     case Table::summary:
-      model.totals.tokenizer_version = 1;  // State format 1 does not say.
       decode(bytes, *this);
       return model.reserve_terms(std::min(model.totals.terms, scene_.policy.settings.max_terms));
     case Table::mark:
@@ -329,14 +299,16 @@ void Detector::load(Table table, std::uint64_t id, std::string_view bytes) {
 
 void Detector::link_loaded() {
   loading_ = false;
+  migration_->convert();
   if (scene_.model.totals.tokenizer_version != kTokenizerVersion) {
     scene_.model.retokenize();
     changed_ = true;
   }
+  watches_.link_loaded();
   find_patterns();
   novelty_.introduce();
   if (step_.last_record != Time{}) return;
-  // State format 1 counts by the minute, and has that minute's records in its patterns alone.
+  // With no stored step, the records that its patterns have yet to fold in make one.
   step_.first_record = step_.last_record = step_.counted_from = scene_.clock.now();
   step_.ends = step_.last_record + Step::kLength;
   for (const Pattern* pattern : active_) step_.records += pattern->this_step;

@@ -2,9 +2,10 @@
 
 #include <string>
 
+#include "pipeline/detector/migration.h"
 #include "pipeline/stream.h"
 #include "pipeline/watches/novelty/novelty_watch.h"
-#include "pipeline/watches/watch.h"
+#include "pipeline/watches/watches.h"
 
 namespace oddline {
 
@@ -54,6 +55,7 @@ class Detector final : public Stream {
   StreamStatus status() const override;
   Activity activity(const ActivityQuery& query) const override;
   Explanation explain(std::string_view text) override;
+  std::vector<NearMiss> near_misses(Time at) override { return watches_.near_misses(at); }
   std::vector<TermReport> terms(std::size_t limit) override;
   std::vector<PatternReport> patterns(const PatternQuery& query) override;
   std::vector<PatternReport> similar_patterns(std::string_view text, std::size_t limit) override;
@@ -68,7 +70,7 @@ class Detector final : public Stream {
   Traffic traffic_of(const Mark& mark) override;
   void mute_until(Time until) override;
 
-  // The stream's summary entry. Number 3 is read by the silence watch, from state format 1.
+  // The stream's summary entry. Number 3 is retired.
   void fields(auto& field) {
     field(1, scene_.model.totals);
     field(2, scene_.clock);
@@ -117,7 +119,6 @@ class Detector final : public Stream {
   void begin_step(const Observation& seen, Role role, StreamClock::Passage passage);
   void close_step();
   void count(const Observation& seen, Pattern& pattern);
-  void show_variables(const Observation& seen, Pattern& pattern);
   bool is_still_learning(Role role, Time now) const;
   void keep_house(Time now);
   void find_patterns();
@@ -132,13 +133,13 @@ class Detector final : public Stream {
   std::string name_;
   Scene scene_;
   NoveltyWatch novelty_;
-  std::vector<std::unique_ptr<Watch>> watches_;
-  std::vector<std::pair<Watch*, Watch::Reads>> readers_;  // In the order of Pattern::interest.
-  VariableReader variables_;
+  Watches watches_{scene_};
+  std::unique_ptr<Migration> migration_;  // From the first load() until the next save().
   ActivityLog activity_;
   OpenStep step_;
   std::vector<Pattern*> active_;  // In that step.
 
+  Time last_arrival_;  // Of the latest record.
   Time faded_at_;
   std::uint64_t next_fade_record_ = 1000;
   std::uint64_t evicted_ = 0;

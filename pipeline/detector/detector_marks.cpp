@@ -53,7 +53,6 @@ bool Detector::remove_mark(std::string_view id) {
                                : was_raised_only_by_a_mark(finding);
   });
   novelty_.ask_marks_again();
-  for (const auto& watch : watches_) watch->reconsider();
   return true;
 }
 

@@ -73,7 +73,7 @@ Explanation Detector::explain(std::string_view text) {
 }
 
 StreamStatus Detector::status() const {
-  return {
+  StreamStatus status{
       .name = name_,
       .records = scene_.model.totals.records,
       .learning = scene_.learning,
@@ -85,6 +85,8 @@ StreamStatus Detector::status() const {
       .last_record = scene_.model.totals.records > 0 ? std::optional(scene_.last.time) : std::nullopt,
       .muted_until = scene_.incidents.muted() ? std::optional(scene_.incidents.muted_until) : std::nullopt,
       .now = scene_.clock.moment().log};
+  watches_.describe(status);
+  return status;
 }
 
 Activity Detector::activity(const ActivityQuery& query) const {
@@ -177,14 +179,7 @@ Explanation Detector::describe(const Record& record, const Draft& draft, const D
 }
 
 void Detector::explain_watches(const Record& record, const Pattern& pattern, Explanation& explanation) {
-  ShapeKey shape;
-  ShapeKey::assign({&record, 1}, {&shape, 1});
-  const std::span<const Variable> variables = variables_.read(record, shape.shape, shape.hash);
-  for (const auto& watch : watches_) {
-    watch->explain(pattern, variables, explanation.watched);
-    if (!explanation.anomalous && scene_.model.head_of(pattern).routine)
-      watch->find_odd_values(pattern, variables, explanation.odd_values);
-  }
+  watches_.explain(record, pattern, explanation);
   for (const Finding& value : explanation.odd_values) {
     const Mark* mark = scene_.marks.deciding(scene_.model, value);
     if (mark == nullptr || mark->verdict != Verdict::anomaly) continue;

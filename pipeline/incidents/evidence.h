@@ -106,6 +106,33 @@ struct SessionEvidence {
   }
 };
 
+// The course of a finding's series before, during and after it, drawn alike for every kind.
+struct Chart {
+  struct Point {
+    Time time;
+    double value = 0;
+
+    bool operator==(const Point&) const = default;
+    void fields(auto& field) {
+      field(1, time);
+      field(2, value);
+    }
+  };
+
+  std::string unit;  // "a minute", "ms"; empty for a plain number.
+  double usual_low = 0;
+  double usual_high = 0;
+  std::vector<Point> points;  // Oldest first. There are none unless the finding is of a series.
+
+  bool operator==(const Chart&) const = default;
+  void fields(auto& field) {
+    field(1, unit);
+    field(2, usual_low);
+    field(3, usual_high);
+    field(4, points);
+  }
+};
+
 // An unusual line has none of these: its evidence is its terms. The order is stored.
 using Evidence = std::variant<std::monostate, RateEvidence, ValueEvidence, SessionEvidence>;
 

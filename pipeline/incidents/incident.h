@@ -44,6 +44,7 @@ struct Finding {
   Evidence evidence;
   Sign sign;                               // The gravest that it has been.
   std::optional<MeaningEvidence> meaning;  // For an unusual line.
+  Chart chart;
 
   bool operator==(const Finding&) const = default;
   void fields(auto& field) {
@@ -76,6 +77,7 @@ struct Finding {
     field(27, evidence);
     field(40, sign);
     field(41, meaning);
+    field(42, chart);
   }
 };
 

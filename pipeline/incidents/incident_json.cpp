@@ -92,6 +92,23 @@ class AlertWriter {
     if (const auto* rate = std::get_if<RateEvidence>(&finding.evidence)) member("rate", *rate);
     if (const auto* value = std::get_if<ValueEvidence>(&finding.evidence)) member("value", *value);
     if (const auto* session = std::get_if<SessionEvidence>(&finding.evidence)) member("session", *session);
+    if (!finding.chart.points.empty()) member("chart", finding.chart);
+  }
+
+  void value(const Chart& chart) {
+    open('{');
+    member("unit", chart.unit);
+    member("usual_low", chart.usual_low);
+    member("usual_high", chart.usual_high);
+    list("points", chart.points);
+    close('}');
+  }
+
+  void value(const Chart::Point& point) {
+    open('{');
+    member("time", point.time);
+    member("value", point.value);
+    close('}');
   }
 
   void value(const Episode& episode) {
@@ -298,6 +315,14 @@ Evidence evidence_of(Element finding) {
       in["sessions"],     list_of(in["ids"], text_of), list_of(in["steps"], text_of)};
 }
 
+Chart chart_of(Element finding) {
+  Element in;
+  if (finding["chart"].get(in) != simdjson::SUCCESS) return {};
+  return {text_of(in["unit"]), in["usual_low"], in["usual_high"], list_of(in["points"], [](Element point) {
+            return Chart::Point{time_of(point["time"]), point["value"]};
+          })};
+}
+
 Episode episode_of(Element incident) {
   Element in;
   if (incident["episode_summary"].get(in) != simdjson::SUCCESS) return {};
@@ -348,7 +373,8 @@ Finding finding_of(Element in, Severity of_incident) {
                   .nearest_routine = optional_text(in, "nearest_routine"),
                   .before = list_of(in["before"], text_of),
                   .after = list_of(in["after"], text_of),
-                  .evidence = evidence_of(in)};
+                  .evidence = evidence_of(in),
+                  .chart = chart_of(in)};
   if (Element meaning; in["meaning"].get(meaning) == simdjson::SUCCESS) {
     finding.meaning = {text_of(meaning["sense"]), meaning["score"], meaning["bias"],
                        list_of(meaning["terms"], term_of), meaning["rest"]};

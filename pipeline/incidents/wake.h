@@ -35,7 +35,7 @@ struct Sign {
 
 // The excess at which one sign pages by itself.
 inline constexpr double kUsersExcessToPage = 1.5;
-inline constexpr double kInternalExcessToPage = 4;
+inline constexpr double kInternalExcessToPage = 3;
 // Two signs that agree page once each has this pressure.
 inline constexpr double kPressureToAgree = 0.4;
 

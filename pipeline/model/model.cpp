@@ -261,6 +261,11 @@ void Model::clear() {
   forget([](const Pattern&) { return true; });
 }
 
+const Pattern* Model::find_by_key(std::uint64_t key) {
+  const auto successor = successors_.find(key);
+  return find(successor != successors_.end() ? successor->second : key);
+}
+
 void Model::retokenize() {
   constexpr std::uint64_t kFewestEveryday = 5;
   const bool was_first_release = std::exchange(totals.tokenizer_version, kTokenizerVersion) == 1;
@@ -294,7 +299,8 @@ void Model::retokenize() {
     Pattern& successor = add_pattern(draft, old->text.example, old->text.first_seen);
     PatternText text = std::move(successor.text);
     successor = *old;
-    successor.id = draft.pattern_id;
+    successor.former_id = old->key();
+    successors_[old->key()] = successor.id = draft.pattern_id;
     successor.text = std::move(text);
     successor.saved = {};
     vocabulary_.count(successor, successor.faded_count);
@@ -341,6 +347,7 @@ void Model::load(Table table, std::uint64_t id, std::string_view bytes) {
     return;
   }
   decode(bytes, pattern);
+  if (pattern.former_id != 0) successors_[pattern.former_id] = id;
   vocabulary_.count(pattern, pattern.faded_count);
   vocabulary_.link(pattern);
   if (pattern.unfolded != 0) unfolded_.push_back(&pattern);

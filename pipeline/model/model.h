@@ -65,6 +65,8 @@ class Model {
   Draft draft_of(std::string_view text) const;
 
   Pattern* find(std::uint64_t id);
+  // By Pattern::key().
+  const Pattern* find_by_key(std::uint64_t key);
   // Whether its records have another pattern now, because one of its words has turned out to be a variable.
   bool is_superseded(const Pattern& pattern) const;
   // The first pattern of its family, which may be itself.
@@ -126,6 +128,7 @@ class Model {
   Vocabulary vocabulary_;
   Slots slots_;
   Patterns patterns_;
+  boost::unordered_flat_map<std::uint64_t, std::uint64_t, AlreadyHashed> successors_;  // By former id.
   ChangeLog changes_;
   std::vector<Pattern*> unfolded_;
   std::uint64_t masking_version_ = 0;

@@ -10,8 +10,6 @@
 #include "pipeline/model/outbreak.h"
 #include "pipeline/records/record.h"
 #include "pipeline/state/change_log.h"
-#include "pipeline/watches/rate/series.h"
-#include "pipeline/watches/silence/gaps.h"
 
 namespace oddline {
 
@@ -103,12 +101,13 @@ struct Pattern {
   // The start of a recent record, to show a rate by. Not redacted, so not stored.
   std::string sample;
   std::uint64_t sample_line = 0;
+  Time first_in_step;           // That record's time.
+  std::uint64_t former_id = 0;  // Its id under the tokenizer that first met it, if that was another.
   Outbreaks outbreaks;
-  // What the watches of rates keep for every pattern lies here, because they touch it so often.
-  MinuteCounts minutes;
-  Rise rise;
-  Heartbeat heartbeat;
   HourlyTrend trend;
+
+  // What its series are kept under. Unlike the id, it outlasts a change of tokenizer.
+  std::uint64_t key() const { return former_id != 0 ? former_id : id; }
 
   void fields(auto& field) {
     field(1, count);
@@ -121,12 +120,11 @@ struct Pattern {
     field(8, sample_line);
     field(9, incident);
     field(12, faded_count);
-    field(14, heartbeat);
     field(15, trend);
     field(16, family);
     field(17, outbreaks);
-    field(18, minutes);
-    field(19, rise);
+    field(20, former_id);
+    field(21, first_in_step);
   }
 };
 

@@ -165,6 +165,10 @@ Read LinePlans::follow_plan(Record& record, Context& context) const {
     const std::string_view text = fillings[filled.hole].text();
     if (filled.is_number) {
       fields[filled.field].number = number_of(text);
+      std::uint64_t integer = 0;
+      const bool is_long =
+          text.size() > 15 && std::from_chars(text.begin(), text.end(), integer).ptr == text.end();
+      fields[filled.field].remainder = is_long ? remainder_of(integer) : std::int16_t{0};
     } else {
       fields[filled.field].text = text;
     }

@@ -74,6 +74,7 @@ bool reports_no_error(const Field& field) {
   added.key = field.key;
   added.text = field.text;
   added.number = field.number;
+  added.remainder = field.remainder;
   added.role = key.role;
   if (key.unit != TimeUnit::unknown)
     (key.role == Field::Role::duration ? added.unit : implied_unit_) = key.unit;
@@ -93,8 +94,8 @@ void Members::add(std::string_view key, std::string_view text, bool is_detail) {
   push({.key = key, .text = text}, known);
 }
 
-void Members::add(std::string_view key, double number, std::string_view place) {
-  push({.key = key, .text = place, .number = number}, look_up_key(key));
+void Members::add(std::string_view key, double number, std::string_view place, std::int16_t remainder) {
+  push({.key = key, .text = place, .number = number, .remainder = remainder}, look_up_key(key));
 }
 
 void Members::keep(std::string_view key, std::string_view text, Key known) {

@@ -21,7 +21,7 @@ class Members {
   // `is_detail` is for a member that is too remote to be a minor word, such as an array's element.
   void add(std::string_view key, std::string_view text, bool is_detail = false);
   // `place` is empty, and may point at the number in the line.
-  void add(std::string_view key, double number, std::string_view place = {});
+  void add(std::string_view key, double number, std::string_view place = {}, std::int16_t remainder = 0);
 
   // Forgets what was added since the last settle(), when the text proves to be of another format.
   void take_back() {

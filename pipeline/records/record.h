@@ -31,6 +31,7 @@ struct Field {
   double number = std::numeric_limits<double>::quiet_NaN();  // Set for a JSON number, whose text is empty.
   Role role = Role::other;
   TimeUnit unit = TimeUnit::unknown;  // Of a duration that is a bare number.
+  std::int16_t remainder = 0;         // What `number` is off by, for an integer that a double cannot hold.
   std::uint64_t key_hash = 0;         // Its key's hash_text(), or zero if that has not been worked out.
 };
 

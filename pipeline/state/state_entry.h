@@ -16,13 +16,17 @@ enum class Table : std::uint8_t {
   open_incident = 6,
   pattern_counts = 7,
   activity = 8,
-  rates = 9,
+  rates = 9,  // This and the next three are of state format 2, and only converted.
   silence = 10,
   peers = 11,
   gauge = 12,
   session_sort = 13,
   open_session = 14,
-  senders = 15,
+  senders = 15,  // Of state format 2.
+  series = 16,
+  pace = 17,
+  sender_places = 18,
+  near_miss = 19,
   classifier = 20,
 };
 

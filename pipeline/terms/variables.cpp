@@ -316,6 +316,7 @@ std::span<const Variable> VariableReader::read(const Record& record, const Shape
     variable.name_hash = hash;
     variable.role = field.role;
     variable.unit = field.unit;
+    variable.remainder = field.remainder;
     variable.sort = known->second;
   }
   const auto [known, is_new] = plans_.try_emplace(shape_hash);

@@ -28,6 +28,7 @@ struct Variable {
   Field::Role role = Field::Role::other;
   TimeUnit unit = TimeUnit::unknown;  // Of a duration that is a bare number.
   Sort sort = Sort::other;
+  std::int16_t remainder = 0;  // See Field.
 };
 
 // A number, in seconds or bytes if its unit, or its key's, is one of time or size.

@@ -26,4 +26,10 @@ inline std::from_chars_result read_number(std::string_view text, double& value) 
   return {at, std::errc()};
 }
 
+// What an integer is off by once it is a double, as a 64-bit id is.
+inline std::int16_t remainder_of(std::uint64_t integer) {
+  const auto rounded = static_cast<double>(integer);
+  return static_cast<std::int16_t>(integer - (rounded < 0x1p64 ? static_cast<std::uint64_t>(rounded) : 0));
+}
+
 }  // namespace oddline

@@ -25,7 +25,7 @@ Finding Scene::finding_of(const Pattern& pattern) const {
           .text = pattern.sample.empty() ? pattern.text.example : excerpt(pattern.sample, kContextBytes),
           .origin = last.origin,
           .line = pattern.sample_line,
-          .time = clock.to_log_time(pattern.last_seen),
+          .time = clock.to_log_time(pattern.sample.empty() ? pattern.last_seen : pattern.first_in_step),
           .level = std::string(name_of(pattern.text.level))};
 }
 
@@ -84,7 +84,5 @@ std::string Scene::quote(const Pattern& pattern) {
     words.remove_prefix(std::min(words.find(' '), words.size() - 1) + 1);
   return '"' + excerpt(words, kQuotedBytes) + '"';
 }
-
-std::string Scene::time_of_day(Time time) const { return format_time(clock.to_log_time(time)).substr(11, 8); }
 
 }  // namespace oddline

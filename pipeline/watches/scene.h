@@ -57,8 +57,6 @@ class Scene {
 
   // A pattern in a few words, for a title.
   static std::string quote(const Pattern& pattern);
-  // "22:24:10", for a time by the stream's clock.
-  std::string time_of_day(Time time) const;
 
   const Policy& policy;
   Model model;

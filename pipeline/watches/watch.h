@@ -1,109 +1,112 @@
 #pragma once
 
-#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "pipeline/state/codec.h"
+#include "pipeline/series/table.h"
 #include "pipeline/terms/variables.h"
 #include "pipeline/watches/scene.h"
+#include "pipeline/watches/slices.h"
 
 namespace oddline {
 
 // A few seconds of a stream in which it said something.
 struct Step {
-  static constexpr Duration kLength = std::chrono::seconds(5);
+  static constexpr Duration kLength = tuning::kStep;
+  static constexpr std::uint32_t kSample = 16;  // The records of each pattern whose variables are read.
 
   Moment end;
-  Time first_record;  // These two are by the stream's clock.
-  Time last_record;
-  std::uint32_t records = 0;
   Duration span{};                   // Since the end of the step before, less any time that went unobserved.
   std::span<Pattern* const> active;  // Each has its count in `this_step`.
   bool whole = false;                // All that was logged in `span` has been read, so too little is news.
 };
 
-// Looks for one sort of trouble in one stream, and raises findings in the stream's Scene. Every function is
-// optional. None is called for a record that is ignored.
+// The stream has said nothing since `last_record`.
+struct Gap {
+  Moment now;
+  Time last_record;
+  bool ends = false;     // A record is about to end it.
+  bool observed = true;  // Somebody was listening.
+};
+
+// What the watches of one stream work with.
+struct Bench {
+  Scene& scene;
+  SeriesTable& table;
+  Slices& slices;
+
+  // The pattern of that Pattern::key(), or null.
+  const Pattern* pattern(std::uint64_t key) const;
+  // A finding that shows the series' example, or else a record of its pattern, or the stream's last.
+  Finding finding_of(const Series& series) const;
+  // The pattern of a series in a few words.
+  std::string quote(const Series& series) const;
+  // For a title's end: the slice that explains the excursion, once one does.
+  std::string where(Series& series, const Slices::Sorter& is_bad) const;
+};
+
+// Turns a stream's records into samples for its series, and puts their alarms into words. The table decides
+// when there is an alarm, and when it is over. No function is called for a record that is ignored.
 //
-// A new kind of finding is a folder with a Watch, a line in make_watches(), and a row in incidents/kinds.h.
-class Watch {
+// A new kind of finding is a Watch, a row in series/measures.h and one in incidents/kinds.h.
+class Watch : protected Bench {
  public:
+  explicit Watch(const Bench& bench) : Bench(bench) {}
   virtual ~Watch() = default;
 
-  // Which records observe() is for. A sample is the first few of each pattern in each step. With `ids`
-  // it is for all of them, but variables of other sorts may be left out.
-  enum class Reads { nothing, sample, ids };
-  static constexpr std::uint32_t kSampleOfStep = 16;
-  virtual Reads reads() const { return Reads::nothing; }
-  // Whether a sample of this pattern will not do. It is asked only if the stream has marks.
+  // It is shown each pattern's sample, and every record for which wants_all_of() is true. It returns false if
+  // it has no use for the record. After a few such in a row it is spared nearly all of that pattern's, which
+  // is what keeps most records on the fast path.
+  virtual bool observe(const Observation&, const Pattern&, std::span<const Variable>) = 0;
   virtual bool wants_all_of(const Pattern&) { return false; }
-
-  // Returns false if it has no use for the record. After a few such in a row, it is spared nearly all of that
-  // pattern's, which is what keeps most records on the fast path.
-  virtual bool observe(const Observation&, Pattern&, std::span<const Variable>) { return false; }
-
   virtual void close_step(const Step&) {}
 
-  // The stream has said nothing since `last_record`. `ends` is true if a record is about to end that gap,
-  // and `observed` is false if nobody was listening.
-  struct Gap {
-    Moment now;
-    Time last_record;
-    bool ends = false;
-    bool observed = true;
+  // What is to become of one of its series that is in alarm. It is asked in every step.
+  struct Ruling {
+    Harm harm = Harm::none;
+    std::string_view withheld;  // If it is not empty: why this is no finding, for now.
+    bool is_explained = false;  // By another finding, so it must outlast that to be one itself.
+    bool is_adopted = false;    // It is the usual level from now on.
   };
-  virtual void pass_time(const Gap&) {}
-
-  // Patterns have been loaded or forgotten, so pointers to them must be found again.
-  virtual void find_patterns() {}
+  virtual Ruling rule_on(Series&) = 0;
+  // Gives a finding of the series its title, reason and evidence, as they stand now.
+  virtual void word(Series&, Finding&) = 0;
 
   // Adds a sentence on each thing that it watches in such a record.
   virtual void explain(const Pattern&, std::span<const Variable>,
-                       std::vector<std::string>& /*sentences*/) const {}
-
-  // Adds the finding that each number in such a record would be, if it is far from its usual range.
-  virtual void find_odd_values(const Pattern&, std::span<const Variable>, std::vector<Finding>&) const {}
-
-  // A mark or mute has ended. A watch that raises a finding only as it starts must raise what still holds.
-  virtual void reconsider() {}
-
-  // save() writes what has changed. load() is offered every stored entry of the stream, and says whether that
-  // is in a table of its own. After clear(), the next save() erases all its entries.
-  virtual void save(StreamWriter&) {}
-  virtual bool load(Table, std::uint64_t /*id*/, std::string_view /*bytes*/) { return false; }
-  virtual void clear() {}
-
-  virtual std::size_t memory_bytes() const = 0;
-  // Gives up what it can best do without, because memory is short.
-  virtual void shrink() {}
+                       std::vector<std::string>& sentences) const = 0;
 };
 
-// Every watch but that for unusual lines, which each record meets before its pattern exists. `scene` must
-// outlive them.
-std::vector<std::unique_ptr<Watch>> make_watches(Scene& scene);
+// "1200", "12", "0.3": as many digits as a person wants of a rate or a share.
+std::string round_rate(double rate);
+// The count in each minute of a series: over its excursion, or the last whole minute of a long one.
+RateEvidence rate_of(const Series& series, double usual_per_second, Time now);
+// Adds a point, or replaces the last if it has that time. A long chart is thinned.
+void plot(Chart& chart, Time time, double value);
+// Whether the pattern counts as the stream's traffic. Turning on a debug log, or a flood that is muted,
+// shifts nobody's share.
+inline bool is_traffic(const Pattern& pattern) {
+  return pattern.text.level != Level::debug && pattern.answer != Answer::normal;
+}
+inline void keep_example(Series& series, const Observation& seen, const Pattern& pattern) {
+  series.example.text.assign(seen.record.text.substr(0, kContextBytes + 4));
+  series.example.line = seen.record.line;
+  series.example.time = seen.now.log;
+  series.example.pattern = pattern.key();
+}
 
-// For a watch whose whole state is one stored entry.
-template <class State, Table kTable>
-class WatchWithState : public Watch {
+// Spreads the records of a step that were beyond their pattern's sample over the series of those within it.
+class SampleWeights {
  public:
-  void save(StreamWriter& writer) override {
-    if (cleared_) writer.erase(kTable, 0);
-    if (std::exchange(changed_, false) && !cleared_) writer.put(kTable, 0, encode(state_));
+  void count(SeriesTable& table, Series& series, const Pattern& pattern) {
+    table.count(series, 1);
+    hits_.emplace_back(series.id, pattern.id);
   }
-  bool load(Table table, std::uint64_t, std::string_view bytes) override {
-    if (table == kTable) decode(bytes, state_);
-    return table == kTable;
-  }
-  void clear() override { cleared_ = true; }
-
- protected:
-  State state_;
-  bool changed_ = false;
+  void close_step(SeriesTable& table, const Step& step);
 
  private:
-  bool cleared_ = false;
+  std::vector<std::pair<std::uint64_t, std::uint64_t>> hits_;  // A series and a pattern.
 };
 
 }  // namespace oddline

@@ -5,6 +5,7 @@
 #include "pipeline/text/byte_kernels.h"
 #include "pipeline/text/cleaning.h"
 #include "pipeline/text/lexicon.h"
+#include "pipeline/text/numbers.h"
 
 namespace oddline::formats {
 namespace {
@@ -51,7 +52,9 @@ class Flattener {
       case Type::NULL_VALUE:
         return;
       default:
-        return members_.add(key, value.get_double().value_unsafe(), place_of_number());
+        return members_.add(
+            key, value.get_double().value_unsafe(), place_of_number(),
+            value.is_uint64() ? remainder_of(value.get_uint64().value_unsafe()) : std::int16_t{0});
     }
     source_ = Cursor("");
   }

@@ -4,14 +4,15 @@
 #include <bit>
 #include <span>
 
+#include "pipeline/series/tuning.h"
+
 namespace oddline {
 namespace {
 
+using namespace tuning;
+
 constexpr std::size_t kMostFlows = 256;
 constexpr std::uint32_t kMostSessions = 1'000'000;  // Then every count is halved.
-constexpr std::uint32_t kFewestSessions = 100;
-constexpr double kMostExceptions = 0.05;
-constexpr double kCommonShare = 0.2;
 
 void for_each_bit(std::uint64_t bits, auto visit) {
   for (; bits != 0; bits &= bits - 1) visit(static_cast<std::size_t>(std::countr_zero(bits)));
@@ -104,7 +105,7 @@ bool Flows::is_over(const Tally& tally, std::size_t rest) const {
 std::optional<Lack> Flows::lack_in(const Tally& tally, std::size_t rest, std::uint64_t due,
                                    std::size_t last_step) const {
   const Flow* own = find(tally);
-  if (own != nullptr && own->rested.at(rest) >= kCommonShare * sessions_.at(rest)) return std::nullopt;
+  if (own != nullptr && own->rested.at(rest) >= kLargeShare * sessions_.at(rest)) return std::nullopt;
   std::array<Witness, kMostFlows> room;
   std::size_t count = 0;
   for (const Flow& flow : std::span(flows_).first(std::min(flows_.size(), kMostFlows))) {

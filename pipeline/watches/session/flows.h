@@ -46,6 +46,14 @@ struct Lack {
   std::size_t times = 1;  // Of the missing step, of which it has fewer.
   double support = 0;     // The healthy sessions that had the first,
   double exceptions = 0;  // and those of them that lacked the second.
+
+  void fields(auto& field) {
+    field(1, had);
+    field(2, missing);
+    field(3, times);
+    field(4, support);
+    field(5, exceptions);
+  }
 };
 
 // What the healthy sessions of one sort of id had been through when they came to rest. From that follow
@@ -58,6 +66,10 @@ class Flows {
   void unlearn(const Tally& tally, std::size_t rests);
   // A session that had rested like this has had another step.
   void note_resumed(const Tally& tally);
+  // The step's number is to be given to another.
+  void forget_step(std::size_t step) {
+    std::erase_if(flows_, [&](const Flow& flow) { return flow.tally.has(step); });
+  }
   // Whether such a session has nearly always had its last step, so that it need not be kept.
   bool is_over(const Tally& tally, std::size_t rest) const;
 

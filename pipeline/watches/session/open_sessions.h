@@ -17,7 +17,9 @@ struct SessionSort;
 struct Session : boost::intrusive::list_base_hook<> {
   std::uint64_t key = 0;
   SessionSort* sort = nullptr;
+  std::uint64_t sort_hash = 0;
   Tally tally;
+  Time began;
   Time last_seen;                  // By the stream's clock.
   std::uint8_t rests = 0;          // How many of kRests it has been idle for.
   std::uint8_t learned_rests = 0;  // How many of those it was learned at, as a healthy one.
@@ -32,12 +34,31 @@ struct Session : boost::intrusive::list_base_hook<> {
   std::uint64_t line = 0;  // These are of its last record.
   std::string text;
   std::string id;
+
+  // It is stored under its key, with its id redacted.
+  void fields(auto& field) {
+    field(1, sort_hash);
+    field(2, tally);
+    field(3, last_seen);
+    field(4, rests);
+    field(5, learned_rests);
+    field(6, records);
+    field(7, length);
+    field(8, order);
+    field(9, last_step);
+    field(10, is_whole);
+    field(11, is_counted);
+    field(12, line);
+    field(13, id);
+    field(14, began);
+  }
 };
 
 // The sessions of one stream, in order of idleness, and no more than a fixed number.
 class OpenSessions {
  public:
   static constexpr std::size_t kMost = 20'000;
+  std::uint64_t evicted = 0;
 
   Session* find(std::uint64_t key) {
     const auto found = by_key_.find(key);
@@ -48,7 +69,9 @@ class OpenSessions {
   // returns null, so that a stream with too many is watched by a sample.
   Session* open(std::uint64_t key) {
     for (std::size_t rests = idle_.size() - 1; rests > 0 && by_key_.size() >= kMost; --rests) {
-      if (!idle_.at(rests).empty()) close(idle_.at(rests).front());
+      if (idle_.at(rests).empty()) continue;
+      close(idle_.at(rests).front());
+      ++evicted;
     }
     if (by_key_.size() >= kMost) return nullptr;
     if (spare_.empty()) spare_.push_back(pool_.emplace_back());

@@ -17,6 +17,12 @@ struct SessionSort {
     std::uint32_t led_on = 0;                         // and those of them that had another record.
     std::uint32_t followed = 0;                       // That had it after another step.
     std::array<std::uint32_t, kRests.size()> late{};  // Times that it came near each rest's end, or after.
+    Time last_seen;
+    Time first_odd;  // Since then, so many sessions have been reported for having it, of so many more.
+    std::uint32_t odd = 0;
+    std::uint32_t sessions_before_odd = 0;
+    Time placed;               // When it took the place of another.
+    std::uint32_t rested = 0;  // Sessions with it that have come to rest in this step of time.
 
     void note_wait(Duration wait) {
       for (std::size_t rest = 0; rest < kRests.size() && 2 * wait >= kRests.at(rest); ++rest) ++late.at(rest);
@@ -31,39 +37,27 @@ struct SessionSort {
       field(4, led_on);
       field(5, followed);
       field(6, late);
+      field(7, last_seen);
+      field(8, first_odd);
+      field(9, odd);
+      field(10, sessions_before_odd);
     }
   };
 
-  // The sessions that have lately gone wrong in one way: by lacking a step, or by having an odd one.
-  struct Trouble {
-    std::uint64_t subject = 0;
-    std::size_t step = 0;  // The one that they had.
-    Time first_ever;
-    Time since;  // These two, and the counts, start anew after a lull.
-    Time last;
-    std::uint32_t affected = 0;
-    std::uint32_t sessions = 0;  // That had the step; for an odd step, all that were active.
-    std::uint32_t sessions_at_last = 0;
-    std::vector<std::string> ids;
-    std::uint64_t incident = 0;
-    bool pages = false;
-    bool is_odd_step = false;
-    bool is_usual = false;  // It has become the way things are.
+  // That sessions which have had one step also have another. It is kept once one has not, and has a series.
+  struct Rule {
+    std::uint64_t series = 0;
+    std::size_t had = 0;
+    Lack lack;                       // The latest.
+    std::vector<std::string> ids;    // Of the first few that broke it in this excursion,
+    std::vector<std::string> steps;  // and the steps of the first of those.
 
     void fields(auto& field) {
-      field(1, subject);
-      field(2, step);
-      field(3, first_ever);
-      field(4, since);
-      field(5, last);
-      field(6, affected);
-      field(7, sessions);
-      field(8, ids);
-      field(9, incident);
-      field(10, pages);
-      field(11, is_odd_step);
-      field(12, is_usual);
-      field(13, sessions_at_last);
+      field(1, series);
+      field(2, had);
+      field(3, lack);
+      field(4, ids);
+      field(5, steps);
     }
   };
 
@@ -72,7 +66,9 @@ struct SessionSort {
   std::uint32_t sessions = 0;
   std::vector<Step> steps;  // A step's number in a Tally is its place here.
   Flows flows;
-  std::vector<Trouble> troubles;
+  std::vector<Rule> rules;
+  Time last_seen;
+  Time reordered;  // When it, or one of its steps, last took the place of another.
   Saved saved;
 
   void fields(auto& field) {
@@ -80,7 +76,8 @@ struct SessionSort {
     field(2, sessions);
     field(3, steps);
     field(4, flows);
-    field(5, troubles);
+    field(6, rules);
+    field(7, last_seen);
   }
 };
 

@@ -2,39 +2,24 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <bit>
-#include <cmath>
-#include <map>
 
+#include "pipeline/state/codec.h"
 #include "pipeline/text/ascii.h"
 #include "pipeline/text/ids.h"
 #include "pipeline/text/redaction.h"
-#include "pipeline/watches/session/open_sessions.h"
-#include "pipeline/watches/session/session_sort.h"
-#include "pipeline/watches/session/stored_session.h"
 
 namespace oddline {
 namespace {
 
-using namespace std::chrono;
-using Trouble = SessionSort::Trouble;
+using namespace tuning;
+using Rule = SessionSort::Rule;
 
 constexpr std::size_t kMostSorts = 16;
-constexpr std::size_t kMostTroubles = 32;
+constexpr std::size_t kMostRules = 32;
 constexpr std::uint8_t kMostRecords = 100;
 constexpr std::size_t kIdsShown = 5;
 constexpr std::size_t kIdBytes = 64;
-constexpr std::uint32_t kFewestSessions =
-    300;                              // Before an odd step, or a step that never leads on, can be told.
-constexpr double kLoneSupport = 300;  // One session is news if this many have had no exception.
-constexpr std::uint32_t kFewestToPage = 4;
-constexpr double kEvidence = 15;
-constexpr Duration kLull = 2min;
-constexpr std::uint32_t kSessionsOfLull = 20;
-// Trouble is the way things are once most sessions have had it for this long, or some for much longer.
-constexpr Duration kUsualForMost = 6h;
-constexpr Duration kUsualForSome = weeks(1);
 constexpr std::size_t kMostStoredAtOnce = 128;  // Sessions.
 // Sessions outlast a restart if the gap in the log is no longer than this many of its usual ones. A longer
 // one may hide their steps, as when they were sent over UDP.
@@ -50,356 +35,424 @@ std::string redacted_id(const Session& session) {
   return is_shown || (is_beyond_text && announces_an_id(session.sort->name)) ? id : std::string(kRedacted);
 }
 
-class SessionWatch final : public Watch {
- public:
-  explicit SessionWatch(Scene& scene) : scene_(scene) {}
+// What has proved itself gives way last, and of equals the stalest first.
+auto worth_of(const auto& entry) { return std::pair(entry.sessions >= kFewestSessions, entry.last_seen); }
 
-  Reads reads() const override { return Reads::ids; }
+std::string title_of(const SessionEvidence& evidence, std::size_t times) {
+  return fmt::format("{} of {} {} sessions had {}{}", evidence.affected, evidence.sessions, evidence.key,
+                     evidence.step,
+                     evidence.missing.empty() ? ""
+                     : times == 1             ? " and no " + evidence.missing
+                                  : fmt::format(" and fewer than {} of {}", times, evidence.missing));
+}
 
-  bool observe(const Observation& seen, Pattern& pattern, std::span<const Variable> variables) override {
-    bool is_useful = false;
-    std::uint64_t last_key = 0;
-    for (const Variable& variable : variables) {
-      if (variable.sort != Variable::Sort::id || !scene_.clock.is_real()) continue;
-      const std::uint64_t key =
-          variable.text.empty() ? hash_pair(variable.name_hash, std::bit_cast<std::uint64_t>(variable.number))
-                                : hash_text(variable.text, variable.name_hash);
-      if (std::exchange(last_key, key) != key) is_useful = follow(key, variable, seen, pattern) || is_useful;
-    }
-    return is_useful;
-  }
-
-  void close_step(const Step& step) override {
-    // The records that they wait for may be in a file that is yet to be read.
-    if (scene_.clock.is_partial()) sessions_.clear();
-    if (!is_resuming_) rest_until(step.end);
-  }
-
-  void pass_time(const Gap& gap) override {
-    if (is_resuming_ && !gap.ends) return;
-    const bool missed_nothing = std::exchange(is_resuming_, false) && follows_on(gap);
-    if (!gap.observed && !missed_nothing) sessions_.clear();
-    // While the whole stream is silent, that is the news.
-    if (gap.ends || gap.now.stream - gap.last_record < 1min) rest_until(gap.now);
-  }
-
-  void find_patterns() override {
-    std::ranges::sort(loaded_, {}, [](const StoredSession& stored) { return stored.session.last_seen; });
-    for (StoredSession& stored : std::exchange(loaded_, {})) {
-      Session* const session = sessions_.reopen(stored.session.key, stored.session.rests);
-      if (session == nullptr) continue;
-      *session = stored.session;
-      session->sort = &sorts_.at(stored.sort);
-      session->text = session->sort->name + '=' + session->id;
-      is_resuming_ = true;
-    }
-  }
-
-  void explain(const Pattern& pattern, std::span<const Variable> variables,
-               std::vector<std::string>& sentences) const override {
-    for (const Variable& variable : variables) {
-      const auto sort = variable.sort == Variable::Sort::id ? sorts_.find(variable.name_hash) : sorts_.end();
-      if (sort == sorts_.end()) continue;
-      const auto step = std::ranges::find(sort->second.steps, pattern.id, &SessionSort::Step::pattern);
-      if (step != sort->second.steps.end() && step->led_on + step->followed > 0)
-        sentences.push_back(fmt::format("the steps of each {}; {} of {} have had this one", sort->second.name,
-                                        step->sessions, sort->second.sessions));
-    }
-  }
-
-  void save(StreamWriter& writer) override {
-    changes_.drain(
-        sorts_, [&](std::uint64_t id) { writer.erase(Table::session_sort, id); },
-        [&](std::uint64_t id, const SessionSort& sort) {
-          writer.put(Table::session_sort, id, encode(sort));
-        });
-    std::size_t room = kMostStoredAtOnce;
-    sessions_.drain([&](std::uint64_t key) { writer.erase(Table::open_session, key); },
-                    [&](const Session& session) {
-                      if (room == 0 || session.is_odd || !session.is_whole ||
-                          session.sort->flows.is_over(session.tally, 0))
-                        return false;
-                      --room;
-                      StoredSession stored{session.sort->hash, session};
-                      stored.session.id = redacted_id(session);
-                      writer.put(Table::open_session, session.key, encode(stored));
-                      return true;
-                    });
-  }
-
-  bool load(Table table, std::uint64_t id, std::string_view bytes) override {
-    if (table == Table::open_session) {
-      StoredSession& stored = loaded_.emplace_back();
-      decode(bytes, stored);
-      stored.session.key = id;
-      stored.session.saved.stored = true;
-      return true;
-    }
-    if (table != Table::session_sort) return false;
-    SessionSort& sort = sorts_[id] = {.hash = id, .saved = {.stored = true}};
-    decode(bytes, sort);
-    return true;
-  }
-
-  void clear() override {
-    sessions_.clear();
-    changes_.erase_where(sorts_, [](std::uint64_t, const SessionSort&) { return true; });
-  }
-
-  std::size_t memory_bytes() const override {
-    std::size_t bytes = sizeof(*this) + sessions_.memory_bytes();
-    for (const auto& [id, sort] : sorts_) bytes += sizeof(sort) + sort.flows.memory_bytes();
-    return bytes;
-  }
-
-  void shrink() override { sessions_.clear(); }
-
- private:
-  bool teaches() const { return scene_.role == Role::baseline || scene_.learning; }
-
-  bool follows_on(const Gap& gap) const {
-    const auto records = static_cast<std::int64_t>(scene_.model.totals.records);
-    return !scene_.clock.is_in_doubt() &&
-           gap.now.stream - gap.last_record <=
-               kGapsOfRestart * (gap.last_record - scene_.began) / (records + 1);
-  }
-
-  SessionSort* sort_of(const Variable& variable) {
-    if (const auto found = sorts_.find(variable.name_hash); found != sorts_.end()) return &found->second;
-    if (sorts_.size() == kMostSorts) return nullptr;
-    return &(
-        sorts_[variable.name_hash] = {.hash = variable.name_hash, .name = excerpt(variable.name, kIdBytes)});
-  }
-
-  // Returns whether such records are worth following.
-  bool follow(std::uint64_t key, const Variable& variable, const Observation& seen, const Pattern& pattern) {
-    SessionSort* const sort = sort_of(variable);
-    if (sort == nullptr) return false;
-    std::vector<SessionSort::Step>& steps = sort->steps;
-    const auto number = static_cast<std::size_t>(
-        std::ranges::find(steps, pattern.id, &SessionSort::Step::pattern) - steps.begin());
-    if (number == Tally::kMostSteps) return false;
-    if (number == steps.size()) steps.push_back({pattern.id});
-    SessionSort::Step& step = steps[number];
-
-    Session* session = sessions_.find(key);
-    if (session == nullptr) {
-      if (step.opened >= kFewestSessions && step.led_on * 100 < step.opened) return step.followed > 0;
-      session = sessions_.open(key);
-      if (session == nullptr) return true;
-      session->sort = sort;
-      session->is_whole = ++step.opened >= step.followed / 50;
-      if (variable.text.empty()) {
-        session->id = fmt::format("{}", variable.number);
-      } else {
-        session->id.assign(variable.text.substr(0, kIdBytes));
-      }
-      ++sort->sessions;
-    } else {
-      if (std::exchange(session->learned_rests, 0) > 0) sort->flows.note_resumed(session->tally);
-      if (!session->is_odd) step.note_wait(seen.now.stream - session->last_seen);
-      if (session->length == 1) ++steps[session->order.front()].led_on;
-      if (!session->tally.has(number)) ++step.followed;
-      sessions_.wake(*session);
-    }
-    changes_.note_change(sort->hash, sort->saved);
-    const bool is_new_to_it = !session->tally.has(number);
-    session->tally.add(number);
-    session->last_step = static_cast<std::uint8_t>(number);
-    if (session->length < session->order.size()) session->order.at(session->length++) = session->last_step;
-    // An id that goes on and on names a process or a customer, and no piece of work.
-    session->is_whole = session->is_whole && ++session->records <= kMostRecords;
-    session->last_seen = seen.now.stream;
-    session->line = seen.record.line;
-    session->text.assign(seen.record.text.substr(0, kContextBytes + 4));
-    if (is_new_to_it &&
-        !(is_rare(step, *sort, pattern, seen.now.stream) && report_odd_step(*session, pattern, seen.now)))
-      ++step.sessions;
-    return true;
-  }
-
-  // No healthy session has had the step; or it tells of failure, hardly any has, and less than one an hour.
-  bool is_rare(const SessionSort::Step& step, const SessionSort& sort, const Pattern& pattern,
-               Time now) const {
-    return step.sessions == 0 ||
-           (pattern.text.tone >= Tone::failure && step.sessions < sort.sessions / kFewestSessions &&
-            step.sessions < (now - scene_.began) / 1h);
-  }
-
-  void rest_until(Moment now) {
-    if (sessions_.empty()) return;
-    sessions_.rest_until(now.stream, [&](Session& session, std::size_t rest) {
-      SessionSort& sort = *session.sort;
-      changes_.note_change(sort.hash, sort.saved);
-      if (rest == 0 && !session.is_odd) {
-        for (Trouble& trouble : sort.troubles)
-          trouble.sessions += trouble.is_odd_step || session.tally.has(trouble.step) ? 1 : 0;
-      }
-      if (session.is_odd || !session.is_whole) return rest > 0;
-      std::uint64_t due = 0;
-      for (std::size_t i = 0; i < sort.steps.size(); ++i)
-        due |= std::uint64_t{sort.steps[i].is_due_by(rest)} << i;
-      const std::optional<Lack> lack =
-          teaches() ? std::nullopt : sort.flows.lack_in(session.tally, rest, due, session.last_step);
-      if (lack && report_lack(session, *lack, rest, now)) {
-        sort.flows.unlearn(session.tally, std::exchange(session.learned_rests, 0));
-        return false;
-      }
-      session.learned_rests = static_cast<std::uint8_t>(rest + 1);
-      const bool is_over = sort.flows.is_over(session.tally, rest);
-      sort.flows.learn(session.tally, rest, is_over);
-      return is_over;
-    });
-  }
-
-  Trouble& note_trouble(Session& session, std::uint64_t subject, std::size_t step, Time now) {
-    std::vector<Trouble>& troubles = session.sort->troubles;
-    auto trouble = std::ranges::find(troubles, subject, &Trouble::subject);
-    if (trouble == troubles.end()) {
-      if (troubles.size() == kMostTroubles)
-        troubles.erase(std::ranges::min_element(troubles, {}, &Trouble::last));
-      trouble = troubles.insert(troubles.end(), {.subject = subject, .step = step, .first_ever = now});
-    }
-    if (now - trouble->last > kUsualForSome / 7) trouble->first_ever = now;
-    // Where sessions are few, time alone does not show that all was well in between.
-    const bool was_well =
-        trouble->affected == 0 || trouble->sessions - trouble->sessions_at_last >= kSessionsOfLull;
-    if (now - trouble->last > kLull && was_well && !trouble->is_usual)
-      *trouble = {.subject = subject,
-                  .step = step,
-                  .first_ever = trouble->first_ever,
-                  .since = session.last_seen,
-                  .sessions = 1};
-    if (std::exchange(session.is_counted, true) && trouble->affected > 0) return *trouble;
-    trouble->last = now;
-    trouble->sessions_at_last = trouble->sessions = std::max(trouble->sessions, ++trouble->affected);
-    if (trouble->ids.size() < kIdsShown) trouble->ids.push_back(redacted_id(session));
-    trouble->is_usual = trouble->is_usual || now - trouble->first_ever > kUsualForSome ||
-                        (now - trouble->since > kUsualForMost && 2 * trouble->affected > trouble->sessions);
-    return *trouble;
-  }
-
-  // These two return false if the session is to be learned as a healthy one.
-  bool report_odd_step(Session& session, const Pattern& pattern, Moment now) {
-    const SessionSort& sort = *session.sort;
-    // Steps that one session alone has had tell how likely a healthy one is to bring a new step
-    // (Good-Turing).
-    const auto lone_steps = std::ranges::count(sort.steps, 1U, &SessionSort::Step::sessions);
-    std::uint32_t with_steps = 0;
-    for (const SessionSort::Step& step : sort.steps) with_steps += step.led_on;
-    if (teaches() || (!scene_.has_baseline && now.stream - scene_.began < std::chrono::minutes(10)) ||
-        with_steps < kFewestSessions * (1 + lone_steps))
-      return false;
-    Trouble& trouble = note_trouble(session, hash_pair(sort.hash, pattern.id), session.last_step, now.stream);
-    trouble.is_odd_step = true;
-    // What has been there for half of the stream's life had only not been met yet.
-    if (!scene_.has_baseline && now.stream - trouble.first_ever > trouble.first_ever - scene_.began)
-      trouble.is_usual = true;
-    // What sounds calm, and a good share of the sessions have, is a new feature.
-    const bool is_common = trouble.affected >= 20 && 10 * trouble.affected >= trouble.sessions;
-    if (trouble.is_usual || (is_common && pattern.text.tone == Tone::calm)) return false;
-    if (!std::exchange(session.is_odd, true)) report(session, trouble, nullptr, now);
-    return true;
-  }
-
-  bool report_lack(Session& session, const Lack& lack, std::size_t rest, Moment now) {
-    const SessionSort& sort = *session.sort;
-    const std::uint64_t subject =
-        hash_pair(hash_pair(sort.hash, sort.steps[lack.had].pattern), sort.steps[lack.missing].pattern);
-    const Pattern* missing = scene_.model.find(sort.steps[lack.missing].pattern);
-    if (lack.had == lack.missing && lack.times > 1 &&
-        session.tally.at_least.front() == std::uint64_t{1} << lack.had)
-      return false;  // A poll.
-    if (missing == nullptr || scene_.model.is_superseded(*missing)) return false;
-    Trouble& trouble = note_trouble(session, subject, lack.had, now.stream);
-    if (trouble.is_usual) return false;
-    // After a long rest, the healthy sessions of its time are gone, and today's may be far fewer.
-    if (rest > 1) {
-      const double part_of_life = 1.0 * (session.last_seen - trouble.since) / (now.stream - scene_.began);
-      trouble.sessions =
-          std::max(trouble.sessions,
-                   static_cast<std::uint32_t>(std::max(0.0, part_of_life) * sort.steps[lack.had].sessions));
-    }
-    const double expected = (lack.exceptions + 0.5) / lack.support * trouble.sessions;
-    const double affected = trouble.affected;
-    const double evidence =
-        affected > 3 * expected ? affected * std::log(affected / expected) - (affected - expected) : 0;
-    if (!trouble.pages && affected >= kFewestToPage && evidence >= kEvidence * scene_.policy.caution()) {
-      trouble.pages = true;
-      trouble.incident = 0;
-    }
-    const bool is_unheard_of = lack.exceptions == 0 && lack.support >= kLoneSupport;
-    if (trouble.pages || (is_unheard_of && rest > 0)) {
-      session.is_odd = true;
-      report(session, trouble, &lack, now);
-    }
-    // One that is merely slow is judged again after its next rest.
-    return session.is_odd || is_unheard_of;
-  }
-
-  std::string name_of_step(const SessionSort& sort, std::size_t step) const {
-    const auto pattern = scene_.model.patterns().find(sort.steps[step].pattern);
-    return pattern != scene_.model.patterns().end() ? Scene::quote(pattern->second) : "a forgotten step";
-  }
-
-  void report(const Session& session, Trouble& trouble, const Lack* lack, Moment now) {
-    if (!scene_.is_watching()) return;
-    const SessionSort& sort = *session.sort;
-    SessionEvidence evidence{
-        sort.name, name_of_step(sort, trouble.step), "", trouble.affected, trouble.sessions, trouble.ids};
-    Finding* const shown = scene_.incidents.shown(trouble.incident, subject_of(trouble));
-    const bool is_read = shown == nullptr || scene_.incidents.on_finding;
-    for (std::size_t i = 0; is_read && i < session.length; ++i)
-      evidence.steps.push_back(name_of_step(sort, session.order.at(i)));
-    Finding finding{.pattern = format_id(sort.steps[session.last_step].pattern),
-                    .text = is_read ? excerpt(session.text, kContextBytes) : "",
-                    .origin = scene_.last.origin,
-                    .line = session.line,
-                    .time = scene_.clock.to_log_time(session.last_seen)};
-    finding.title = fmt::format("{} of {} {} sessions had {}", trouble.affected, trouble.sessions, sort.name,
-                                evidence.step);
-    finding.reason = fmt::format("{} of {} earlier sessions had this step", sort.steps[trouble.step].sessions,
-                                 sort.sessions);
-    if (lack != nullptr) {
-      evidence.missing = name_of_step(sort, lack->missing);
-      finding.title += lack->times == 1
-                           ? " and no " + evidence.missing
-                           : fmt::format(" and fewer than {} of {}", lack->times, evidence.missing);
-      finding.reason = fmt::format("{:.0f} of {:.0f} earlier sessions had both",
-                                   lack->support - lack->exceptions, lack->support);
-    }
-    finding.evidence = std::move(evidence);
-    // Each session is a finding of its own, but an incident shows only the first, and keeps its counts
-    // current.
-    if (shown != nullptr) {
-      shown->title = finding.title;
-      auto& counted = std::get<SessionEvidence>(shown->evidence);
-      std::tie(counted.affected, counted.sessions, counted.ids) =
-          std::tie(trouble.affected, trouble.sessions, trouble.ids);
-      scene_.incidents.sustain(trouble.incident, subject_of(trouble), {Harm::minor}, 1, now);
-      return scene_.incidents.tell_of(trouble.incident, *shown, finding, now);
-    }
-    trouble.incident = scene_.raise({.kind = Kind::session,
-                                     .harm = trouble.pages ? Harm::minor : Harm::none,
-                                     .subject = subject_of(trouble),
-                                     .since = trouble.since},
-                                    std::move(finding), now);
-  }
-
-  static std::uint64_t subject_of(const Trouble& trouble) {
-    return trouble.pages ? trouble.subject : ~trouble.subject;
-  }
-
-  Scene& scene_;
-  std::map<std::uint64_t, SessionSort> sorts_;
-  OpenSessions sessions_;
-  std::vector<StoredSession> loaded_;
-  bool is_resuming_ = false;  // Sessions have been loaded, and no record has come since.
-  ChangeLog changes_;
-};
+std::string reason_of(const Lack& lack) {
+  return fmt::format("{:.0f} of {:.0f} earlier sessions had both", lack.support - lack.exceptions,
+                     lack.support);
+}
 
 }  // namespace
 
-std::unique_ptr<Watch> make_session_watch(Scene& scene) { return std::make_unique<SessionWatch>(scene); }
+bool SessionWatch::observe(const Observation& seen, const Pattern& pattern,
+                           std::span<const Variable> variables) {
+  bool is_useful = false;
+  std::uint64_t last_key = 0;
+  for (const Variable& variable : variables) {
+    if (variable.sort != Variable::Sort::id || !scene.clock.is_real()) continue;
+    const std::uint64_t key = variable.text.empty() ? hash_pair(variable.name_hash + variable.remainder,
+                                                                std::bit_cast<std::uint64_t>(variable.number))
+                                                    : hash_text(variable.text, variable.name_hash);
+    if (std::exchange(last_key, key) != key) is_useful = follow(key, variable, seen, pattern) || is_useful;
+  }
+  return is_useful;
+}
+
+SessionSort& SessionWatch::sort_of(const Variable& variable, Time now) {
+  auto sort = std::ranges::find(sorts_, variable.name_hash, &SessionSort::hash);
+  if (sort != sorts_.end()) return *sort;
+  SessionSort fresh{.hash = variable.name_hash, .name = excerpt(variable.name, kIdBytes), .reordered = now};
+  if (sorts_.size() < kMostSorts) return sorts_.emplace_back(std::move(fresh));
+  sort = std::ranges::min_element(sorts_, {}, worth_of<SessionSort>);
+  if (sort->saved.stored) erased_sorts_.push_back(sort->hash);
+  ++evicted_;
+  return *sort = std::move(fresh);
+}
+
+std::size_t SessionWatch::step_of(SessionSort& sort, const Pattern& pattern, Time now) {
+  auto step = std::ranges::find(sort.steps, pattern.key(), &SessionSort::Step::pattern);
+  if (step == sort.steps.end() && sort.steps.size() < Tally::kMostSteps)
+    step = sort.steps.insert(step, {pattern.key()});
+  if (step != sort.steps.end()) return step - sort.steps.begin();
+  const std::size_t number =
+      std::ranges::min_element(sort.steps, {}, worth_of<SessionSort::Step>) - sort.steps.begin();
+  sort.steps[number] = {.pattern = pattern.key(), .placed = sort.reordered = now};
+  sort.flows.forget_step(number);
+  std::erase_if(sort.rules,
+                [&](const Rule& rule) { return rule.had == number || rule.lack.missing == number; });
+  ++evicted_;
+  return number;
+}
+
+// Returns whether such records are worth following.
+bool SessionWatch::follow(std::uint64_t key, const Variable& variable, const Observation& seen,
+                          const Pattern& pattern) {
+  const Time now = seen.now.stream;
+  SessionSort& sort = sort_of(variable, now);
+  const std::size_t number = step_of(sort, pattern, now);
+  SessionSort::Step& step = sort.steps[number];
+  sort.last_seen = step.last_seen = now;
+
+  Session* session = sessions_.find(key);
+  if (session == nullptr) {
+    if (step.opened >= kSessionsToBeSure && step.led_on * 100 < step.opened) return step.followed > 0;
+    session = sessions_.open(key);
+    if (session == nullptr) return true;
+    session->sort = &sort;
+    session->sort_hash = sort.hash;
+    session->began = now;
+    session->is_whole = ++step.opened >= step.followed / 50;
+    if (variable.text.empty()) {
+      const bool is_long = variable.number >= 0x1p53 && variable.number < 0x1p64;
+      session->id = is_long
+                        ? fmt::format("{}", static_cast<std::uint64_t>(variable.number) + variable.remainder)
+                        : fmt::format("{}", variable.number);
+    } else {
+      session->id.assign(variable.text.substr(0, kIdBytes));
+    }
+    ++sort.sessions;
+  } else {
+    // Its sort has been evicted since it began.
+    if (session->sort != &sort || session->last_step >= sort.steps.size() ||
+        session->order.front() >= sort.steps.size())
+      return true;
+    if (std::exchange(session->learned_rests, 0) > 0) sort.flows.note_resumed(session->tally);
+    if (!session->is_odd) step.note_wait(now - session->last_seen);
+    if (session->length == 1) ++sort.steps[session->order.front()].led_on;
+    if (!session->tally.has(number)) {
+      ++step.followed;
+      const std::uint64_t before = sort.steps[session->last_step].pattern;
+      if (session->is_whole && pattern.this_step <= Step::kSample && pattern.text.tone == Tone::calm)
+        values_.measure_wait(hash_pair(hash_pair(before, sort.hash), step.pattern), seen, pattern, before,
+                             now - session->last_seen);
+    }
+    sessions_.wake(*session);
+  }
+  sort.saved.changed = true;
+  const bool is_new_to_it = !session->tally.has(number);
+  session->tally.add(number);
+  session->last_step = static_cast<std::uint8_t>(number);
+  if (session->length < session->order.size()) session->order.at(session->length++) = session->last_step;
+  // An id that goes on and on names a process or a customer, and no piece of work.
+  session->is_whole = session->is_whole && ++session->records <= kMostRecords;
+  session->last_seen = now;
+  session->line = seen.record.line;
+  session->text.assign(seen.record.text.substr(0, kContextBytes + 4));
+  // No healthy session has had the step; or it tells of failure, hardly any has, and less than one an hour.
+  const bool is_rare = step.sessions == 0 || (pattern.text.tone >= Tone::failure &&
+                                              step.sessions < sort.sessions / kSessionsToBeSure &&
+                                              step.sessions < (now - scene.began) / 1h);
+  if (is_new_to_it && !(is_rare && report_odd_step(*session, pattern, seen.now))) ++step.sessions;
+  return true;
+}
+
+void SessionWatch::close_step(const Step& step) {
+  // The records that they wait for may be in a file that is yet to be read.
+  if (scene.clock.is_partial()) sessions_.clear();
+  if (!is_resuming_) rest_until(step.end);
+  for (SessionSort& sort : sorts_) {
+    for (const Rule& rule : sort.rules) {
+      if (Series* series = sort.steps[rule.had].rested > 0 ? table.find(rule.series) : nullptr)
+        table.count(*series, 0, sort.steps[rule.had].rested);
+    }
+    for (std::size_t i = 0; !sort.rules.empty() && i < sort.steps.size(); ++i) sort.steps[i].rested = 0;
+  }
+}
+
+bool SessionWatch::follows_on(const Gap& gap) const {
+  const auto records = static_cast<std::int64_t>(scene.model.totals.records);
+  return !scene.clock.is_in_doubt() &&
+         gap.now.stream - gap.last_record <= kGapsOfRestart * (gap.last_record - scene.began) / (records + 1);
+}
+
+void SessionWatch::pass_time(const Gap& gap) {
+  if (is_resuming_ && !gap.ends) return;
+  const bool missed_nothing = std::exchange(is_resuming_, false) && follows_on(gap);
+  if (listening_since_ == Time{} || (!gap.observed && !missed_nothing)) listening_since_ = gap.now.stream;
+  if (!gap.observed && !missed_nothing) sessions_.clear();
+  // While the whole stream is silent, that is the news.
+  if (gap.ends || gap.now.stream - gap.last_record < kCalmTime) rest_until(gap.now);
+}
+
+bool SessionWatch::can_be_judged(const Session& session) const {
+  const SessionSort& sort = *session.sort;
+  if (session.is_odd || !session.is_whole || sort.hash != session.sort_hash ||
+      std::bit_width(session.tally.at_least.front()) > sort.steps.size())
+    return false;
+  for (std::size_t i = 0; session.began <= sort.reordered && i < sort.steps.size(); ++i) {
+    if (session.tally.has(i) && sort.steps[i].placed > session.began) return false;
+  }
+  // One that was under way when the log began starts with a step that mostly follows another.
+  const SessionSort::Step& first = sort.steps[session.order.front()];
+  return session.began - listening_since_ >= kRests.back() || first.opened >= first.followed;
+}
+
+void SessionWatch::rest_until(Moment now) {
+  if (!sessions_.empty())
+    sessions_.rest_until(now.stream,
+                         [&](Session& session, std::size_t rest) { return judge(session, rest, now); });
+}
+
+// Returns whether the session is over.
+bool SessionWatch::judge(Session& session, std::size_t rest, Moment now) {
+  if (!can_be_judged(session)) return rest > 0;
+  SessionSort& sort = *session.sort;
+  sort.saved.changed = true;
+  std::uint64_t due = 0;
+  for (std::size_t i = 0; i < sort.steps.size(); ++i) {
+    due |= std::uint64_t{sort.steps[i].is_due_by(rest)} << i;
+    sort.steps[i].rested += rest == 0 && !sort.rules.empty() && session.tally.has(i) ? 1 : 0;
+  }
+  const std::optional<Lack> lack =
+      table.setting.teaches ? std::nullopt : sort.flows.lack_in(session.tally, rest, due, session.last_step);
+  if (lack && report_lack(session, *lack, rest, now)) {
+    sort.flows.unlearn(session.tally, std::exchange(session.learned_rests, 0));
+    return false;
+  }
+  session.learned_rests = static_cast<std::uint8_t>(rest + 1);
+  const bool is_over = sort.flows.is_over(session.tally, rest);
+  sort.flows.learn(session.tally, rest, is_over);
+  return is_over;
+}
+
+bool SessionWatch::report_odd_step(Session& session, const Pattern& pattern, Moment now) {
+  SessionSort& sort = *session.sort;
+  // Steps that one session alone has had tell how likely a healthy one is to bring a new step (Good-Turing).
+  const auto lone_steps = std::ranges::count(sort.steps, 1U, &SessionSort::Step::sessions);
+  std::uint32_t with_steps = 0;
+  for (const SessionSort::Step& step : sort.steps) with_steps += step.led_on;
+  if (table.setting.teaches || (!scene.has_baseline && now.stream - scene.began < 2 * kWarmUp) ||
+      with_steps < kSessionsToBeSure * (1 + lone_steps))
+    return false;
+  SessionSort::Step& step = sort.steps[session.last_step];
+  if (step.odd++ == 0)
+    std::tie(step.first_odd, step.sessions_before_odd) = std::pair(now.stream, sort.sessions - 1);
+  const std::uint32_t of_late = std::max(step.odd, sort.sessions - step.sessions_before_odd);
+  // What has been there for half of the stream's life had only not been met yet. What sounds calm, and a good
+  // share of the sessions have, is a new feature.
+  const Duration age = now.stream - step.first_odd;
+  if (age > (scene.has_baseline ? std::chrono::weeks(1)
+                                : std::min<Duration>(std::chrono::weeks(1), step.first_odd - scene.began)) ||
+      (step.odd >= kFewestBeats && 2 * step.odd >= kLargeShare * of_late && pattern.text.tone == Tone::calm))
+    return false;
+  if (std::exchange(session.is_odd, true) || !scene.is_watching()) return true;
+  Finding finding = finding_of(
+      session, {.step = name_of_step(sort, session.last_step), .affected = step.odd, .sessions = of_late});
+  finding.title = title_of(std::get<SessionEvidence>(finding.evidence), 1);
+  finding.reason = fmt::format("{} of {} earlier sessions had this step", step.sessions, sort.sessions);
+  scene.raise({.kind = Kind::session,
+               .harm = Harm::none,
+               .subject = ~hash_pair(sort.hash, step.pattern),
+               .since = now.stream},
+              std::move(finding), now);
+  return true;
+}
+
+bool SessionWatch::report_lack(Session& session, const Lack& lack, std::size_t rest, Moment now) {
+  SessionSort& sort = *session.sort;
+  const bool is_poll = lack.had == lack.missing && lack.times > 1 &&
+                       session.tally.at_least.front() == std::uint64_t{1} << lack.had;
+  const Pattern* missing = pattern(sort.steps[lack.missing].pattern);
+  if (is_poll || missing == nullptr || scene.model.is_superseded(*missing)) return false;
+  const std::uint64_t id = hash_pair(hash_pair(sort.hash, sort.steps[lack.had].pattern), missing->key());
+  Series* series = table.find(id);
+  if (series == nullptr) {
+    series = table.create(id, Measure::broken_sessions, missing->key(), sort.hash);
+    if (series == nullptr) return false;
+    series->usual = {lack.exceptions, lack.support, seconds_of(std::max(kWarmUp, now.stream - scene.began))};
+  }
+  auto rule = std::ranges::find(sort.rules, id, &Rule::series);
+  if (rule == sort.rules.end()) {
+    if (sort.rules.size() == kMostRules) sort.rules.erase(sort.rules.begin());
+    rule = sort.rules.insert(sort.rules.end(), {id, lack.had});
+  }
+  rule->lack = lack;
+  Finding finding;
+  const auto show = [&] {
+    if (finding.line == 0 && finding.text.empty())
+      finding = finding_of(session, {.step = name_of_step(sort, lack.had),
+                                     .missing = name_of_step(sort, lack.missing),
+                                     .affected = 1,
+                                     .sessions = static_cast<std::uint64_t>(lack.support) + 1});
+    return std::get<SessionEvidence>(finding.evidence);
+  };
+  if (!std::exchange(session.is_counted, true)) {
+    if (!series->run.is_open() && series->open.count == 0) {
+      rule->ids.clear();
+      series->lag = kRests.at(rest);
+      rule->steps = show().steps;
+      series->example = {session.text, session.line, scene.clock.to_log_time(session.last_seen),
+                         sort.steps[session.last_step].pattern};
+    }
+    if (rule->ids.size() < kIdsShown) rule->ids.push_back(redacted_id(session));
+    table.count(*series, 1);
+  }
+  // One session is news if very many have had no exception. One that is merely slow is judged after its next
+  // rest.
+  const bool is_unheard_of = lack.exceptions == 0 && lack.support >= kSessionsToBeSure &&
+                             series->usual.mean() < kMostExceptions &&
+                             now.stream - series->born < std::chrono::weeks(1);
+  session.is_odd = series->run.is_alarm() || (is_unheard_of && rest > 0);
+  // Each session is a finding of its own, but an incident shows only the first.
+  const Finding* shown = scene.incidents.shown(series->run.incident, id);
+  if (session.is_odd && scene.is_watching() &&
+      (shown != nullptr ? bool(scene.incidents.on_finding) : !series->run.is_alarm())) {
+    finding.title = title_of(show(), lack.times);
+    finding.reason = reason_of(lack);
+    if (shown != nullptr) {
+      scene.incidents.tell_of(series->run.incident, *shown, finding, now);
+    } else {
+      scene.raise({.kind = Kind::session, .harm = Harm::none, .subject = ~id, .since = session.last_seen},
+                  std::move(finding), now);
+    }
+  }
+  return session.is_odd || is_unheard_of;
+}
+
+std::string SessionWatch::name_of_step(const SessionSort& sort, std::size_t step) const {
+  const Pattern* named = pattern(sort.steps.at(step).pattern);
+  return named != nullptr ? Scene::quote(*named) : "a forgotten step";
+}
+
+Finding SessionWatch::finding_of(const Session& session, SessionEvidence evidence) const {
+  const SessionSort& sort = *session.sort;
+  evidence.key = sort.name;
+  evidence.ids = {redacted_id(session)};
+  for (std::size_t i = 0; i < session.length; ++i)
+    evidence.steps.push_back(name_of_step(sort, session.order.at(i)));
+  const Pattern* last = pattern(sort.steps[session.last_step].pattern);
+  return {.pattern = format_id(last != nullptr ? last->id : 0),
+          .text = excerpt(session.text, kContextBytes),
+          .origin = scene.last.origin,
+          .line = session.line,
+          .time = scene.clock.to_log_time(session.last_seen),
+          .evidence = std::move(evidence)};
+}
+
+std::pair<SessionSort*, Rule*> SessionWatch::rule_of(const Series& series) {
+  const auto sort = std::ranges::find(sorts_, series.family, &SessionSort::hash);
+  if (sort == sorts_.end()) return {};
+  const auto rule = std::ranges::find(sort->rules, series.id, &Rule::series);
+  return {&*sort, rule != sort->rules.end() ? &*rule : nullptr};
+}
+
+Watch::Ruling SessionWatch::rule_on(Series& series) {
+  if (rule_of(series).second == nullptr) return {.is_adopted = true};
+  if (std::ranges::any_of(table.alarms(), [&](const Series* other) {
+        return other->measure == series.measure && other->pattern == series.pattern &&
+               other->family != series.family && other->run.incident != 0;
+      }))
+    return {Harm::minor, "the same sessions are told of by another id", true};
+  // The wait for a slow step is over long after the sessions of its time were counted, so its share says
+  // little.
+  const bool is_prompt = series.run.alarmed - series.run.since <= kRarestEvent;
+  return {series.run.counts.mean() >= kLargeShare / 2 && is_prompt ? Harm::users : Harm::minor};
+}
+
+void SessionWatch::word(Series& series, Finding& finding) {
+  const auto [sort, rule] = rule_of(series);
+  if (rule == nullptr) return;
+  const Counts& counts = series.run.counts;
+  SessionEvidence evidence{sort->name,
+                           name_of_step(*sort, rule->had),
+                           name_of_step(*sort, rule->lack.missing),
+                           static_cast<std::uint64_t>(counts.count),
+                           static_cast<std::uint64_t>(counts.exposure),
+                           rule->ids,
+                           rule->steps};
+  finding.title = title_of(evidence, rule->lack.times);
+  finding.reason = reason_of(rule->lack);
+  finding.evidence = std::move(evidence);
+}
+
+void SessionWatch::explain(const Pattern& pattern, std::span<const Variable> variables,
+                           std::vector<std::string>& sentences) const {
+  for (const Variable& variable : variables) {
+    const auto sort = std::ranges::find(sorts_, variable.name_hash, &SessionSort::hash);
+    if (variable.sort != Variable::Sort::id || sort == sorts_.end()) continue;
+    const auto step = std::ranges::find(sort->steps, pattern.key(), &SessionSort::Step::pattern);
+    if (step != sort->steps.end() && step->led_on + step->followed > 0)
+      sentences.push_back(fmt::format("the steps of each {}; {} of {} have had this one", sort->name,
+                                      step->sessions, sort->sessions));
+  }
+}
+
+// A sort of id is watched as a whole, since its rules have no series until one is broken.
+void SessionWatch::describe(WatchStatus& status) const {
+  status = {std::string(row_of(Measure::broken_sessions).name)};
+  for (const SessionSort& sort : sorts_) {
+    if (std::ranges::none_of(sort.steps, &SessionSort::Step::led_on)) continue;
+    ++(sort.sessions >= kFewestSessions ? status.watched : status.learning);
+    const Duration wait = (scene.clock.now() - scene.began) *
+                          (std::int64_t{kFewestSessions} - sort.sessions) / std::max(1U, sort.sessions);
+    if (sort.sessions < kFewestSessions) status.ready_in = std::min(wait, status.ready_in.value_or(wait));
+  }
+}
+
+std::size_t SessionWatch::memory_bytes() const {
+  std::size_t bytes = sessions_.memory_bytes();
+  for (const SessionSort& sort : sorts_)
+    bytes += sizeof(sort) + sort.flows.memory_bytes() + sort.steps.capacity() * sizeof(SessionSort::Step);
+  return bytes;
+}
+
+void SessionWatch::save(StreamWriter& writer) {
+  for (const std::uint64_t id : std::exchange(erased_sorts_, {})) writer.erase(Table::session_sort, id);
+  for (SessionSort& sort : sorts_) {
+    if (!sort.saved.changed) continue;
+    writer.put(Table::session_sort, sort.hash, encode(sort));
+    sort.saved = {.stored = true};
+  }
+  std::size_t room = kMostStoredAtOnce;
+  sessions_.drain([&](std::uint64_t key) { writer.erase(Table::open_session, key); },
+                  [&](const Session& session) {
+                    if (room == 0 || !can_be_judged(session) || session.sort->flows.is_over(session.tally, 0))
+                      return false;
+                    --room;
+                    Session stored = session;
+                    stored.id = redacted_id(session);
+                    writer.put(Table::open_session, session.key, encode(stored));
+                    return true;
+                  });
+}
+
+bool SessionWatch::load(Table stored, std::uint64_t id, std::string_view bytes) {
+  if (stored == Table::open_session) {
+    decode(bytes, loaded_.emplace_back());
+    loaded_.back().key = id;
+    loaded_.back().saved.stored = true;
+  }
+  if (stored == Table::session_sort)
+    decode(bytes, sorts_.emplace_back(SessionSort{.hash = id, .saved = {.stored = true}}));
+  return stored == Table::open_session || stored == Table::session_sort;
+}
+
+void SessionWatch::link_loaded() {
+  if (sorts_.empty()) return;
+  std::ranges::sort(loaded_, {}, &Session::last_seen);
+  for (const Session& stored : std::exchange(loaded_, {})) {
+    Session* const session = sessions_.reopen(stored.key, stored.rests);
+    if (session == nullptr) continue;
+    *session = stored;
+    const auto sort = std::ranges::find(sorts_, stored.sort_hash, &SessionSort::hash);
+    session->sort = sort != sorts_.end() ? &*sort : &sorts_.front();
+    session->text = session->sort->name + '=' + session->id;
+    is_resuming_ = true;
+  }
+}
+
+void SessionWatch::clear() {
+  sessions_.clear();
+  for (const SessionSort& sort : std::exchange(sorts_, {})) erased_sorts_.push_back(sort.hash);
+}
 
 }  // namespace oddline

@@ -1,0 +1,70 @@
+#include "pipeline/series/peaks.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "pipeline/series/tuning.h"
+
+namespace oddline {
+namespace {
+
+using namespace tuning;
+
+constexpr std::size_t kMostPeaks = 24;
+
+double faded(float size, Time at, Time now) {
+  return size * std::exp2(-1.0 * abs(now - at) / kHabitHalfLife);
+}
+
+bool are_days_apart(Time one, Time other) { return abs(one - other) > 12h; }
+
+bool is_same_time_of_day(Time one, Time other) {
+  const Duration apart = one - other;
+  return are_days_apart(one, other) && abs(apart - round<std::chrono::days>(apart)) <= kSeasonSlack * 5 / 4;
+}
+
+}  // namespace
+
+void Peaks::add(double size, Time began, Duration length, bool is_taught) {
+  if (kOverHabit * size <= 1) return;
+  const double bar = std::max(1.0, kOverHabit * habit_at_any_time(began));
+  const double first_minutes = size * kLongestExcuse / std::max(length, kLongestExcuse);
+  peaks_.push_back({began, static_cast<float>(size),
+                    static_cast<float>(std::clamp(first_minutes, std::min(bar, size), size)),
+                    is_taught || size < bar});
+  if (peaks_.size() <= kMostPeaks) return;
+  peaks_.erase(std::ranges::min_element(
+      peaks_, {}, [&](const Peak& peak) { return faded(peak.size, peak.began, began); }));
+}
+
+double Peaks::bar(Time began) const {
+  if (peaks_.empty()) return 1;
+  return std::max(1.0, kOverHabit * std::max(habit_at_any_time(began), habit_on_schedule(began)));
+}
+
+double Peaks::habit_at_any_time(Time now) const {
+  std::vector<std::pair<double, const Peak*>> ranked;
+  for (const Peak& peak : peaks_) ranked.emplace_back(faded(peak.excuse, peak.began, now), &peak);
+  std::ranges::sort(ranked, std::greater());
+  for (std::size_t rank = 0; rank < ranked.size(); ++rank) {
+    const auto [size, peak] = ranked[rank];
+    if (peak->is_harmless || rank + 1 == kFlapsOfHabit ||
+        are_days_apart(peak->began, ranked[0].second->began))
+      return size;
+  }
+  return 0;
+}
+
+double Peaks::habit_on_schedule(Time now) const {
+  double habit = 0;
+  for (const Peak& peak : peaks_) {
+    if (!is_same_time_of_day(peak.began, now)) continue;
+    for (const Peak& other : peaks_) {
+      if (is_same_time_of_day(other.began, peak.began))
+        habit = std::max(habit, std::min(faded(peak.size, peak.began, now), double{other.size}));
+    }
+  }
+  return habit;
+}
+
+}  // namespace oddline

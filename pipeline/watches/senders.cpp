@@ -1,0 +1,151 @@
+#include "pipeline/watches/senders.h"
+
+#include <fmt/format.h>
+
+#include <bit>
+#include <ranges>
+
+#include "pipeline/parse/cursor.h"
+#include "pipeline/state/codec.h"
+#include "pipeline/text/redaction.h"
+
+namespace oddline {
+namespace {
+
+constexpr std::size_t kMostTrials = 32;
+constexpr std::size_t kMostFields = 12;
+constexpr std::size_t kMostWords = 6;
+constexpr std::size_t kNameBytes = 100;
+// A new value is one doubt, so that a place may have this many senders. A beat out of time is far more.
+constexpr std::uint32_t kMostDoubts = 512;
+constexpr std::uint32_t kDoubtsOfMiss = 64;
+constexpr std::uint32_t kBeatsToChoose = 4;  // For each sender.
+// In a pattern's records.
+constexpr std::uint64_t kFirstTrial = 16;
+constexpr std::uint64_t kLongestWaitForTrial = 65'536;
+
+}  // namespace
+
+void Senders::find_places(const Record& record) {
+  places_.clear();
+  if (!record.host.empty()) places_.emplace_back();
+  for (const Field& field : record.fields.first(std::min(record.fields.size(), kMostFields))) {
+    if (field.role != Field::Role::other) continue;
+    if (field.text != record.host) places_.push_back({hash_text(field.key), field.key, field.text});
+    if (!std::isnan(field.number)) places_.push_back({~hash_text(field.key), field.key, {}, field.number});
+  }
+  Cursor cursor(record.message.substr(0, kContextBytes));
+  std::string_view before;
+  for (std::size_t words = 0; words < kMostWords && !cursor.done(); cursor.advance(1)) {
+    const std::string_view word = cursor.take_until_any<' ', '\t', '\n', ',', kFieldsMark>();
+    if (std::ranges::any_of(word, ascii::is_digit))
+      places_.push_back({++words, ascii::is_digit(word.front()) ? before : "", word});
+    before = word;
+  }
+}
+
+// Zero if the record has no such place.
+std::uint64_t Senders::sender_at(std::uint64_t place, const Record& record) {
+  const auto found = std::ranges::find(places_, place, &Place::id);
+  if (found == places_.end()) return 0;
+  place_ = *found;
+  return hash_text(found->text, hash_text(record.host) ^ std::bit_cast<std::uint64_t>(found->number));
+}
+
+// What redaction takes out of the whole record is left out.
+std::string Senders::name_of(const Record& record) const {
+  const std::string shown = excerpt(record.text, kShownBytes);
+  const std::string value =
+      place_.text.empty() && place_.id != 0 ? fmt::to_string(place_.number) : std::string(place_.text);
+  std::string name;
+  for (const std::string_view part : {record.host, place_.label, std::string_view(value)}) {
+    if (!part.empty() && shown.find(part) != std::string::npos)
+      name.append(name.empty() ? "" : " ").append(part);
+  }
+  return name.empty() ? "one sender" : excerpt(name, kNameBytes);
+}
+
+void Senders::Candidate::hear(std::uint64_t sender, Time now) {
+  const auto [known, is_new] = senders.try_emplace(sender, Sender{now});
+  Gaps& gaps = known->second.gaps;
+  const double gap = seconds_of(now - std::exchange(known->second.last, now));
+  // A timer keeps better time than a person or a bot, give or take a timestamp's whole second.
+  const bool is_in_time =
+      gap > 1 && std::abs(gap - gaps.mean()) < tuning::kLevelError * gap + (gap > 4 ? 1 : 0);
+  beats_in_time += is_in_time ? 1 : 0;
+  doubts += is_new ? 1 : is_in_time || (gaps.beats == 0 && gap > 1) ? 0 : kDoubtsOfMiss;
+  if (!is_new) gaps.add(gap);
+}
+
+// Returns whether it goes on, or has chosen a place.
+bool Senders::hold_trial(const Observation& seen, const Pattern& pattern) {
+  const auto [trial, is_new] = trials_.try_emplace(pattern.key());
+  std::vector<Candidate>& candidates = trial->second;
+  for (std::size_t i = 0; is_new && i < places_.size(); ++i) candidates.push_back({places_[i].id});
+  for (Candidate& candidate : candidates)
+    candidate.hear(sender_at(candidate.place, seen.record), seen.now.stream);
+  std::erase_if(candidates, [](const Candidate& candidate) {
+    return candidate.doubts > kMostDoubts ||
+           (candidate.senders.size() == 1 && candidate.beats_in_time > tuning::kFewestBeats);
+  });
+  for (Candidate& candidate : candidates) {
+    if (candidate.senders.size() < 2 || candidate.beats_in_time < kBeatsToChoose * candidate.senders.size())
+      continue;
+    choose(pattern.key(), candidate.place);
+    chosen_[pattern.key()].on_trial = std::move(candidate.senders);
+    trials_.erase(trial);
+    return true;
+  }
+  if (!candidates.empty()) return true;
+  trials_.erase(trial);
+  next_trials_[pattern.key()] = pattern.count + std::min(3 * pattern.count, kLongestWaitForTrial);
+  return false;
+}
+
+Senders::Found Senders::identify(const Observation& seen, const Pattern& pattern) {
+  if (pattern.count < kFirstTrial) return {.is_wanted = true};
+  if (const auto choice = chosen_.find(pattern.key()); choice != chosen_.end()) {
+    find_places(seen.record);
+    const std::uint64_t sender = sender_at(choice->second.place, seen.record);
+    const auto tried = choice->second.on_trial.extract(sender);
+    return {sender != 0 ? hash_pair(pattern.key(), sender) : 0, true, tried ? tried.mapped().gaps : Gaps()};
+  }
+  if (!trials_.contains(pattern.key())) {
+    if (const auto next = next_trials_.find(pattern.key());
+        next != next_trials_.end() && pattern.count < next->second)
+      return {};
+    // The trial of the pattern that has been quiet for longest makes way.
+    if (trials_.size() == kMostTrials)
+      trials_.erase(std::ranges::min_element(trials_, {}, [](const auto& trial) {
+        return std::ranges::max(trial.second.front().senders | std::views::values, {}, &Sender::last).last;
+      }));
+  }
+  find_places(seen.record);
+  return {.is_wanted = hold_trial(seen, pattern)};
+}
+
+void Senders::forget(const std::function<bool(std::uint64_t)>& picks) {
+  changes_.erase_where(chosen_, [&](std::uint64_t pattern, const Choice&) { return picks(pattern); });
+  erase_if(next_trials_, [&](const auto& next) { return picks(next.first); });
+}
+
+std::size_t Senders::memory_bytes() const {
+  constexpr std::size_t kNode = 96;
+  std::size_t nodes = chosen_.size() + next_trials_.size() / 4;
+  for (const auto& [pattern, candidates] : trials_) {
+    for (const Candidate& candidate : candidates) nodes += 1 + candidate.senders.size();
+  }
+  return nodes * kNode;
+}
+
+void Senders::save(StreamWriter& writer) {
+  changes_.drain(
+      chosen_, [&](std::uint64_t id) { writer.erase(Table::sender_places, id); },
+      [&](std::uint64_t id, const Choice& choice) { writer.put(Table::sender_places, id, encode(choice)); });
+}
+
+void Senders::load(std::uint64_t pattern, std::string_view bytes) {
+  decode(bytes, chosen_[pattern] = {.saved = {.stored = true}});
+}
+
+}  // namespace oddline
