@@ -5,7 +5,7 @@ pkg_check_modules(PIPELINE_DEPS REQUIRED IMPORTED_TARGET re2 libhwy libxxhash)
 
 oddline_library(oddline_pipeline learning)
 target_link_libraries(oddline_pipeline
-  PUBLIC Boost::headers fmt::fmt
+  PUBLIC Boost::json fmt::fmt
   PRIVATE ICU::uc ICU::i18n simdjson::simdjson ${CCTZ_LIBRARY} PkgConfig::PIPELINE_DEPS)
 # Loading two words at once stalls the processor if they have just been stored one by one.
 target_compile_options(oddline_pipeline PRIVATE -fno-tree-slp-vectorize)

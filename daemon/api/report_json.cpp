@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <boost/json/parse.hpp>
-
 #include "pipeline/incidents/incident_json.h"
 
 namespace oddline::api {
@@ -118,9 +116,7 @@ std::string text_at(const json::value& object, std::string_view key) {
   return text != nullptr ? std::string(text->as_string()) : "";
 }
 
-json::object to_json(const Incident& incident) {
-  return json::parse(oddline::to_json(incident, SIZE_MAX)).as_object();
-}
+json::object to_json(const Incident& incident) { return to_json_tree(incident); }
 
 json::object to_json(const Deploy& deploy) {
   json::object out{{"id", deploy.id()}, {"time", format_time(deploy.time)}};

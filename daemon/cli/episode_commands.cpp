@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <boost/json/serialize.hpp>
-
 #include "daemon/cli/answer_output.h"
 #include "daemon/cli/daemon_client.h"
 #include "daemon/cli/render.h"
@@ -32,7 +30,7 @@ void show_episode(const Question& question) {
   for (const boost::json::value& deploy : episode.at("deploys").as_array())
     fmt::print("Deploy {}\n", deploy_text(deploy));
   for (const boost::json::value& member : episode.at("incidents").as_array()) {
-    Incident incident = incident_from_json(serialize(member));
+    Incident incident = incident_from_tree(member);
     incident.episode = {};  // Its headline stands above.
     fmt::print("\n{}", render(incident));
   }

@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include <boost/json/serialize.hpp>
 #include <charconv>
 
 #include "daemon/api/report_json.h"
@@ -56,7 +55,7 @@ void print_findings(const boost::json::value& incident) {
 void show_incident(const Question& question) {
   const auto answer = DaemonClient(question.daemon).call("GET", "/incidents/" + question.subject);
   if (print_if_json(question, answer)) return;
-  fmt::print("{}", render(incident_from_json(serialize(answer)), wants_colour(), Context::shown));
+  fmt::print("{}", render(incident_from_tree(answer), wants_colour(), Context::shown));
   fmt::print("It is {}, and was last seen at {}.\n", cell(answer, "state"), cell(answer, "last_seen", time));
   if (answer.at("muted").as_bool()) fmt::print("It opened during a mute, and has not been sent.\n");
   if (answer.as_object().contains("mark")) {
@@ -87,7 +86,7 @@ void show_incidents(const Question& question) {
                       answer.at("stored") == 0 ? "There has been no incident." : "No incident matches.");
   }
   for (boost::json::value& incident : answer.at("incidents").as_array()) {
-    const Incident whole = incident_from_json(serialize(incident));
+    const Incident whole = incident_from_tree(incident);
     incident.as_object()["began"] = format_time(began_of(whole));
     if (whole.lead().kind != Kind::unusual) incident.at("text") = whole.lead().title;
     incident.at("state") = state_of(incident);

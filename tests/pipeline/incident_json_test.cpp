@@ -2,6 +2,7 @@
 
 #include <rapidcheck.h>
 
+#include <boost/json/parse.hpp>
 #include <cmath>
 
 #include "pipeline/state/codec.h"
@@ -40,6 +41,8 @@ TEST(IncidentJson, EachKindOfEvidenceComesBackFromJsonAndFromTheStoredForm) {
                                  .evidence = evidence});
   }
   EXPECT_EQ(incident_from_json(to_json(incident)), incident);
+  EXPECT_EQ(incident_from_tree(to_json_tree(incident)), incident);
+  EXPECT_EQ(to_json_tree(incident), boost::json::parse(to_json(incident)).as_object());
   Incident decoded;
   decode(encode(incident), decoded);
   EXPECT_EQ(decoded, incident);
