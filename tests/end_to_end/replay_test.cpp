@@ -3,6 +3,8 @@
 
 #include <boost/json/parse.hpp>
 #include <cstdlib>
+#include <set>
+#include <sstream>
 
 #include "pipeline/time.h"
 #include "tests/end_to_end/harness.h"
@@ -178,6 +180,42 @@ TEST(SeparateScan, AFileThatCannotBeReadEndsAllStreams) {
   const Outcome outcome = run_oddline({"scan", "--separate", log, folder / "missing.log"});
   EXPECT_EQ(outcome.status, 2);
   EXPECT_THAT(outcome.err, HasSubstr("missing.log: No such file"));
+}
+
+// For each page, its streams and the start of its headline.
+std::multiset<std::string> pages_in(const std::string& alerts) {
+  std::multiset<std::string> pages;
+  std::istringstream lines(alerts);
+  for (std::string text; std::getline(lines, text) && !lines.eof();) {
+    const boost::json::object alert = boost::json::parse(text).as_object();
+    const boost::json::value* episode = alert.if_contains("episode_summary");
+    if (episode == nullptr || episode->at("state") != "resolved" || episode->at("severity") != "critical")
+      continue;
+    const std::string headline(episode->at("headline").as_string());
+    pages.insert(fmt::format("{} in {} streams", headline.substr(0, headline.find(". ")),
+                             episode->at("streams").as_array().size()));
+  }
+  return pages;
+}
+
+TEST(SeparateScan, AgreesWithADaemonThatCatchesUp) {
+  Daemon daemon(
+      "sources: [{type: file, paths: [db.log], stream: db}, {type: file, paths: [app.log], stream: app}]\n"
+      "sinks: [{type: file, path: alerts.jsonl}]\n");
+  daemon.start();
+  daemon.stop();
+  const auto write = [&](const std::string& name, Duration step, std::string_view failure) {
+    std::string text = routine(2h, 1h, step);
+    for (Duration ago = 1h; ago > 58min; ago -= 5s) text += line(ago, failure) + routine(ago, ago - 5s, step);
+    return daemon.folder.write(name, text + routine(58min, 0s, step));
+  };
+  const std::string db = write("db.log", 5s, kDiskFull);
+  const std::string app = write("app.log", 100ms, "ERROR cannot connect to db:5432: connection refused");
+  const auto scanned = pages_in(run_oddline({"scan", "--separate", "--json", db, app}).out);
+  EXPECT_THAT(scanned, testing::ElementsAre(ContainsRegex("^db.* in 2 streams")));
+  daemon.start();
+  EXPECT_TRUE(eventually([&] { return !pages_in(daemon.folder.read("alerts.jsonl")).empty(); }));
+  EXPECT_EQ(pages_in(daemon.folder.read("alerts.jsonl")), scanned);
 }
 
 struct FirstStart : testing::Test {

@@ -40,6 +40,19 @@ test(
 );
 
 test(
+  "a report names its stream after the log, and its timeline covers all of that",
+  withBrowser(async (browser) => {
+    const log = new TimedLog().every(600, 0, 20 * 86400, () => "INFO served the front page");
+    const report = await reportOf(browser, { "shop.log": log });
+    const lane = report.locator(".lane.stream", { hasText: "shop" });
+    await lane.locator("canvas").waitFor();
+    const points = await pointsIn(lane);
+    assert.ok(points[0].x <= Date.parse(log.time(7200)), "it starts with the log");
+    assert.ok(points.at(-1).x >= Date.parse(log.time(20 * 86400 - 7200)), "it ends with the log");
+  }),
+);
+
+test(
   "a silence is dated at its start, and has its whole length and its last line",
   withShop(async ({ browser, daemon, page }) => {
     const served = (second) => `INFO served page ${1000 + 2 * second}`;
@@ -47,7 +60,7 @@ test(
     await daemon.send(String(log));
     await resolved(daemon, "silence");
     const report = await reportOf(browser, { "app.log": log });
-    assert.match(report.printed, /silence in \w+ +2026-03-04T09:30:00/);
+    assert.match(report.printed, /silence in app +2026-03-04T09:30:00/);
     for (const each of [page, report]) {
       await each.locator(".episodes a", { hasText: /nothing at all for 7 min.*09:30/ }).click();
       await each.locator(".incidents a", { hasText: "09:30" }).click();

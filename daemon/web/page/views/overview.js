@@ -245,7 +245,8 @@ class Lane {
 export async function overviewView(context) {
   const { backend, query } = context;
   const { report } = backend;
-  const range = Object.hasOwn(RANGES, query.range) ? query.range : report ? "7d" : "1d";
+  const offered = report ? { ...RANGES, "366d": "All" } : RANGES;
+  const range = Object.hasOwn(offered, query.range) ? query.range : report ? "366d" : "1d";
   const [head, problems, week, latest, flags, grid, axis, note, digest, parts, partitions] = Array.from(
     { length: 11 },
     () => new Slot(),
@@ -359,7 +360,7 @@ export async function overviewView(context) {
     },
   );
 
-  const ranges = Object.entries(RANGES).map(([value, label]) =>
+  const ranges = Object.entries(offered).map(([value, label]) =>
     Object.assign(link(href("", { ...query, range: value }), label), {
       ariaCurrent: value === range ? "true" : null,
     }),
