@@ -70,7 +70,7 @@ TEST_F(Receivers, AMarkResolvesThePageEverywhere) {
   daemon.ask({"mark", await_page(), "normal"});
   expect_pagers_to_resolve();
   ASSERT_TRUE(eventually([&] { return slack.requests().size() == 2; }));
-  EXPECT_THAT(text_at(slack.bodies()[1], "/text"), StartsWith("Resolved: "));
+  EXPECT_THAT(text_at(slack.bodies()[1], "/text"), StartsWith("Dismissed: "));
 }
 
 TEST_F(Receivers, ThePageEndsAsItBeganUnderANewHostName) {
@@ -94,7 +94,7 @@ TEST_F(Receivers, AMuteOfTheFindingResolvesThePageEverywhereAndHoldsBackNoOther)
   daemon.ask({"mute", "1h", "--incident", await_page()});
   expect_pagers_to_resolve();
   ASSERT_TRUE(eventually([&] { return slack.requests().size() == 2; }));
-  EXPECT_THAT(text_at(slack.bodies()[1], "/text"), StartsWith("Resolved: "));
+  EXPECT_THAT(text_at(slack.bodies()[1], "/text"), StartsWith("Dismissed: "));
 
   daemon.feed("ERROR backup FAILED\nPANIC journal is corrupted\n");
   ASSERT_TRUE(eventually([&] {
@@ -117,17 +117,17 @@ TEST_F(Receivers, TwoStreamsAreOnePageThatResolvesWithTheLastAnswer) {
   const auto second = daemon.get("/incidents?stream=app/billing").at("incidents").at(0);
   EXPECT_EQ(text_at(second, "/episode"), first);
 
-  daemon.ask({"mark", first, "normal"});
+  daemon.ask({"mute", "1h", "--incident", text_at(second, "/id")});
   ASSERT_TRUE(eventually(
       [&] { return notified.requests().back().body.find(R"("status":"resolved")") != std::string::npos; }));
   EXPECT_EQ(text_at(notified.bodies().back(), "/status"), "firing");
   for (const auto& event : pagerduty.bodies()) EXPECT_EQ(text_at(event, "/event_action"), "trigger");
 
-  daemon.ask({"mute", "1h", "--incident", text_at(second, "/id")});
+  daemon.ask({"mark", first, "normal"});
   ASSERT_TRUE(eventually([&] {
     return text_at(notified.bodies().back(), "/status") == "resolved" &&
            text_at(pagerduty.bodies().back(), "/event_action") == "resolve" &&
-           text_at(slack.bodies().back(), "/text").starts_with("Resolved: ");
+           text_at(slack.bodies().back(), "/text").starts_with("Dismissed: ");
   }));
   for (const auto& group : notified.bodies()) EXPECT_EQ(text_at(group, "/groupLabels/episode"), first);
   for (const auto& event : pagerduty.bodies())
