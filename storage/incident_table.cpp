@@ -196,6 +196,20 @@ void IncidentTable::drop_expired(std::size_t arriving, const IncidentRetention& 
   }
 }
 
+void IncidentTable::summarise_again(Database& database) {
+  constexpr std::size_t kSummariesPerCommit = 1000;
+  Unreadable unreadable;
+  Writes writes;
+  for_each_summary(database, [&](const Summary& summary, Place place) {
+    if (const auto stored = find(database, summary.id, unreadable))
+      writes.push_back({summary_key(place.second), encode_summary(stored->incident, summary.stored)});
+    if (writes.size() < kSummariesPerCommit) return;
+    database.commit({&writes});
+    writes.clear();
+  });
+  if (!writes.empty()) database.commit({&writes});
+}
+
 std::optional<StoredIncident> IncidentTable::find(const Database& database, std::string_view id,
                                                   Unreadable& unreadable) {
   const auto value = database.get(incident_key(id));

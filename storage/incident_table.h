@@ -64,6 +64,9 @@ class IncidentTable {
   // Adds the writes that forget an incident. A blank summary keeps its place in the sequence.
   void withdraw(std::string_view id, Time now, Writes& writes) const;
 
+  // Writes every summary anew from its incident, as this release has it. An unreadable one stays as it is.
+  static void summarise_again(Database& database);
+
   std::size_t size() const { return next_ - first_; }
 
   static std::optional<StoredIncident> find(const Database& database, std::string_view id,

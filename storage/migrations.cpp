@@ -6,6 +6,7 @@
 
 #include "pipeline/incidents/incident_json.h"
 #include "storage/format.h"
+#include "storage/incident_table.h"
 #include "storage/stored_incident.h"
 
 // Format 1 held an incident as its alert JSON, where format 2 holds its encoded members.
@@ -64,6 +65,7 @@ void migrate(Database& database) {
   spdlog::info("converting the state from format {} to format {}", from, kStorageFormat);
   encode_incidents_in(KeySpace::incident, database);
   encode_incidents_in(KeySpace::outbox, database);
+  IncidentTable::summarise_again(database);
   const Writes end{Database::set_counter(kMigratingFrom, 0)};
   database.commit({&end});
 }

@@ -182,10 +182,16 @@ void Detector::explain_watches(const Record& record, const Pattern& pattern, Exp
   watches_.explain(record, pattern, explanation);
   for (const Finding& value : explanation.odd_values) {
     const Mark* mark = scene_.marks.deciding(scene_.model, value);
-    if (mark == nullptr || mark->verdict != Verdict::anomaly) continue;
+    if (scene_.learning || (mark != nullptr ? mark->verdict == Verdict::normal : value.sign.excess == 0))
+      continue;
+    const Sign sign = mark != nullptr ? Sign{Harm::wanted, 1} : value.sign;
+    if (explanation.anomalous && sign.harm == Harm::none) continue;
+    const Waking waking =
+        decide_to_wake(std::array{Symptom{.stream = name_, .kind = Kind::value, .sign = sign}});
     explanation.anomalous = true;
-    explanation.severity = name_of(Severity::critical);
-    explanation.reason = fmt::format("{}; {}", value.title, kMarkedAsAnomaly);
+    explanation.severity = name_of(waking.severity);
+    explanation.verdict = waking.why;
+    explanation.reason = mark != nullptr ? fmt::format("{}; {}", value.title, kMarkedAsAnomaly) : value.title;
   }
 }
 

@@ -188,7 +188,7 @@ void IncidentTracker::end(std::uint64_t incident, std::uint64_t subject, Ending 
   Symptom* symptom = open != nullptr ? open->symptom_of(subject) : nullptr;
   if (symptom == nullptr) return;
   symptom->ending = ending;
-  open->saved.changed = true;
+  open->progressed = open->saved.changed = true;
 }
 
 Finding* IncidentTracker::shown(std::uint64_t incident, std::uint64_t subject) {

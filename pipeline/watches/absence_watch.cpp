@@ -270,19 +270,21 @@ void AbsenceWatch::word(Series& series, Finding& finding) {
   const double per_second =
       std::max(1 / std::max(1.0, series.gaps.mean()), rate != nullptr ? rate->usual.mean() : 0);
   const Duration usual = duration_of(series.gaps.are_regular() ? series.gaps.mean() : 1 / per_second);
-  const std::string length = fmt::format("for {}; usually every {}", format_duration(gap),
-                                         format_duration(std::max<Duration>(1s, usual)));
+  const bool is_back = series.seen >= series.run.last_sign;
+  const std::string length =
+      fmt::format("for {}{}; usually every {}", format_duration(gap), is_back ? ", and is back" : "",
+                  format_duration(std::max<Duration>(1s, usual)));
   finding.evidence =
       RateEvidence{0, 60 * per_second, 60 * per_second,
                    series.name.empty() ? series.history.sums_until(now) : std::vector<double>()};
   if (series.pattern != 0) {
-    const std::string words =
-        fmt::format("has not come {}{}", series.name.empty() ? "" : "from " + series.name + ' ', length);
+    const std::string words = fmt::format("{} {}{}", is_back ? "did not come" : "has not come",
+                                          series.name.empty() ? "" : "from " + series.name + ' ', length);
     finding.title = quote(series) + ' ' + words;
     finding.reason = "this line " + words;
     return;
   }
-  finding.title = finding.reason = "nothing at all " + length;
+  finding.title = finding.reason = (is_back ? "was silent " : "nothing at all ") + length;
   // The clock believes a long gap only at the second record after it, so the latest one ended the silence.
   if (const Time began = scene.clock.to_log_time(series.run.since);
       finding.time > began + gap / 2 && !finding.before.empty()) {

@@ -55,6 +55,40 @@ ValueEvidence evidence_of(const std::string& name, const Range& range, double ob
   return value;
 }
 
+bool has_alarm(const Series& high, const Series* low) {
+  return high.run.is_alarm() || (low != nullptr && low->run.is_alarm());
+}
+
+bool is_at_rest(const Series& high, const Series* low) {
+  return !high.run.is_open() && high.open.count == 0 &&
+         (low == nullptr || (!low->run.is_open() && low->open.count == 0));
+}
+
+bool is_seldom(const Series& high) {
+  return high.usual.seconds > high.usual.exposure * seconds_of(kSeasonSlack);
+}
+
+// One value is news where all have been alike, unless that has often been proved wrong.
+bool is_news_alone(const Series& high, const Series* low, double value) {
+  const Range& range = *high.range;
+  if (!range.is_ready || range.lone_above <= 0 || has_alarm(high, low) ||
+      range.lone >= 4 + range.usual.count() / 100)
+    return false;
+  if (high.family == 0 && is_seldom(high)) return range.is_outside(value);
+  return range.is_time && !range.is_wait && is_at_rest(high, low) && value > range.lone_above &&
+         range.usual.count() >= 2 * kFewestSamples;
+}
+
+// One slow request hurts nobody. One empty backup does, since the next value is far off.
+Harm harm_alone(const Series& high) {
+  return is_seldom(high) && !high.range->is_time ? Harm::minor : Harm::none;
+}
+
+void plot_means(Chart& chart, const Series& high, const StreamClock& clock) {
+  for (const History::Minute& minute : high.history.minutes())
+    plot(chart, clock.to_log_time(minute.time()), minute.sum / minute.samples / high.range->scale);
+}
+
 void word_lone(Finding& finding, const Series& high, double value) {
   const Range& range = *high.range;
   finding.reason = fmt::format("{}, usually {}", with_unit(format_value(value / range.scale), range),
@@ -153,17 +187,10 @@ void ValueWatch::measure(Series& high, const Quantity& quantity, const Observati
   const Time now = seen.now.stream;
   const bool teaches = table.setting.teaches;
   Series* low = range.has_low ? table.find(low_id(high.id)) : nullptr;
-  const bool is_alarm = high.run.is_alarm() || (low != nullptr && low->run.is_alarm());
-  const bool is_calm = !high.run.is_open() && high.open.count == 0 &&
-                       (low == nullptr || (!low->run.is_open() && low->open.count == 0));
-  // One value is news where all have been alike, unless that has often been proved wrong.
-  const bool is_slow = range.is_ready && high.family == 0 &&
-                       high.usual.seconds > high.usual.exposure * seconds_of(kSeasonSlack);
-  const bool is_lone = range.is_ready && range.lone_above > 0 && !teaches && !is_alarm &&
-                       (is_slow ? range.is_outside(value)
-                                : range.is_time && !range.is_wait && is_calm && value > range.lone_above &&
-                                      range.usual.count() >= 2 * kFewestSamples) &&
-                       range.lone++ < 4 + range.usual.count() / 100;
+  const bool is_alarm = has_alarm(high, low);
+  const bool is_calm = is_at_rest(high, low);
+  const bool is_lone = !teaches && is_news_alone(high, low, value);
+  range.lone += is_lone ? 1 : 0;
   if (is_lone || (!is_alarm && is_marked(high.id, value))) report_lone(high, value, seen, pattern);
   if (pattern.this_step > Step::kSample) return;
 
@@ -230,10 +257,12 @@ void ValueWatch::report_lone(const Series& high, double value, const Observation
   if (!scene.is_watching()) return;
   Finding finding = scene.finding_at(seen, &pattern);
   word_lone(finding, high, value);
-  // One slow request hurts nobody. One empty backup does, since the next value is far off.
-  const bool is_slow = high.usual.seconds > high.usual.exposure * seconds_of(kSeasonSlack);
+  const Range& range = *high.range;
+  finding.chart = {range.unit, range.usual_low / range.scale, range.usual_high / range.scale};
+  plot_means(finding.chart, high, scene.clock);
+  plot(finding.chart, seen.now.log, value / range.scale);
   const Scene::Alarm alarm{.kind = Kind::value,
-                           .harm = is_slow && !high.range->is_time ? Harm::minor : Harm::none,
+                           .harm = harm_alone(high),
                            .subject = ~high.id,
                            .since = seen.now.stream,
                            .is_at_record = true};
@@ -321,8 +350,7 @@ void ValueWatch::word(Series& series, Finding& finding) {
       });
   finding.evidence = evidence_of(name, range, range.median_outside(), range.outside);
   finding.chart.unit = range.unit;
-  for (const History::Minute& minute : holder->history.minutes())
-    plot(finding.chart, scene.clock.to_log_time(minute.time()), minute.sum / minute.samples / range.scale);
+  plot_means(finding.chart, *holder, scene.clock);
 }
 
 // Visits the range that judges each number of a record.
@@ -358,6 +386,8 @@ void ValueWatch::find_odd_values(const Pattern& pattern, std::span<const Variabl
     if (!is_odd(*series.range, value)) return;
     findings.push_back({.kind = Kind::value, .subject = format_id(~series.id)});
     word_lone(findings.back(), series, value);
+    if (is_news_alone(series, table.find(low_id(series.id)), value))
+      findings.back().sign = {harm_alone(series), 1};
   });
 }
 

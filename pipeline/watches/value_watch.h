@@ -20,7 +20,8 @@ class ValueWatch final : public Watch {
   // Takes the time that a session waited for the step `pattern` after the step `before`.
   void measure_wait(std::uint64_t id, const Observation& seen, const Pattern& pattern, std::uint64_t before,
                     Duration wait);
-  // Adds the finding that each number in such a record would be, if it is far from its usual range.
+  // Adds the finding that each number in such a record would be, if it is far from its usual range. Only one
+  // that would be raised by itself has a sign with an excess.
   void find_odd_values(const Pattern& pattern, std::span<const Variable> variables,
                        std::vector<Finding>& findings) const;
   // The excursion of one of its series is ending.

@@ -85,9 +85,11 @@ RateEvidence rate_of(const Series& series, double usual_per_second, Time now);
 // Adds a point, or replaces the last if it has that time. A long chart is thinned.
 void plot(Chart& chart, Time time, double value);
 // Whether the pattern counts as the stream's traffic. Turning on a debug log, or a flood that is muted,
-// shifts nobody's share.
+// shifts nobody's share. A failed request that is marked still counts: more of them is a surge, and they
+// explain the good ones that are missing.
 inline bool is_traffic(const Pattern& pattern) {
-  return pattern.text.level != Level::debug && pattern.answer != Answer::normal;
+  return pattern.text.level != Level::debug &&
+         (pattern.answer != Answer::normal || pattern.text.status >= 400);
 }
 inline void keep_example(Series& series, const Observation& seen, const Pattern& pattern) {
   series.example.text.assign(seen.record.text.substr(0, kContextBytes + 4));

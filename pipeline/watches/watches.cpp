@@ -9,6 +9,8 @@ using namespace tuning;
 
 constexpr std::size_t kMostNearMisses = 256;
 
+constexpr std::string_view kAnswered = "it is marked as normal, or muted";
+
 }  // namespace
 
 void Watches::observe(const Observation& seen, Pattern& pattern) {
@@ -84,7 +86,11 @@ void Watches::report_alarms() {
 // A whole and its parts make one finding for each thing that goes wrong.
 bool Watches::is_told_by_a_relative(const Series& series) const {
   return std::ranges::any_of(table.alarms(), [&](const Series* other) {
-    if (other->run.incident == 0 || other == &series || other->row().kind != series.row().kind) return false;
+    // Once a whole has been answered its parts do not speak instead, nor the other way round.
+    const bool is_answered = other->run.withheld == kAnswered && other->family != series.family;
+    if ((other->run.incident == 0 && !is_answered) || other == &series ||
+        other->row().kind != series.row().kind)
+      return false;
     if (series.row().test != MeasureRow::Test::share_rises) return false;
     if (other->family == series.id) return 2 * other->run.counts.count >= series.run.counts.count;
     return series.family != 0 && (other->id == series.family || other->family == series.family) &&
@@ -133,6 +139,7 @@ void Watches::report(Series& series) {
     draw(series, finding);
     alarm.excess = std::max(1.0, alarm.excess);
     run.incident = scene_.raise(alarm, std::move(finding), now_);
+    if (run.incident == 0) run.withheld = kAnswered;
   }
   if (run.incident != 0) run.counted += static_cast<double>(alarm.records);
 }
@@ -179,8 +186,14 @@ NearMiss Watches::near_miss_of(Series& series) {
 void Watches::on_end(Series& series, Ending ending, bool is_adopted) {
   const Excursion& run = series.run;
   if (run.incident != 0) {
-    if (Finding* shown = scene_.incidents.shown(run.incident, series.id);
-        shown != nullptr && series.row().kind == Kind::value) {
+    Finding* const shown = scene_.incidents.shown(run.incident, series.id);
+    if (shown != nullptr && series.row().kind == Kind::silence && ending == Ending::recovered) {
+      word(series, *shown);
+      // It ends with the first step that has a line, so that is all there is to show of the recovery.
+      const double lines = series.history.minutes().empty() ? 1 : series.history.minutes().back().sum;
+      plot(shown->chart, scene_.clock.to_log_time(series.seen),
+           60 * lines / std::max(seconds_of(kStep), series.gaps.mean()));
+    } else if (shown != nullptr && series.row().kind == Kind::value) {
       Finding latest{.chart = std::move(shown->chart)};
       word(series, latest);
       shown->chart = std::move(latest.chart);
