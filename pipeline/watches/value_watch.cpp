@@ -68,15 +68,17 @@ bool is_seldom(const Series& high) {
   return high.usual.seconds > high.usual.exposure * seconds_of(kSeasonSlack);
 }
 
-// One value is news where all have been alike, unless that has often been proved wrong.
-bool is_news_alone(const Series& high, const Series* low, double value) {
+bool is_far_out(const Series& high, const Series* low, double value) {
   const Range& range = *high.range;
-  if (!range.is_ready || range.lone_above <= 0 || has_alarm(high, low) ||
-      range.lone >= 4 + range.usual.count() / 100)
-    return false;
+  if (!range.is_ready || range.lone_above <= 0 || has_alarm(high, low)) return false;
   if (high.family == 0 && is_seldom(high)) return range.is_outside(value);
   return range.is_time && !range.is_wait && is_at_rest(high, low) && value > range.lone_above &&
          range.usual.count() >= 2 * kFewestSamples;
+}
+
+// One value is news where all have been alike, unless that has often been proved wrong.
+bool is_news_alone(const Series& high, const Series* low, double value) {
+  return is_far_out(high, low, value) && high.range->lone < 4 + high.range->usual.count() / 100;
 }
 
 // One slow request hurts nobody. One empty backup does, since the next value is far off.
@@ -190,7 +192,7 @@ void ValueWatch::measure(Series& high, const Quantity& quantity, const Observati
   const bool is_alarm = has_alarm(high, low);
   const bool is_calm = is_at_rest(high, low);
   const bool is_lone = !teaches && is_news_alone(high, low, value);
-  range.lone += is_lone ? 1 : 0;
+  range.lone += !teaches && is_far_out(high, low, value) ? 1 : 0;
   if (is_lone || (!is_alarm && is_marked(high.id, value))) report_lone(high, value, seen, pattern);
   if (pattern.this_step > Step::kSample) return;
 

@@ -62,7 +62,7 @@ test(
     await page.locator(".given", { hasText: "Marked as anomaly." }).getByText("another incident").waitFor();
     await page.locator(".incidents li", { hasText: "100% alike" }).getByText("marked anomaly").waitFor();
     await page.locator(".choice.normal").getByRole("button", { name: "1 other incident" }).click();
-    await page.locator(`dialog a[href$="${first.id}"]`).waitFor();
+    await page.locator(`dialog a[href*="${first.id}"]`).waitFor();
     await page.keyboard.press("Escape");
     await hasCount(page.locator("dialog"), 0);
 
@@ -301,11 +301,14 @@ test(
     log.skip(3600);
     await daemon.send(log.pass(3600));
     await page.goto(`${daemon.url}/#/incidents/${(await eventually(() => find("silence"))).id}`);
-    await page.locator(".choice.normal").getByText("This finding stops alerting.").waitFor();
+    await page
+      .locator(".choice.normal")
+      .getByText(/This finding stops alerting at \d+ s or less/)
+      .waitFor();
     await answer(page, "n");
     await see(page, "Marked as normal.");
     await page.getByRole("link", { name: "Marks" }).click();
-    await page.locator(".marks li", { hasText: "nothing at all for" }).waitFor();
+    await page.locator(".marks li", { hasText: "was silent for" }).waitFor();
   }),
 );
 
@@ -341,20 +344,19 @@ test(
   "findings past the tenth are shown, found and marked, and marking all twice leaves one mark",
   withShop(async ({ daemon, log, page }) => {
     const failures = [
-      "invoice rendering failed",
-      "the mail relay timed out",
-      "cannot open the price list",
-      "deadlock among couriers",
-      "voucher signature mismatch, giving up",
-      "thumbnail encoder crashed",
-      "ledger export aborted",
-      "unable to renew a lease",
-      "search index refused a write",
-      "exception while computing tax",
-      "warehouse feed is unreachable",
-      "could not rotate keys",
-      "parcel label printer fault",
-    ];
+      ["invoice renderer", "mail relay", "price import", "courier dispatch"].map(
+        (part) => `${part} failed: connection timed out`,
+      ),
+      ["voucher store", "search index", "tax engine"].map(
+        (part) => `cannot reach the ${part}: connection refused`,
+      ),
+      ["ledger export", "label printer", "key rotation"].map(
+        (part) => `unhandled exception in ${part}, request aborted`,
+      ),
+      ["warehouse feed", "lease table", "refund queue"].map(
+        (part) => `failed to write the ${part}: I/O error`,
+      ),
+    ].flat();
     await daemon.send(failures.map((text) => log.now(`ERROR ${text}`)).join(""));
     await daemon.incidentWith(failures.at(-1));
     const { id, others } = await daemon.incidentWith(failures[0]);

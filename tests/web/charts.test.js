@@ -66,6 +66,12 @@ test(
             JSON.stringify([first, second]),
           );
       }
+
+      const { until } = (await daemon.api("mute", { text: "ERROR toner is low", duration: "1h" })).mark;
+      await page.goto(`${daemon.url}/#/try`);
+      await page.getByLabel("Line", { exact: true }).fill("ERROR toner is low");
+      const local = new Date(Date.parse(until) + 5.5 * 3_600_000).toISOString().slice(11, 16);
+      await page.locator(".hero", { hasText: new RegExp(`Muted until \\w+ \\d+.* ${local}`) }).waitFor();
     },
     { learned: false, view: { timezoneId: "Asia/Kolkata" } },
   ),

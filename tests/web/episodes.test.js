@@ -12,6 +12,7 @@ import {
   outage,
   pointsIn,
   reportOf,
+  titleOf,
 } from "./timed_log.js";
 
 test(
@@ -21,7 +22,7 @@ test(
     const episode = await eventually(async () =>
       (await daemon.episodes("state=open")).find(({ incidents }) => incidents.length === 2),
     );
-    assert.equal(episode.headline, `shop/db: ${CAUSE}. Then shop/app: ${EFFECT}`);
+    assert.equal(episode.headline, `shop/db: ${titleOf(CAUSE)}. Then shop/app: ${titleOf(EFFECT)}`);
     assert.deepEqual([episode.streams, episode.began], [["shop/db", "shop/app"], "2026-03-04T09:20:00.000Z"]);
     assert.equal(episode.cause.incident, episode.incidents[0].id);
     assert.deepEqual(await daemon.episodes("state=resolved"), []);
@@ -30,8 +31,8 @@ test(
     await hasCount(page.locator(".episodes li"), 1);
     await hasCount(page.locator(".lane .band"), 2);
     await page.locator(".lane", { hasText: "shop/app" }).locator(".band").click();
-    await page.getByRole("heading", { level: 1, name: `shop/db: ${CAUSE}` }).waitFor();
-    await see(page, "Why this cause: It came first");
+    await page.getByRole("heading", { level: 1, name: `shop/db: ${titleOf(CAUSE)}` }).waitFor();
+    await see(page, "Why this cause: It tells of an outage");
     assert.deepEqual(await page.locator(".lane h3").allTextContents(), episode.streams);
     assert.match(await page.locator(".order li").first().textContent(), /No space left.*Likeliest cause/);
 
@@ -42,16 +43,16 @@ test(
     const alert = daemon.alerts().find(({ stream }) => stream === "shop/app");
     await page.goto(`${daemon.url}/#/incidents/${alert.id}`);
     await page.locator(".hero", { hasText: EFFECT }).waitFor();
-    await page.locator(".part-of", { hasText: CAUSE }).click();
+    await page.locator(".part-of", { hasText: titleOf(CAUSE) }).click();
     await see(page, "Its incidents");
 
     assert.match(
       daemon.command("episodes"),
-      new RegExp(`^${episode.id} .* resolved +shop/db: ${CAUSE}`, "m"),
+      new RegExp(`^${episode.id} .* resolved +shop/db: ${titleOf(CAUSE)}`, "m"),
     );
     assert.match(
       daemon.command("episodes", alert.id.slice(0, 6)),
-      /^shop\/db: FATAL.*\nWhy this cause: It came[^]*unusual in shop\/app/,
+      /^shop\/db: could not.*\nWhy this cause: It tells[^]*unusual in shop\/app/,
     );
     await assert.rejects(daemon.api("episodes/ffffffffffffffff"), /there is no/);
   }, BY_PROGRAM),
@@ -144,7 +145,7 @@ test(
       await page.locator(".heading", { hasText: "No open episodes" }).locator(".dot.good").waitFor();
       assert.equal((await daemon.api("status")).streams[0].open_incidents, 1);
       assert.deepEqual(await daemon.episodes(), []);
-      assert.equal(await page.locator(".band, .badge.critical").count(), 0);
+      assert.equal(await page.locator(".band, .rows .badge.critical").count(), 0);
       await page.getByRole("link", { name: "See all" }).click();
       await hasCount(page.locator(".incidents li"), 1);
       await page.getByLabel("Severity").selectOption("warning");
@@ -186,10 +187,10 @@ test(
     );
     await see(page, /^1 episode in/);
     await page.locator(".episodes a").click();
-    await page.getByRole("heading", { level: 1, name: `db: ${CAUSE}` }).waitFor();
+    await page.getByRole("heading", { level: 1, name: `db: ${titleOf(CAUSE)}` }).waitFor();
     assert.deepEqual((await page.locator(".lane h3").allTextContents()).sort(), ["db", "orders", "web"]);
 
-    const values = await pointsIn(cardTitled(page, /web: took/));
+    const values = await pointsIn(cardTitled(page, /web: (took|time)/));
     assert.ok(values.filter(({ y }) => y >= 900).length > 5, JSON.stringify(values));
     const rates = await pointsIn(cardTitled(page, /web: .*stock.* fell/));
     assert.equal(rates.find(({ x }) => x === Date.parse(web.time(1740))).y, 60);

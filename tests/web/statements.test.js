@@ -62,7 +62,7 @@ test(
     const report = await reportOf(browser, { "app.log": log });
     assert.match(report.printed, /silence in app +2026-03-04T09:30:00/);
     for (const each of [page, report]) {
-      await each.locator(".episodes a", { hasText: /nothing at all for 7 min.*09:30/ }).click();
+      await each.locator(".episodes a", { hasText: /was silent for 7 min, and is back.*09:30/ }).click();
       await each.locator(".incidents a", { hasText: "09:30" }).click();
       await each
         .locator(".hero", { hasText: /for 7 min.*The last line that was heard.*page 4600$/ })

@@ -75,3 +75,6 @@ export const outage = (at, length = 60) =>
   bothRoutine(at, at + length)
     .every(2, at, at + length, () => CAUSE, "db")
     .every(2, at + 7, at + length, () => EFFECT, "app");
+
+/** A title leaves out the level. */
+export const titleOf = (message) => message.replace(/^[A-Z]+ /, "");

@@ -36,6 +36,25 @@ test(
 );
 
 test(
+  "one very slow request is said to be noted, as it then is",
+  withShop(
+    async ({ daemon, page }) => {
+      const served = (ms) => `INFO rendered the basket took=${ms}ms`;
+      await daemon.send(
+        String(new TimedLog().every(0.5, 0, 1200, (second) => served(20 + ((second * 14) % 9)))),
+      );
+      const slow = new TimedLog().at(1200, served(30_000));
+      await page.goto(`${daemon.url}/#/try`);
+      await tryLine(page, slow);
+      await verdict(page, /would be noted as info.*30000 ms, usually/);
+      await daemon.send(String(slow));
+      assert.equal((await daemon.incidentWith("30000")).severity, "info");
+    },
+    { learned: false },
+  ),
+);
+
+test(
   "a line is read by the stream's format, and so is its mark",
   withShop(
     async ({ daemon, page }) => {

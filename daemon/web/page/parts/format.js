@@ -31,16 +31,15 @@ export const shortTime = (time) =>
   (new Date(time).getFullYear() === new Date().getFullYear() ? thisYear : otherYear)(time);
 
 /**
- * For JSON.parse(). Our own sentences give times of day in UTC; this puts them in the zone of all other times.
+ * For JSON.parse(). Puts the times in our own sentences, which are in UTC, into the zone of all other times:
+ * the end of a mute, and the "since 13:07:19" of a finding that an earlier release stored.
  * @this {Record<string, unknown>} @param {string} key @param {unknown} value
  */
 export function withLocalTimes(key, value) {
-  const near = Date.parse(String(this.since ?? this.began));
-  if (!["title", "reason", "headline"].includes(key) || typeof value !== "string" || !near) return value;
-  return value.replace(/\b(\d\d):(\d\d):(\d\d) UTC\b/g, (_, hours, minutes, seconds) => {
-    const sameDay = new Date(near).setUTCHours(Number(hours), Number(minutes), Number(seconds));
-    return second(sameDay - DAY * Math.round((sameDay - near) / DAY));
-  });
+  if (typeof value !== "string" || (key !== "reason" && key !== "title")) return value;
+  if (!this.pattern_kind) return value.replace(/(?<=muted until )\d{4}-[\d:.T-]+Z/, shortTime);
+  if (this.pattern_kind === "unusual") return value;
+  return value.replace(/(?<=since )\d\d:\d\d:\d\d(?!.*")/, second(String(this.since)));
 }
 
 /** For a request. @param {number} time */
