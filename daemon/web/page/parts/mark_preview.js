@@ -8,6 +8,8 @@ import { counted, number, shortTime } from "../parts/format.js";
 import { firstLine } from "../parts/log_text.js";
 
 const MOST_LISTED = 20;
+// A mark is about the message, which on a phone would have no room after these.
+const TIME_AND_SENDER = /^\[?(\d{4}-\d\d-\d\d[T ]|\w{3} +\d+ )\d\d:\d\d\S* (\S+ [\w./-]+(\[\d+\])?: )?/;
 
 /**
  * A button that takes a double click as one. What lies under the second click may be another button by then.
@@ -70,7 +72,7 @@ export const itemsOf = ({ texts, subjects }) => [
 ];
 
 /** @param {string[]} texts */
-export const quoted = (texts) => texts.map((text) => el("p.log.summary", firstLine(text)));
+export const quoted = (texts) => texts.map((text) => el("p.log.summary.quoted", firstLine(text).replace(TIME_AND_SENDER, "")));
 
 /** @param {MarkPreview["covered"]} covered */
 function coveredList(covered) {

@@ -133,7 +133,7 @@ function tally(counts, since) {
       href(view, { severity, since }),
       severityBadge(severity),
       el("b", counted(counts[severity], noun)),
-      el("span.quiet", since ? "in the last 7 days" : "in this report"),
+      el("span.quiet", since ? "last 7 days" : "in this report"),
     );
   return el(
     "div.tally",
