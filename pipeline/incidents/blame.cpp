@@ -67,7 +67,7 @@ void Directory::remove_stream(const std::string& stream) {
 void Directory::introduce(const std::string& stream, std::string_view line) {
   static const RE2 serves(R"((?i)listen|\bbound\b|serving|running|waiting for conn|started)");
   static const RE2 port(
-      R"((?i)(?:\bport\W{1,3}(?:s\): )?|(?:\d\.\d+|localhost|\]|\*|\bon |=|"):)(\d{2,5})\b)");
+      R"((?i)(?:\bport\W{1,3}(?:s\): )?|(?:\d\.\d+|localhost|\]|\*|\bon |=|[ =:]"):)(\d{2,5})\b)");
   std::string number;
   if (!RE2::PartialMatch(line, serves) || !RE2::PartialMatch(line, port, &number)) return;
   const std::lock_guard lock(mutex_);

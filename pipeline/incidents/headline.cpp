@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "pipeline/text/ascii.h"
 #include "pipeline/text/cleaning.h"
 #include "pipeline/text/hash.h"
 
@@ -64,7 +65,10 @@ class Story {
   void tell(Episode& episode) const {
     episode.cause_rank = rank_of(*cause_);
     episode.cause =
-        address().empty() ? format_id(cause_->is_line() ? cause_->pattern : cause_->subject) : address();
+        address().empty()
+            ? format_id(cause_->is_line() ? cause_->pattern
+                                          : hash_text(ascii::before(culprit_, '@'), cause_->subject))
+            : address();
     episode.why = reason();
     episode.streams = {culprit_};
     add_once(episode.streams, cause_->stream);
@@ -94,12 +98,9 @@ class Story {
 
   void follow_blame() {
     culprit_ = accused_of(*cause_);
+    if (culprit_.empty() && cause_->kind == Kind::silence) culprit_ = cause_->stream;
     // An address that no stream is known to own is taken for that of one which stopped just then.
-    if (!culprit_.empty() || address().empty()) {
-      last_words_ = directory_.last_words_near(onset_, culprit_.empty() ? cause_->stream : culprit_);
-    } else {
-      last_words_ = directory_.last_words_near(onset_, "");
-    }
+    if (!culprit_.empty() || !address().empty()) last_words_ = directory_.last_words_near(onset_, culprit_);
     if (culprit_.empty()) culprit_ = last_words_ ? last_words_->stream : cause_->stream;
     if (culprit_ == cause_->stream) return;
     for (const Symptom& symptom : symptoms_) {

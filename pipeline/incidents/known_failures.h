@@ -32,7 +32,7 @@ class KnownFailures {
   friend class Episodes;
 
   static constexpr std::size_t kMostFailures = 100'000;
-  static constexpr Duration kSameEvent = std::chrono::minutes(10);
+  static constexpr Duration kSameEvent = std::chrono::minutes(2);
 
   mutable GatedMutex mutex_;
   boost::unordered_flat_map<std::uint64_t, Time> first_seen_;

@@ -51,7 +51,11 @@ double depth_of(const Finding& finding, bool names_an_address) {
   if (!is_specific && is_title_of_request(finding.title)) return 0;
   const bool is_played_down = finding.level == "warning" || finding.level == "info";
   const bool is_grave = finding.sign.harm >= Harm::outage;
-  return row_of(finding.kind).depth + (is_grave ? 1 : is_played_down ? -1 : 0) + (is_specific ? 0.5 : 0);
+  return row_of(finding.kind).depth +
+         (is_grave         ? 1
+          : is_played_down ? -1
+                           : 0) +
+         (is_specific ? 0.5 : 0) + (finding.level == "error" || finding.level == "fatal" ? 0.25 : 0);
 }
 
 }  // namespace
@@ -90,18 +94,19 @@ Time onset_of(std::span<const Symptom> event) {
 bool belongs_to(const Symptom& symptom, std::span<const Symptom> event) {
   if (event.empty()) return false;
   const bool is_soon = abs(symptom.began - onset_of(event)) <= kAftermath;
-  // A pager does not ring for an update, so a further outage line needs more than its time to join a page.
-  const bool is_graver =
-      symptom.sign.harm >= Harm::outage &&
+  // A pager does not ring for an update, so what would be a page by itself needs more evidence to join one.
+  const bool is_page =
       std::ranges::any_of(event, [](const Symptom& other) { return pressure_of(other.sign) >= 1; });
+  const bool is_graver = is_page && symptom.sign.harm >= (symptom.is_line() ? Harm::outage : Harm::users);
   return std::ranges::any_of(event, [&](const Symptom& other) {
     if (abs(symptom.began - other.began) <= kCommonStart) return true;
     const Duration pause = std::max(symptom.began - other.active, other.began - symptom.active);
     if (symptom.is_same_as(other)) return pause < kRecovery;
     if (pause >= kGoingOn) return false;
-    if (have_one_source(symptom, other) && (is_soon || (!symptom.is_line() && other.is_pressing())))
-      return true;
-    return (is_soon && !is_graver) || name_the_same(symptom, other);
+    const bool has_one_source = have_one_source(symptom, other);
+    if (is_soon && (has_one_source || !is_graver || !symptom.is_line())) return true;
+    return symptom.is_line() ? name_the_same(symptom, other)
+                             : has_one_source && other.is_pressing() && !is_graver;
   });
 }
 

@@ -39,7 +39,7 @@ std::string_view without_header(std::string_view title) {
   Cursor cursor(title);
   std::string_view rest = title;
   for (std::size_t words = 0, others = 0; words < kHeaderWords && others <= 1 && !cursor.done(); ++words) {
-    const std::string_view word = cursor.take_word();
+    const std::string_view word = cursor.take_until_any<' '>();
     cursor.take_while(ascii::is_blank);
     const std::size_t begin = std::min(word.find_first_not_of("[<"), word.size());
     const std::string_view bare = word.substr(begin, word.find_last_not_of("]>:") + 1 - begin);
@@ -55,7 +55,10 @@ std::string_view without_header(std::string_view title) {
 }
 
 std::string without_ids(std::string text) {
-  static const RE2 id(R"(\s?[\[(]?(?:[\w.-]+[=-])?\b[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}\b[\])]?)");
+  // An id goes with its key, or with the brackets that it opens, as a request's context does.
+  static const std::string uuid = R"([0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}\b)";
+  static const RE2 id(R"(\s?(?:\[(?:\w+[ -])*)" + uuid + R"((?:[^\[\]]|\[\w+\])*\]|\(?(?:[\w.-]+[=-])?\b)" +
+                      uuid + R"(\)?|(?:[\w.]+: )?Traceback \(most recent call last\):?))");
   RE2::GlobalReplace(&text, id, "");
   return text;
 }
@@ -71,8 +74,7 @@ std::string title_for(const Record& record) {
   const bool adds_something =
       !exception.empty() && said.find(ascii::before(exception, ':')) == std::string::npos;
   if (!adds_something) return excerpt(said.empty() ? whole : said, kTitleBytes);
-  return excerpt(said.starts_with("Traceback") ? exception : fmt::format("{} ({})", exception, said),
-                 kTitleBytes);
+  return excerpt(said.empty() ? exception : fmt::format("{} ({})", exception, said), kTitleBytes);
 }
 
 bool names_an_exception(std::string_view title) {

@@ -57,7 +57,9 @@ Tone Draft::tone() const {
 
 bool Draft::is_farewell() const {
   return meaning.sense == Sense::harmless && level != Level::debug &&
-         std::ranges::any_of(tokens, [](const Token& token) { return tells_of_stopping(token.term); });
+         std::ranges::any_of(tokens, [](const Token& token) {
+           return token.kind == Token::Kind::word && tells_of_stopping(token.term);
+         });
 }
 
 std::string Draft::masked_text() const {

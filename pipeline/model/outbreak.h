@@ -1,10 +1,11 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
+#include <tuple>
 
 #include "pipeline/incidents/wake.h"
 #include "pipeline/model/fading_sum.h"
+#include "pipeline/series/peaks.h"
 
 namespace oddline {
 
@@ -14,12 +15,23 @@ struct Outbreak {
   Time began;
   Time last_step;
   std::uint32_t size = 0;
-  Harm harm = Harm::none;      // The worst that it has been judged.
+  Harm harm = Harm::none;  // The worst that it has been judged.
+  // These three are fixed when it begins.
+  Duration longest_pause{};
+  float unrest = 1;  // By how much the stream's past raises the size that pages,
+  float habit = 1;   // and the line's own.
+
   std::uint64_t routes = 0;    // A Bloom filter of the routes on which outbreaks have begun.
   FadingSum<28 * 24> earlier;  // How many there were.
   FadingSum<7 * 24> usual;     // Their steps.
   FadingSum<28 * 24> largest;
-  FadingSum<28 * 24> second_largest;
+  Peaks peaks;
+
+  // Takes the present of a later state, and nothing of its past.
+  void follow(const Outbreak& later) {
+    std::tie(began, last_step, size, longest_pause, unrest, habit) =
+        std::tie(later.began, later.last_step, later.size, later.longest_pause, later.unrest, later.habit);
+  }
 
   void fields(auto& field) {
     field(1, began);
@@ -30,7 +42,10 @@ struct Outbreak {
     field(6, earlier);
     field(7, usual);
     field(8, largest);
-    field(9, second_largest);
+    field(10, peaks);
+    field(11, longest_pause);
+    field(12, unrest);
+    field(13, habit);
   }
 };
 
@@ -38,10 +53,12 @@ struct Outbreak {
 struct Alarms {
   FadingSum<7 * 24> new_failures;  // Patterns that sounded like one when they first came.
   FadingSum<7 * 24> lasting;       // Occasions on which an outbreak grew to the size of a page.
+  FadingSum<28 * 24> excused;      // Lines of outsiders, and harmless errors. It stops at about 1.
 
   void fields(auto& field) {
     field(1, new_failures);
     field(2, lasting);
+    field(3, excused);
   }
 };
 

@@ -32,6 +32,8 @@ class TermWriter {
     if (token.is_variable()) {
       words_.emplace_back(kVariable);
     } else if (value == kSome) {
+      // A timeout's value is a setting, and no count.
+      if (term.find("timeout") == std::string_view::npos) whole_.emplace_back("<count>");
       words_.emplace_back(kSome);
     } else if (value == kNone) {
       // "errors=0" says the opposite of "errors".

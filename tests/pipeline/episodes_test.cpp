@@ -18,6 +18,7 @@ struct TwoStreams : testing::Test {
     const auto episodes = std::make_shared<Episodes>();
     db.pipeline = std::make_unique<Pipeline>("db", db.settings, UntimedRecords::arrival, episodes);
     app.pipeline = std::make_unique<Pipeline>("app", app.settings, UntimedRecords::arrival, episodes);
+    db.log("INFO listening on 10.0.0.5:5432", 0s);
     pass(20min);
   }
 
@@ -33,7 +34,9 @@ struct TwoStreams : testing::Test {
   std::set<std::string> episode_ids() {
     std::set<std::string> ids;
     for (Harness* each : {&db, &app}) {
-      for (const Incident& incident : each->incidents()) ids.insert(incident.episode_id());
+      for (const Incident& incident : each->incidents()) {
+        if (incident.severity != Severity::info) ids.insert(incident.episode_id());
+      }
     }
     return ids;
   }
@@ -42,26 +45,27 @@ struct TwoStreams : testing::Test {
   Harness app;
 };
 
-const std::string kShutdown = "FATAL the database system is shutting down";
+const std::string kCorrupt = "FATAL write-ahead log is corrupted, cannot continue";
+const std::string kTimeout = "ERROR call to the tax service timed out after 3000 ms";
 const std::string kRefused = "ERROR cannot connect to 10.0.0.5:5432: connection refused";
 
 TEST_F(TwoStreams, OneOutageIsOneEpisodeWithItsCauseFirstAndEndsOnRecovery) {
   app.log(kRefused, 0s);
-  db.log(kShutdown, 0s);
+  db.log(kCorrupt, 0s);
   pass(41s, kRefused);
   EXPECT_THAT(episode_ids(), SizeIs(1));
   const Episode episode = db.incidents().at(0).episode;
   EXPECT_THAT(episode.headline, StartsWith("db: "));
-  EXPECT_THAT(episode.headline, testing::ContainsRegex("shutting down. Then app: .*connection refused"));
-  EXPECT_THAT(episode.why, HasSubstr("fatal"));
+  EXPECT_THAT(episode.headline, testing::ContainsRegex("cannot continue. Then app: .*connection refused"));
+  EXPECT_THAT(episode.why, HasSubstr("outage"));
   EXPECT_THAT(episode.streams, ElementsAre("db", "app"));
-  pass(70s);
+  pass(2min);
   ASSERT_TRUE(db.incidents().at(0).resolved && app.incidents().at(0).resolved);
   EXPECT_NE(db.incidents()[0].episode.resolved, app.incidents()[0].episode.resolved);
 }
 
-TEST_F(TwoStreams, AnotherFailureAfterALullPagesWhileTheFirstGoesOn) {
-  pass(4min, kRefused);
+TEST_F(TwoStreams, AnotherFailureAfterALullIsAnotherEpisodeWhileTheFirstGoesOn) {
+  pass(4min, kTimeout);
   db.log("ERROR deadlock detected", 0s);
   EXPECT_THAT(episode_ids(), SizeIs(2));
   EXPECT_THAT(db.incidents().at(0).episode.headline, HasSubstr("deadlock"));
@@ -75,10 +79,58 @@ TEST_F(TwoStreams, LateFailureThatNamesTheSameAddressJoins) {
 }
 
 TEST_F(TwoStreams, EarlierWarningIsNotTakenForTheCause) {
-  app.log("WARN option relay_mode is deprecated and will be ignored", 0s);
-  pass(80s);
-  db.log(kShutdown, 0s);
-  EXPECT_THAT(db.incidents().at(0).episode.headline, testing::ContainsRegex("^db: .*. Also app: "));
+  app.log("WARN could not refresh the exchange rates: request timed out", 0s);
+  pass(20s);
+  db.log(kCorrupt, 0s);
+  EXPECT_THAT(db.incidents().at(0).episode.headline, testing::ContainsRegex("^db: .*corrupted.* app: "));
+}
+
+TEST_F(TwoStreams, StreamThatTheFailuresNameIsTheCulpritThoughItWroteNothing) {
+  pass(30s, kRefused);
+  const Episode episode = app.incidents().at(0).episode;
+  EXPECT_THAT(episode.headline, StartsWith("db fails app: cannot connect to 10.0.0.5:5432"));
+  EXPECT_THAT(episode.streams, ElementsAre("db", "app"));
+  EXPECT_EQ(episode.cause, "10.0.0.5:5432");
+}
+
+TEST_F(TwoStreams, CulpritsLastWordsAreShown) {
+  db.log("INFO received shutdown request", 0s);
+  for (int i = 0; i < 12; ++i) app.log(kRefused);
+  EXPECT_THAT(app.incidents().at(0).episode.headline,
+              StartsWith("db said \"received shutdown request\", and fails app: "));
+}
+
+TEST_F(TwoStreams, TwoSignsThatAgreePageSoonerThanOne) {
+  pass(8s, kTimeout);
+  ASSERT_EQ(app.incidents().at(0).episode.severity, Severity::warning);
+  for (int i = 0; i < 7; ++i) db.log("ERROR could not send data to the standby: connection reset");
+  EXPECT_EQ(db.incidents().at(0).severity, Severity::critical);
+  EXPECT_THAT(db.incidents().at(0).episode.verdict, HasSubstr("agree"));
+}
+
+TEST_F(TwoStreams, ReplicaKnowsWhatIsEverydayInAnother) {
+  db.log(kTimeout, 0s);
+  pass(20min);
+  app.log(kTimeout, 0s);
+  EXPECT_EQ(db.incidents().at(0).severity, Severity::warning);
+  EXPECT_EQ(app.incidents().at(0).severity, Severity::info);
+}
+
+TEST_F(TwoStreams, LateErrorBeatsManyEarlierWarnings) {
+  for (const char* what : {"exchange rates", "avatar cache", "search index", "geo table", "feature flags",
+                           "tax table", "price list", "mail templates", "holiday list"})
+    app.log(std::string("WARN could not refresh the ") + what + ": request timed out, retrying");
+  app.log("ERROR java.lang.IllegalStateException: the ledger is closed");
+  EXPECT_THAT(app.incidents().at(0).episode.headline, HasSubstr("IllegalStateException"));
+}
+
+TEST_F(TwoStreams, FailureThatBeganDuringAMuteIsNewsWhenThatEnds) {
+  app.log(kTimeout, 0s);
+  app.stream().mute_until(app.now + 10s);
+  pass(15s, kCorrupt);
+  const Episode episode = app.sent().back().incident.episode;
+  EXPECT_EQ(episode.severity, Severity::critical);
+  EXPECT_THAT(episode.headline, HasSubstr("corrupted"));
 }
 
 TEST_F(TwoStreams, HarmlessNewLineIsPartOfNoEpisode) {

@@ -156,11 +156,12 @@ Decision decide(Scene& scene, const Draft& draft, const Record& record, Time now
   }
   const bool is_asked_for = decision.by_rule || decision.by_classifier || decision.answer == Answer::anomaly;
   // While a stream is learning, all is new, and only a plain failure is news.
-  const bool may_report = !scene.learning || is_asked_for || draft.tone() >= Tone::failure;
+  const bool is_plain = draft.tone() >= Tone::failure || draft.level >= Level::error;
+  const bool may_report = !scene.learning || is_asked_for || is_plain;
   decision.reports = may_report && decision.score.total() >= policy.threshold();
   if (decision.reports && draft.tone() != Tone::calm)
     rank(decision.score, text, scene.incidents.failures_of_late(now), policy.weights, policy.threshold());
-  decision.is_rare = decision.is_rare && (!scene.learning || draft.tone() >= Tone::failure);
+  decision.is_rare = decision.is_rare && (!scene.learning || is_plain);
   if (is_asked_for) decision.sign = {Harm::wanted, 1};
   if (!decision.reports) decision.assessment.outbreak.harm = decision.sign.harm = Harm::none;
   return decision;

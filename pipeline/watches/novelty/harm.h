@@ -24,11 +24,13 @@ struct Assessment {
 // `past` is that of its family. It changes nothing.
 Assessment assess(const Scene& scene, const Occurrence& occurrence, const Outbreak& past, Time now);
 
-// Makes the assessment the family's own, and part of the stream's past.
-void learn_from(Scene& scene, const Occurrence& occurrence, const Assessment& assessment, Outbreak& outbreak,
-                Time now);
+// True only if a further record of a known pattern would leave the outbreak as it is, and harmless.
+bool changes_nothing(const LineMeaning& meaning, const Outbreak& outbreak, Time now);
+
+// Makes the assessed outbreak the family's own, and the record part of the stream's past.
+void learn_from(Scene& scene, const Occurrence& occurrence, Outbreak assessed, Outbreak& outbreak, Time now);
 
 // Takes an outbreak that goes on for the usual level from now on.
-void adopt(Outbreak& outbreak, Time now);
+void adopt(Outbreak& outbreak);
 
 }  // namespace oddline

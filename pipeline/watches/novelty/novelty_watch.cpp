@@ -94,7 +94,8 @@ Pattern& NoveltyWatch::learn(const Observation& seen) {
   if (pattern.text.tone == Tone::calm)
     scene_.policy.episodes->directory.introduce(scene_.incidents.stream(), pattern.text.example);
   const Standing standing = &head == &pattern && pattern.routine ? Standing::routine : decision.standing;
-  follow(seen, pattern, occurrence_of(seen.record, draft_, true, standing), decision.assessment, standing);
+  follow(seen, pattern, occurrence_of(seen.record, draft_, true, standing), std::move(decision.assessment),
+         standing);
   if (scene_.policy.classifier) scene_.policy.classifier->count(seen.record.text);
   if (masking != model.masking_version() && !scene_.marks.empty()) ask_marks_again();
   return pattern;
@@ -138,17 +139,19 @@ void NoveltyWatch::judge_again(const Observation& seen, Pattern& pattern, Found 
   Standing standing = standing_of(scene_, head, now);
   const Occurrence occurrence{
       seen.record, pattern.id, text.meaning, text.level, text.status, false, standing == Standing::routine};
-  Assessment assessment;
-  if (text.tone != Tone::calm) assessment = assess(scene_, occurrence, head.outbreaks.present, now);
-  const bool is_harmful = assessment.sign.harm != Harm::none && pattern.answer != Answer::normal;
-  const bool may_outgrow_mark =
-      pattern.answer == Answer::normal && assessment.outbreak.size > head.outbreaks.present.size;
+  std::optional<Assessment> assessment;
+  if (text.tone != Tone::calm && !changes_nothing(text.meaning, head.outbreaks.present, now))
+    assessment = assess(scene_, occurrence, head.outbreaks.present, now);
+  const Sign own = assessment ? assessment->sign : Sign();
+  const bool is_harmful = own.harm != Harm::none && pattern.answer != Answer::normal;
+  const bool may_outgrow_mark = pattern.answer == Answer::normal && assessment &&
+                                assessment->outbreak.size > head.outbreaks.present.size;
   if (is_harmful || may_outgrow_mark ||
       !is_excused(seen.record, pattern, standing, found == Found::by_shape)) {
     const bool is_wanted = pattern.answer == Answer::anomaly;
     const bool is_settled = is_wanted || (pattern.answer == Answer::none && !asks_about_all_ &&
                                           (is_harmful || standing == Standing::ongoing));
-    const Sign sign = is_wanted ? Sign{Harm::wanted, 1} : assessment.sign;
+    const Sign sign = is_wanted ? Sign{Harm::wanted, 1} : own;
     if (scene_.role == Role::live &&
         !(is_settled && scene_.incidents.is_open(head.incident, now) &&
           scene_.incidents.sustain(head.incident, pattern.id, sign, 1, seen.now))) {
@@ -159,7 +162,7 @@ void NoveltyWatch::judge_again(const Observation& seen, Pattern& pattern, Found 
         if (found != Found::by_draft) make_draft(seen.record);
         model.fold();
         decision = decide(scene_, draft_, seen.record, now);
-        if (!decision.reports) assessment.outbreak.harm = Harm::none;
+        if (assessment && !decision.reports) assessment->outbreak.harm = Harm::none;
       }
       pattern.answer = decision.answer;
       if (const std::uint64_t incident = report(seen, decision)) head.incident = incident;
@@ -169,30 +172,28 @@ void NoveltyWatch::judge_again(const Observation& seen, Pattern& pattern, Found 
     }
     if (classifier != nullptr) classifier->count(seen.record.text);
   }
-  follow(seen, pattern, occurrence, assessment, standing);
+  follow(seen, pattern, occurrence, std::move(assessment), standing);
   if (head.text.tone == Tone::calm && !head.routine) model.make_routine(head);
 }
 
 // Makes a record that has been judged part of the past.
 void NoveltyWatch::follow(const Observation& seen, Pattern& pattern, const Occurrence& occurrence,
-                          const Assessment& assessment, Standing standing) {
+                          std::optional<Assessment> assessment, Standing standing) {
   const Time now = seen.now.stream;
   if (pattern.text.is_farewell && scene_.role == Role::live)
     scene_.policy.episodes->directory.note_last_words(scene_.incidents.stream(), seen.record,
                                                       seen.now.common);
   if (pattern.text.tone == Tone::calm) return;
   Pattern& head = scene_.model.head_of(pattern);
+  Outbreak& present = head.outbreaks.present;
   // A line that is marked as normal is as rare as ever once the mark is undone, so only its size is followed.
   if (pattern.answer == Answer::normal && !occurrence.is_new) {
-    Outbreak& present = head.outbreaks.present;
-    const Outbreak& grown = assessment.outbreak;
-    std::tie(present.began, present.last_step, present.size) =
-        std::tie(grown.began, grown.last_step, grown.size);
+    if (assessment) present.follow(assessment->outbreak);
     return;
   }
-  learn_from(scene_, occurrence, assessment, head.outbreaks.present, now);
+  if (assessment) learn_from(scene_, occurrence, std::move(assessment->outbreak), present, now);
   if (!follow_outbreaks(scene_, head, standing, now)) return;
-  adopt(head.outbreaks.present, now);
+  adopt(present);
   scene_.incidents.end(head.incident, pattern.id, Ending::no_longer_watched);
 }
 

@@ -43,7 +43,7 @@ class NoveltyWatch {
   bool is_routine_and_normal(const Record& record, const Pattern& pattern, Standing standing) const;
   std::uint64_t report(const Observation& seen, const Decision& decision);
   void follow(const Observation& seen, Pattern& pattern, const Occurrence& occurrence,
-              const Assessment& assessment, Standing standing);
+              std::optional<Assessment> assessment, Standing standing);
   void make_draft(const Record& record);
 
   Scene& scene_;
