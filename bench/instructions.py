@@ -13,13 +13,16 @@ from pathlib import Path
 
 from compare import ROOT
 
+OPTIONS: list[list[str]] = [[], ["--key", "program"]]
+
 
 def instructions(program: Path, lines: list[bytes], options: list[str]) -> int:
     with tempfile.TemporaryDirectory() as scratch:
         log, profile = Path(scratch, "log"), Path(scratch, "profile")
         log.write_bytes(b"".join(lines))
         callgrind = ["valgrind", "--quiet", "--tool=callgrind", f"--callgrind-out-file={profile}"]
-        subprocess.run([*callgrind, program, "scan", "--json", *options, log], check=True, capture_output=True)
+        scan = [str(program), "scan", "--json", *options, str(log)]
+        subprocess.run(callgrind + scan, check=True, capture_output=True)
         return int(re.findall(r"(?m)^summary: (\d+)", profile.read_text())[0])
 
 
@@ -34,9 +37,10 @@ def main() -> None:
     for name, text in logs.items():
         lines = text.splitlines(keepends=True)
         half = len(lines) // 2
-        for options in ([], ["--key", "program"]):
+        for options in OPTIONS:
             whole, first = (instructions(arguments.program, part, options) for part in (lines, lines[:half]))
-            print(f"{(whole - first) // (len(lines) - half):6} instructions a line: scan", *options, "of", name)
+            each = (whole - first) // (len(lines) - half)
+            print(f"{each:6} instructions a line: scan", *options, "of", name)
 
 
 if __name__ == "__main__":

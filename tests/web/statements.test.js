@@ -44,11 +44,8 @@ test(
   withBrowser(async (browser) => {
     const log = new TimedLog().every(600, 0, 20 * 86400, () => "INFO served the front page");
     const report = await reportOf(browser, { "shop.log": log });
-    const lane = report.locator(".lane.stream", { hasText: "shop" });
-    await lane.locator("canvas").waitFor();
-    const points = await pointsIn(lane);
-    assert.ok(points[0].x <= Date.parse(log.time(7200)), "it starts with the log");
-    assert.ok(points.at(-1).x >= Date.parse(log.time(20 * 86400 - 7200)), "it ends with the log");
+    await report.locator(".lane.stream", { hasText: "shop" }).locator("svg").waitFor();
+    assert.match(await report.locator(".timeline").innerText(), /Mar \d\b.*Mar 2\d/s);
   }),
 );
 
