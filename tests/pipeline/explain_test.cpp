@@ -65,14 +65,18 @@ bool is_about_one_record(const Finding& finding) {
   return finding.kind == Kind::unusual || (value != nullptr && value->recent.size() == 1);
 }
 
-// Of the records that incidents have counted as unusual lines or lone values, in one stream.
-std::uint64_t counted_records(Harness& app, const std::string& stream) {
-  std::uint64_t records = 0;
-  for (const Incident& incident : app.incidents()) {
+// Whether a stream's incidents have counted an unusual line or a lone value since the last call.
+bool has_counted(Pipeline& pipeline, const std::string& stream,
+                 std::map<std::string, std::uint64_t>& counts) {
+  bool has_grown = false;
+  for (const IncidentEvent& event : pipeline.take_events()) {
+    const Incident& incident = event.incident;
+    std::uint64_t count = incident.count;
     for (const Finding& finding : incident.findings)
-      records += incident.stream == stream && is_about_one_record(finding) ? finding.count : 0;
+      count -= is_about_one_record(finding) ? 0 : finding.count;
+    if (std::exchange(counts[incident.id], count) < count && incident.stream == stream) has_grown = true;
   }
-  return records;
+  return has_grown;
 }
 
 TEST(Explain, AgreesWithIngestion) {
@@ -81,6 +85,7 @@ TEST(Explain, AgreesWithIngestion) {
   for (const Layout& layout : kLayouts) {
     Harness app(layout.settings);
     app.random.seed(1 + &layout - kLayouts.data());
+    std::map<std::string, std::uint64_t> counts;
     Reader reader({.timezone = "UTC", .format = layout.settings.format}, "test");
     for (int i = 0; i < 1500; ++i) {
       app.now += 20s;
@@ -102,13 +107,13 @@ TEST(Explain, AgreesWithIngestion) {
       app.pipeline->on_finding([&](const Incident&, const Finding& finding) {
         if (is_about_one_record(finding) && finding.text == line && !found) found = finding;
       });
-      const std::uint64_t before = counted_records(app, stream);
+      has_counted(*app.pipeline, stream, counts);
       app.pipeline->set_message_key(layout.has_key_in_line ? "" : program);
       reader.feed_message(line, app.now, app.pipeline->input(Role::live));
       app.pipeline->on_finding({});
       if (!can_tell) continue;
       ASSERT_EQ(said.stream, stream);
-      const bool is_counted = found || counted_records(app, stream) > before;
+      const bool is_counted = has_counted(*app.pipeline, stream, counts) || found;
       const bool is_muted = app.pipeline->find(stream)->status().muted_until.has_value();
       ASSERT_EQ(said.anomalous, is_counted && !is_muted) << line << ": " << said.reason;
       if (!found) continue;

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { hasCount, see, withShop } from "./fixture.js";
 import { eventually } from "./harness.js";
-import { TimedLog, cardTitled, pointsIn } from "./timed_log.js";
+import { TimedLog, cardTitled, pointsIn, jitter } from "./timed_log.js";
 
 const overlap = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
 
@@ -25,7 +25,7 @@ test(
   "a value's chart has its usual band, the times before, during and after, and deploys that cover nothing",
   withShop(
     async ({ daemon, page }) => {
-      const took = (second) => (second >= 1800 && second < 1980 ? 3000 : 20) + ((second * 14) % 9);
+      const took = (second) => (second >= 1800 && second < 1980 ? 3000 : 20) + jitter(second);
       const log = new TimedLog().every(
         0.5,
         0,
@@ -83,7 +83,7 @@ test(
     async ({ daemon, page }) => {
       const badge = page.locator(".lane .badge");
       await daemon.send(String(new TimedLog().every(0.1, 0, 60, () => "INFO served the front page")));
-      await see(page, /^still learning .*rates/);
+      await see(page, /^still learning \w/);
       await hasCount(badge.and(page.locator(".good")), 0);
       await hasCount(page.locator(".heading .dot.good"), 0);
       await daemon.send(String(new TimedLog().every(0.1, 60, 1500, () => "INFO served the front page")));

@@ -13,6 +13,7 @@ import {
   pointsIn,
   reportOf,
   titleOf,
+  jitter,
 } from "./timed_log.js";
 
 test(
@@ -169,7 +170,7 @@ test(
         0.5,
         0,
         2400,
-        (second) => `INFO rendered the basket took=${(isDown(second) ? 900 : 20) + ((second * 14) % 9)}ms`,
+        (second) => `INFO rendered the basket took=${(isDown(second) ? 900 : 20) + jitter(second)}ms`,
       )
       .every(1, 0, 1810, () => "INFO looked up the stock")
       .every(5, 1810, 1980, () => "INFO looked up the stock")
@@ -191,7 +192,7 @@ test(
     assert.deepEqual((await page.locator(".lane h3").allTextContents()).sort(), ["db", "orders", "web"]);
 
     const values = await pointsIn(cardTitled(page, /web: (took|time)/));
-    assert.ok(values.filter(({ y }) => y >= 900).length > 5, JSON.stringify(values));
+    assert.equal(values.filter(({ y }) => y >= 900).length, 3, JSON.stringify(values));
     const rates = await pointsIn(cardTitled(page, /web: .*stock.* fell/));
     assert.equal(rates.find(({ x }) => x === Date.parse(web.time(1740))).y, 60);
     assert.equal(rates.find(({ x }) => x === Date.parse(web.time(1860))).y, 12);

@@ -9,7 +9,7 @@ import { join } from "node:path";
 import { after, test } from "node:test";
 import { hasCount, openIncident, see, withBrowser, withShop } from "./fixture.js";
 import { ODDLINE, eventually, makeFolder, run } from "./harness.js";
-import { CAUSE, TimedLog, cardTitled, pointsIn, reportOf } from "./timed_log.js";
+import { CAUSE, TimedLog, cardTitled, pointsIn, reportOf, jitter } from "./timed_log.js";
 
 const FAILURE = "ERROR replica lost quorum, refusing writes";
 const FRESH = { learned: false };
@@ -191,7 +191,7 @@ test(
       await daemon.stop();
       await daemon.launch();
       await page.reload();
-      await row("tcp").locator(".badge", { hasText: "quiet" }).waitFor();
+      await row("tcp").locator(".badge", { hasText: "nothing new since the start" }).waitFor();
       assert.equal(await row("webhook").locator(".badge").textContent(), "failing");
     },
     {
@@ -235,7 +235,7 @@ test(
   "two different troubles of one routine line are not alike",
   withBrowser(async (browser) => {
     const line = (second) =>
-      `INFO rendered the basket took=${(second >= 1800 && second < 1900 ? 900 : 20) + ((second * 14) % 9)}ms`;
+      `INFO rendered the basket took=${(second >= 1800 && second < 1900 ? 900 : 20) + jitter(second)}ms`;
     const page = await reportOf(browser, {
       "app.log": new TimedLog().every(0.5, 0, 3000, line).every(0.5, 3300, 3600, line),
     });

@@ -78,3 +78,6 @@ export const outage = (at, length = 60) =>
 
 /** A title leaves out the level. */
 export const titleOf = (message) => message.replace(/^[A-Z]+ /, "");
+
+/** From 0 to 8, with no rhythm. */
+export const jitter = (second) => Math.floor(Math.abs(Math.sin(second * second) * 1e4)) % 9;

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { see, withShop } from "./fixture.js";
-import { BY_PROGRAM, CAUSE, TimedLog, bothRoutine } from "./timed_log.js";
+import { BY_PROGRAM, CAUSE, TimedLog, bothRoutine, jitter } from "./timed_log.js";
 
 const tryLine = (page, text) => page.getByLabel("Line", { exact: true }).fill(String(text));
 const verdict = (page, words) => page.locator(".hero", { hasText: words }).waitFor();
@@ -40,9 +40,7 @@ test(
   withShop(
     async ({ daemon, page }) => {
       const served = (ms) => `INFO rendered the basket took=${ms}ms`;
-      await daemon.send(
-        String(new TimedLog().every(0.5, 0, 1200, (second) => served(20 + ((second * 14) % 9)))),
-      );
+      await daemon.send(String(new TimedLog().every(0.5, 0, 1200, (second) => served(20 + jitter(second)))));
       const slow = new TimedLog().at(1200, served(30_000));
       await page.goto(`${daemon.url}/#/try`);
       await tryLine(page, slow);

@@ -72,7 +72,8 @@ export const itemsOf = ({ texts, subjects }) => [
 ];
 
 /** @param {string[]} texts */
-export const quoted = (texts) => texts.map((text) => el("p.log.summary.quoted", firstLine(text).replace(TIME_AND_SENDER, "")));
+export const quoted = (texts) =>
+  texts.map((text) => el("p.log.summary.quoted", firstLine(text).replace(TIME_AND_SENDER, "")));
 
 /** @param {MarkPreview["covered"]} covered */
 function coveredList(covered) {
