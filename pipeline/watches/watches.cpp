@@ -161,9 +161,11 @@ void Watches::draw(const Series& series, Finding& finding) const {
   chart.usual_high = usual + error;
   const Time minute = floor<std::chrono::minutes>(now_.stream);
   const std::vector<double> sums = series.history.sums_until(minute - 1min);
+  const std::vector<History::Minute>& kept = series.history.minutes();
+  const Time known_since = kept.size() == History::kKept ? kept.front().time() : scene_.began;
   for (std::size_t i = 0; i < sums.size(); ++i) {
     const Time then = minute - static_cast<std::int64_t>(sums.size() - i) * 1min;
-    if (then >= scene_.began) plot(chart, scene_.clock.to_log_time(then), sums[i]);
+    if (then >= known_since) plot(chart, scene_.clock.to_log_time(then), sums[i]);
   }
   // The minute that is under way shows the excursion, unless that has calmed.
   if (series.run.calm == 0)

@@ -37,7 +37,10 @@ test(
     const requests = [];
     page.on("request", (request) => requests.push(request.url()));
     await page.goto(pathToFileURL(report).href);
-    await see(page, `${new Set(incidents.map(({ episode }) => episode)).size} episodes in`);
+    await see(
+      page,
+      `${new Set(incidents.filter(({ severity }) => severity !== "info").map(({ episode }) => episode)).size} episodes in`,
+    );
     await see(page, "<i>shop.log");
     await page.locator(".stream svg").waitFor();
     assert.deepEqual(await page.locator("nav a").allTextContents(), [
@@ -52,7 +55,7 @@ test(
     await hasCount(page.locator(".incidents li"), incidents.length);
     await page.getByLabel("Search").fill("LEDGER");
     await hasCount(page.locator(".incidents li"), 1);
-    await page.locator(".incidents a").click();
+    await page.locator(".incidents a").first().click();
     await page.locator(".hero", { hasText: MARKUP }).locator("mark").first().waitFor();
     await see(page, "Similar incidents");
     assert.equal(await page.locator(".answer, main img").count(), 0);

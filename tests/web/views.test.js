@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { hasCount, openIncident, see, withShop } from "./fixture.js";
+import { titleOf } from "./timed_log.js";
 
 const FAILURE = "ERROR replica lost quorum, refusing writes";
 const OTHER = "FATAL ledger checksum mismatch, halting settlement";
@@ -13,11 +14,14 @@ test(
       await daemon.send(log.start());
       await see(page, "watching");
       await daemon.send(log.later(FAILURE));
-      await page.locator(".episodes li", { hasText: FAILURE }).waitFor();
+      await page.locator(".episodes li", { hasText: titleOf(FAILURE) }).waitFor();
       await page.locator(".problem", { hasText: "Sink broken" }).waitFor();
 
       await see(page, /up to \d{2,3} a minute/);
-      await page.locator(".timeline").getByRole("link", { name: FAILURE }).click();
+      await page
+        .locator(".timeline")
+        .getByRole("link", { name: titleOf(FAILURE) })
+        .click();
       await page.locator(".hero", { hasText: FAILURE }).waitFor();
     },
     { learned: false, config: { sinks: [{ name: "broken", type: "file", path: "/dev/full" }] } },
