@@ -125,9 +125,8 @@ Detector& Router::detector_of(std::string_view value) {
   const std::string key = normalised(value, policy.settings.key);
   const auto found = keyed_.find(key);
   if (found == keyed_.end()) {
-    if (keyed_.size() >= policy.settings.max_streams && !has_no_idle_key_)
-      has_no_idle_key_ = !retire_idle(kIdleKeyWhenFull);
-    if (keyed_.size() >= policy.settings.max_streams || key.empty()) return *detectors_.front();
+    if (is_full() && !has_no_idle_key_) has_no_idle_key_ = !retire_idle(kIdleKeyWhenFull);
+    if (is_full() || key.empty()) return *detectors_.front();
   }
   if (by_value_.size() >= kMostKeyValues) by_value_.clear();
   return *(by_value_[hash] = found != keyed_.end() ? found->second : &add(key));
@@ -164,7 +163,7 @@ Explanation Router::explain(const Record& record, Detector& named) {
   if (const auto found = keyed_.find(key); found != keyed_.end()) return found->second->explain(record);
   Detector& parent = *detectors_.front();
   if (key.empty()) return named.explain(record);
-  if (keyed_.size() >= policy.settings.max_streams) return parent.explain(record);
+  if (is_full()) return parent.explain(record);
   Detector unborn(name_ + '/' + key, policy);
   unborn.mute_until(parent.incidents().muted_until);
   unborn.incidents().set_wall_time(record.arrival);
@@ -190,9 +189,9 @@ void Router::limit_memory(std::size_t bytes) {
 
 void Router::keep_to_memory_limit() {
   unchecked_bytes_ = 0;
-  while (memory_limit_ != SIZE_MAX && memory_bytes() > memory_limit_) {
-    if (!(*std::ranges::max_element(detectors_, {}, &Detector::memory_bytes))->shrink()) return;
-  }
+  is_over_memory_ = false;
+  while (!is_over_memory_ && memory_limit_ != SIZE_MAX && memory_bytes() > memory_limit_)
+    is_over_memory_ = !(*std::ranges::max_element(detectors_, {}, &Detector::memory_bytes))->shrink();
 }
 
 void Router::save(StateWriter& writer) {

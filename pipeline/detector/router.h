@@ -44,6 +44,8 @@ class Router {
   Detector& add(const std::string& key);
   bool retire_idle(Duration idle);
   void keep_to_memory_limit();
+  // Whether a new key's records must go to the configured stream.
+  bool is_full() const { return keyed_.size() >= policy.settings.max_streams || is_over_memory_; }
 
   std::string name_;
   Detectors detectors_;
@@ -55,6 +57,7 @@ class Router {
   std::size_t next_to_tick_ = 0;
   std::size_t memory_limit_ = SIZE_MAX;
   std::size_t unchecked_bytes_ = 0;  // Of records, since the memory limit was last checked.
+  bool is_over_memory_ = false;      // Though its streams have given up all that they can.
   bool has_no_idle_key_ = false;     // As of the last tick.
   std::array<ShapeKey, RecordConsumer::kMostAtOnce> shapes_;
 };

@@ -1,4 +1,4 @@
-// Streams of Kubernetes workloads, which come and go.
+// Keyed streams, such as those of Kubernetes workloads, come and go.
 
 #include <set>
 
@@ -30,6 +30,19 @@ std::vector<std::string> silent_streams(const std::string& removed) {
   for (const Incident& incident : h.incidents())
     streams.insert(incident.stream.substr(incident.stream.find('/') + 1));
   return {streams.begin(), streams.end()};
+}
+
+TEST(KeyedStreams, NoneIsAddedOnceTheyCannotFitTheirMemory) {
+  constexpr std::size_t kLimit = 1 << 20;
+  Harness h({.key = StreamKey::program});
+  h.pipeline->limit_memory(kLimit);
+  for (int key = 0; key < 400; ++key) {
+    for (int record = 0; record < 20; ++record)
+      h.raw(R"({"program": "p)" + std::to_string(key) + R"(", "msg": ")" + h.routine_message() + "\"}");
+    h.pipeline->limit_memory(kLimit);
+  }
+  EXPECT_LT(h.pipeline->memory_bytes() - h.stream().status().memory_bytes, kLimit * 5 / 4);
+  EXPECT_GT(h.stream().status().records, 0) << "the further keys' records are still watched";
 }
 
 TEST(Departure, AWorkloadWhosePodsAreGoneIsNoSilence) {
