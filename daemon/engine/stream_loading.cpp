@@ -17,12 +17,13 @@ using Names = std::map<std::string, std::string, std::less<>>;
 // were being read tell such a name from that of a container with underscores of its own.
 Names workload_names(const Store& store, const std::string& name) {
   Names names;
+  const std::string prefix = name + '/';
   for (const auto& [origin, position] : store.read_positions(name)) {
     const auto cursor = tail::Cursor::decode(position.cursor);
     const std::string workload = cursor ? container_of_path(cursor->real_path) : "";
     std::string earlier = workload;
     std::ranges::replace(earlier, '/', '_');
-    if (earlier != workload) names[name + '/' + earlier] = name + '/' + workload;
+    if (earlier != workload) names[prefix + earlier] = prefix + workload;
   }
   // A workload that has come back since has begun anew under its new name, and keeps that state.
   std::set<std::string, std::less<>> stored;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "daemon/sinks/smtp_client.h"
 #include "daemon/sinks/transport.h"

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "daemon/sinks/transport.h"
 #include "pipeline/text/ascii.h"

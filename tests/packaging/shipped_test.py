@@ -139,7 +139,8 @@ class Manual(unittest.TestCase):
 
     def test_the_kubernetes_manifest_names_this_version(self):
         manifest = (ROOT / "packaging/kubernetes/oddline.yaml").read_text()
-        self.assertEqual(re.findall(r"localhost/oddline:(\S+)", manifest), run(PROGRAM, "--version").split()[1:])
+        version = run(PROGRAM, "--version").split()[1]
+        self.assertEqual(re.findall(r"localhost/oddline:(\S+)", manifest), [version])
 
 
 class Prerequisites(Case):

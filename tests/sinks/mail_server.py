@@ -1,8 +1,8 @@
 """An SMTP server on loopback: mail_server.py FOLDER PORT plain|starttls|smtps
 
 It appends each message to FOLDER/mail as a line of JSON, decoded as a mail reader would. With TLS it uses
-FOLDER/server.pem and server.key, and demands the user "ann" with the password "hunter2". It defers "grey@" until
-FOLDER/known exists, and refuses a message with the word "lottery".
+FOLDER/server.pem and server.key, and demands the user "ann" with the password "hunter2".
+It defers "grey@" until FOLDER/known exists, and refuses a message with the word "lottery".
 """
 
 import email
