@@ -21,7 +21,9 @@ class Detector final : public Stream {
   // `policy` outlives it; call apply_policy() when that changes.
   Detector(std::string name, const Policy& policy);
 
+  // The record's text must last until end_batch().
   void observe(const Record& record, const ShapeKey& shape, Role role);
+  void end_batch() { scene_.recent.own(); }
   void prefetch(const ShapeKey& shape) const { scene_.model.shapes.prefetch(shape); }
   void tick(Time wall);
   // Judges what has been counted so far, and resolves every incident.

@@ -68,7 +68,7 @@ void Router::observe(std::span<const Record> records, Role role) {
     Detector& detector = detector_of(message_key_);
     for (std::size_t i = 0; i < records.size(); ++i) detector.prefetch(shapes_[i]);
     for (std::size_t i = 0; i < records.size(); ++i) detector.observe(records[i], shapes_[i], role);
-    return;
+    return detector.end_batch();
   }
   for (std::size_t i = 0; i < records.size(); ++i) {
     Detector& detector = detector_of(key_of(records[i], policy.settings.key));
@@ -77,6 +77,7 @@ void Router::observe(std::span<const Record> records, Role role) {
     } else {
       replay(detector, records[i], shapes_[i], role);
     }
+    detector.end_batch();
   }
 }
 

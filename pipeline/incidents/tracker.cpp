@@ -178,6 +178,10 @@ bool IncidentTracker::sustain(std::uint64_t incident, std::uint64_t subject, Sig
   if (std::pair(pressure_of(sign), sign.harm) <= std::pair(pressure_of(symptom->sign), symptom->sign.harm))
     return true;
   finding->sign = symptom->sign = sign;
+  // A page has nothing left to decide, so its other symptoms can wait for the end of the step.
+  if (open->incident.severity == Severity::critical && !open->incident.episode.id.empty() &&
+      severity <= finding->severity)
+    return true;
   const Severity risen = tell_episode(*open) ? Severity::critical : severity;
   if (risen > finding->severity) raise(*open, subject, risen, now.log);
   return true;

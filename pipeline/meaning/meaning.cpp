@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <cmath>
 #include <numeric>
 
 #include "pipeline/meaning/model_bytes.h"
 #include "pipeline/terms/meaning_terms.h"
+#include "pipeline/text/hash.h"
 #include "pipeline/trained/model_codec.h"
 
 namespace oddline {
@@ -28,6 +30,36 @@ std::size_t class_of(Sense sense) {
          model().classes.begin();
 }
 
+// Of all that meaning_terms() reads.
+std::uint64_t hash_of(const TokenizedRecord& record) {
+  auto hash = static_cast<std::uint64_t>(record.level);
+  for (const Token& token : record.tokens) {
+    const unsigned traits =
+        4 * static_cast<unsigned>(token.kind) + (token.quoted ? 2 : 0) + (token.failure ? 1 : 0);
+    hash = hash_text(token.spelling, hash_pair(hash_pair(hash, traits), token.hash));
+  }
+  return hash;
+}
+
+MeaningEvidence weigh_terms(const TokenizedRecord& record, Sense sense) {
+  constexpr std::size_t kMostTerms = 5;
+  const Terms terms = meaning_terms(record);
+  const SparseVector input = model().representation.input_for(terms);
+  const std::size_t ahead = class_of(sense);
+  const learning::Margin margin =
+      model().explain(terms, input, ahead, learning::best_class(model().scorer.scores(input), ahead));
+  MeaningEvidence evidence{.sense = model().classes[ahead], .score = margin.bias, .bias = margin.bias};
+  for (const auto& [term, contribution] : margin.contributions) {
+    evidence.score += contribution;
+    if (contribution > 0 && evidence.terms.size() < kMostTerms) {
+      evidence.terms.push_back({term, contribution});
+    } else {
+      evidence.rest += contribution;
+    }
+  }
+  return evidence;
+}
+
 }  // namespace
 
 LineMeaning meaning_of(const TokenizedRecord& record) {
@@ -45,22 +77,14 @@ LineMeaning meaning_of(const TokenizedRecord& record) {
 }
 
 MeaningEvidence explain_meaning(const TokenizedRecord& record, Sense sense) {
-  constexpr std::size_t kMostTerms = 5;
-  const Terms terms = meaning_terms(record);
-  const SparseVector input = model().representation.input_for(terms);
-  const std::size_t ahead = class_of(sense);
-  const learning::Margin margin =
-      model().explain(terms, input, ahead, learning::best_class(model().scorer.scores(input), ahead));
-  MeaningEvidence evidence{.sense = model().classes[ahead], .score = margin.bias, .bias = margin.bias};
-  for (const auto& [term, contribution] : margin.contributions) {
-    evidence.score += contribution;
-    if (contribution > 0 && evidence.terms.size() < kMostTerms) {
-      evidence.terms.push_back({term, contribution});
-    } else {
-      evidence.rest += contribution;
-    }
-  }
-  return evidence;
+  // A failure that keeps coming back is explained each time.
+  constexpr std::size_t kMostKept = 1024;
+  thread_local boost::unordered_flat_map<std::uint64_t, MeaningEvidence, AlreadyHashed> kept;
+  if (kept.size() >= kMostKept) kept.clear();
+  const auto [evidence, is_new] =
+      kept.try_emplace(hash_pair(hash_of(record), static_cast<std::uint64_t>(sense)));
+  if (is_new) evidence->second = weigh_terms(record, sense);
+  return evidence->second;
 }
 
 }  // namespace oddline

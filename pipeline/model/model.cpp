@@ -99,16 +99,19 @@ Draft Model::draft_of(std::string_view text) const {
 }
 
 bool Model::is_superseded(const Pattern& pattern) const {
+  if (pattern.current_at == masking_version_) return false;
   TextTokenizer& tokenizer = tokenizer_for(format);
   const std::vector<Token>& tokens = tokenizer.tokenize(pattern.text.example).tokens;
   std::vector<BareToken> masked(tokens.begin(), tokens.end());
   std::vector<std::uint64_t> slots;
   slots_.mask(masked, slots);
   // An example that was cut or typed may lack words, so only a word that is masked now proves it.
-  return std::ranges::any_of(tokens, [&](const Token& token) {
+  const bool is_masked = std::ranges::any_of(tokens, [&](const Token& token) {
     return std::ranges::count(pattern.text.terms, token.hash) != 0 &&
            std::ranges::count(masked, token.hash, &BareToken::hash) == 0;
   });
+  if (!is_masked) pattern.current_at = masking_version_;
+  return is_masked;
 }
 
 Pattern* Model::find(std::uint64_t id) {

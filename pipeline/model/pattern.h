@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -101,7 +102,10 @@ struct Pattern {
   // The start of a recent record, to show a rate by. Not redacted, so not stored.
   std::string sample;
   std::uint64_t sample_line = 0;
-  Time first_in_step;           // That record's time.
+  // An alarm asks for these two in every step. Neither is stored.
+  mutable std::string quoted;                       // Scene::quote(), once it has been asked for.
+  mutable std::optional<std::uint64_t> current_at;  // The masking version at which it was not superseded.
+  Time first_in_step;                               // That record's time.
   std::uint64_t former_id = 0;  // Its id under the tokenizer that first met it, if that was another.
   Outbreaks outbreaks;
   HourlyTrend trend;

@@ -79,10 +79,11 @@ void Scene::end(std::uint64_t incident, std::uint64_t subject, Ending ending, Mo
 
 std::string Scene::quote(const Pattern& pattern) {
   constexpr std::size_t kQuotedBytes = 80;
+  if (!pattern.quoted.empty()) return pattern.quoted;
   std::string_view words = pattern.text.masked;
   while (words.starts_with("level=") || words.starts_with("program=") || words.starts_with("* "))
     words.remove_prefix(std::min(words.find(' '), words.size() - 1) + 1);
-  return '"' + excerpt(words, kQuotedBytes) + '"';
+  return pattern.quoted = '"' + excerpt(words, kQuotedBytes) + '"';
 }
 
 }  // namespace oddline

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <bit>
-#include <ranges>
 
 #include "pipeline/parse/cursor.h"
 #include "pipeline/state/codec.h"
@@ -67,6 +66,7 @@ std::string Senders::name_of(const Record& record) const {
 
 void Senders::Candidate::hear(std::uint64_t sender, Time now) {
   const auto [known, is_new] = senders.try_emplace(sender, Sender{now});
+  last = now;
   Gaps& gaps = known->second.gaps;
   const double gap = seconds_of(now - std::exchange(known->second.last, now));
   // A timer keeps better time than a person or a bot, give or take a timestamp's whole second.
@@ -107,8 +107,12 @@ Senders::Found Senders::identify(const Observation& seen, const Pattern& pattern
   if (const auto choice = chosen_.find(pattern.key()); choice != chosen_.end()) {
     find_places(seen.record);
     const std::uint64_t sender = sender_at(choice->second.place, seen.record);
-    const auto tried = choice->second.on_trial.extract(sender);
-    return {sender != 0 ? hash_pair(pattern.key(), sender) : 0, true, tried ? tried.mapped().gaps : Gaps()};
+    Gaps gaps;
+    if (const auto tried = choice->second.on_trial.find(sender); tried != choice->second.on_trial.end()) {
+      gaps = tried->second.gaps;
+      choice->second.on_trial.erase(tried);
+    }
+    return {sender != 0 ? hash_pair(pattern.key(), sender) : 0, true, gaps};
   }
   if (!trials_.contains(pattern.key())) {
     if (const auto next = next_trials_.find(pattern.key());
@@ -116,9 +120,8 @@ Senders::Found Senders::identify(const Observation& seen, const Pattern& pattern
       return {};
     // The trial of the pattern that has been quiet for longest makes way.
     if (trials_.size() == kMostTrials)
-      trials_.erase(std::ranges::min_element(trials_, {}, [](const auto& trial) {
-        return std::ranges::max(trial.second.front().senders | std::views::values, {}, &Sender::last).last;
-      }));
+      trials_.erase(
+          std::ranges::min_element(trials_, {}, [](const auto& trial) { return trial.second.front().last; }));
   }
   find_places(seen.record);
   return {.is_wanted = hold_trial(seen, pattern)};

@@ -47,9 +47,11 @@ class Senders {
     Time last;
     Gaps gaps;
   };
+  using Heard = boost::unordered_flat_map<std::uint64_t, Sender, AlreadyHashed>;
   struct Candidate {
     std::uint64_t place = 0;
-    std::map<std::uint64_t, Sender> senders;
+    Heard senders;
+    Time last;
     std::uint32_t beats_in_time = 0;
     std::uint32_t doubts = 0;
 
@@ -58,7 +60,7 @@ class Senders {
   struct Choice {
     std::uint64_t place = 0;
     Saved saved;
-    std::map<std::uint64_t, Sender> on_trial;
+    Heard on_trial;
 
     void fields(auto& field) { field(1, place); }
   };

@@ -1,10 +1,11 @@
 #include "pipeline/watches/slices.h"
 
 #include <algorithm>
+#include <boost/container/static_vector.hpp>
 #include <cmath>
-#include <map>
 
 #include "pipeline/incidents/context.h"
+#include "pipeline/parse/cursor.h"
 #include "pipeline/parse/request.h"
 #include "pipeline/text/ascii.h"
 #include "pipeline/text/redaction.h"
@@ -26,23 +27,32 @@ bool is_label(std::string_view value) {
          value.find(' ') == std::string_view::npos && !quantity_of({.text = value});
 }
 
+bool spells_out(std::string_view masked, const Label& label) {
+  for (std::size_t at = 0; (at = masked.find('=', at)) != std::string_view::npos; ++at) {
+    if (masked.substr(0, at).ends_with(label.key) && masked.substr(at + 1).starts_with(label.value))
+      return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 void route_of(std::span<const Variable> variables, std::string& route) {
   route.clear();
   const auto path = std::ranges::find(variables, Column::path, &Variable::role);
-  if (path == variables.end() || !path_of(path->text).starts_with('/')) return;
+  const std::string_view target = path != variables.end() ? path_of(path->text) : "";
+  if (!target.starts_with('/')) return;
   if (const auto method = std::ranges::find(variables, Column::method, &Variable::role);
       method != variables.end())
     route.append(method->text.substr(0, 8)) += ' ';
-  std::string_view rest = ascii::before(path_of(path->text), '?');
+  std::string_view rest = Cursor(target).take_until_any<'?'>();
   for (std::size_t i = 0; i < kRouteSegments && !rest.empty(); ++i) {
-    const std::string_view segment = ascii::before(rest.substr(1), '/');
+    const std::string_view segment = Cursor(rest.substr(1)).take_until_any<'/'>();
     rest.remove_prefix(segment.size() + 1);
     const bool is_version = segment.size() == 2 && segment.front() == 'v';
     const bool varies =
         segment.size() > kRouteBytes / 2 || (!is_version && std::ranges::any_of(segment, ascii::is_digit));
-    route.append(1, '/').append(varies ? "*" : segment);
+    (route += '/').append(varies ? "*" : segment);
   }
 }
 
@@ -84,7 +94,8 @@ std::span<const Label> LabelReader::read(const Record& record, std::span<const V
     std::size_t begin = at;
     while (begin > 0 && (ascii::is_alnum(text[begin - 1]) || text[begin - 1] == '_')) --begin;
     const std::string_view key = text.substr(begin, at - begin);
-    std::string_view value = text.substr(at + 1, text.find_first_of(" ,;)&\x1f", at) - at - 1);
+    std::string_view value =
+        Cursor(text.substr(at + 1)).take_until_any<' ', ',', ';', ')', '&', kFieldsMark>();
     while (value.ends_with(':') || value.ends_with('"')) value.remove_suffix(1);
     if (value.starts_with('"')) value.remove_prefix(1);
     if (!key.empty()) add(key, value, role_of(key));
@@ -99,16 +110,27 @@ void Slices::collect(bool wanted) {
 
 void Slices::note(const Record& record, const Pattern& pattern, std::span<const Variable> variables,
                   Time now) {
-  if (sightings_.size() == kMostSightings) sightings_.pop_front();
-  Sighting& sighting = sightings_.emplace_back(Sighting{now, pattern.key(), pattern.text.status});
+  // The oldest leaves its buffers to the newest.
+  Sighting& sighting = sightings_.emplace_back();
+  if (sightings_.size() > kMostSightings) {
+    sighting = std::move(sightings_.front());
+    sightings_.pop_front();
+  }
+  std::tie(sighting.time, sighting.pattern, sighting.status) =
+      std::tuple(now, pattern.key(), pattern.text.status);
+  sighting.measured = sighting.outside = 0;
+  sighting.labels.clear();
+  std::string& spellings = sighting.spellings;
+  spellings.clear();
   for (const Label& label : reader_.read(record, variables)) {
     // What its pattern spells out says no more than the pattern.
-    if (label.sort != Label::Sort::field ||
-        pattern.text.masked.find(std::string(label.key) + '=' + std::string(label.value)) ==
-            std::string::npos)
-      sighting.labels.emplace_back(label.sort, label.key, label.value);
+    if (label.sort == Label::Sort::field && spells_out(pattern.text.masked, label)) continue;
+    const std::uint64_t key_hash = hash_text(label.key);
+    sighting.labels.push_back({hash_text(label.value, key_hash), key_hash, spellings.size(), label.key.size(),
+                               label.value.size(), label.sort});
+    spellings.append(label.key).append(label.value);
   }
-  if (!sighting.labels.empty()) sighting.text = record.text.substr(0, 2 * kContextBytes);
+  sighting.text.assign(record.text.substr(0, sighting.labels.empty() ? 0 : 2 * kContextBytes));
 }
 
 void Slices::note_value(std::uint64_t series, bool is_outside) {
@@ -118,40 +140,67 @@ void Slices::note_value(std::uint64_t series, bool is_outside) {
 }
 
 std::string Slices::explain(Time since, const Sorter& is_bad) const {
-  struct Tally {
-    double bad = 0;
-    double all = 0;
-    const Sighting* example = nullptr;
-    Label::Sort sort{};
-  };
-  std::map<std::pair<std::string_view, std::string_view>, Tally> labels;
-  std::map<std::string_view, double> with_key;
-  double bad = 0;
+  constexpr double kMost = 0.8;
+  boost::container::static_vector<const Sighting*, kMostSightings> bads;
+  boost::container::static_vector<const Sighting*, kMostSightings> all;
   for (const Sighting& sighting : sightings_) {
     const std::optional<bool> verdict = sighting.time >= since ? is_bad(sighting) : std::nullopt;
-    if (!verdict) continue;
-    bad += *verdict ? 1 : 0;
-    for (const auto& [sort, key, value] : sighting.labels) {
-      Tally& tally = labels[{key, value}];
-      tally = {tally.bad + (*verdict ? 1 : 0), tally.all + 1, &sighting, sort};
-      ++with_key[key];
+    if (verdict) all.push_back(&sighting);
+    if (verdict.value_or(false)) bads.push_back(&sighting);
+  }
+  const auto bad = static_cast<double>(bads.size());
+  if (bads.size() == all.size()) return "";
+
+  struct Tally {
+    Kept kept;
+    double bad = 0;
+    double all = 0;
+    double with_key = 0;
+    const Sighting* example = nullptr;
+  };
+  // Only the labels that most of the bad ones can still have are followed.
+  std::vector<Tally> tallies;
+  double left = bad;
+  for (const Sighting* sighting : bads) {
+    for (const Kept& kept : sighting->labels) {
+      const auto tally =
+          std::ranges::find(tallies, kept.hash, [](const Tally& each) { return each.kept.hash; });
+      if (tally != tallies.end()) {
+        ++tally->bad;
+      } else if (left >= kMost * bad) {
+        tallies.push_back({kept, 1});
+      }
+    }
+    if (--left < kMost * bad)
+      std::erase_if(tallies, [&](const Tally& tally) { return tally.bad + left < kMost * bad; });
+    if (left < kMost * bad && tallies.empty()) return "";
+  }
+  for (Tally& tally : tallies) {
+    for (const Sighting* sighting : all) {
+      for (const Kept& kept : sighting->labels) {
+        tally.with_key += kept.key_hash == tally.kept.key_hash ? 1 : 0;
+        if (kept.hash == tally.kept.hash) tally = {kept, tally.bad, tally.all + 1, tally.with_key, sighting};
+      }
     }
   }
+  std::ranges::sort(tallies, {}, [](const Tally& tally) {
+    const Label label = tally.example->label(tally.kept);
+    return std::pair(label.key, label.value);
+  });
   // The evidence is how unlikely it is that so many of the bad ones would have the label by chance.
-  constexpr double kMost = 0.8;
   double strongest = 5;
   std::string words;
-  for (const auto& [label, tally] : labels) {
-    const double share = tally.all / with_key[label.first];
+  for (const Tally& tally : tallies) {
+    const double share = tally.all / tally.with_key;
     const double others = bad - tally.bad;
-    if (tally.bad < kMost * bad || tally.bad <= share * bad || share > kMost) continue;
+    if (tally.bad <= share * bad || share > kMost) continue;
     const double evidence = tally.bad * std::log(tally.bad / (bad * share)) +
                             (others > 0 ? others * std::log(others / (bad * (1 - share))) : 0);
     if (evidence <= strongest) continue;
     strongest = evidence;
     words = (others > 0 ? "most of them " : "all of them ") +
-            std::string(tally.sort == Label::Sort::field ? "with " : "on ") +
-            Label{tally.sort, label.first, label.second}.name(tally.example->text);
+            std::string(tally.kept.sort == Label::Sort::field ? "with " : "on ") +
+            tally.example->label(tally.kept).name(tally.example->text);
   }
   return words;
 }

@@ -45,6 +45,14 @@ class LabelReader {
 // It keeps a few recent records for that, and only while some series is on its way to an alarm.
 class Slices {
  public:
+  struct Kept {
+    std::uint64_t hash = 0;
+    std::uint64_t key_hash = 0;
+    std::size_t begin = 0;
+    std::size_t key_size = 0;
+    std::size_t value_size = 0;
+    Label::Sort sort{};
+  };
   struct Sighting {
     Time time;
     std::uint64_t pattern = 0;  // Its key.
@@ -52,7 +60,14 @@ class Slices {
     std::uint64_t measured = 0;  // A bit_of() each series that it gave a value to,
     std::uint64_t outside = 0;   // and of those whose range that was beyond.
     std::string text;            // It and the labels are not redacted.
-    std::vector<std::tuple<Label::Sort, std::string, std::string>> labels;
+    std::vector<Kept> labels;
+    std::string spellings;  // Their keys and values, in order.
+
+    Label label(const Kept& kept) const {
+      const std::string_view all = spellings;
+      return {kept.sort, all.substr(kept.begin, kept.key_size),
+              all.substr(kept.begin + kept.key_size, kept.value_size)};
+    }
   };
   // True for a bad record, false for a good one, and nothing for one that has no bearing.
   using Sorter = std::function<std::optional<bool>(const Sighting&)>;
