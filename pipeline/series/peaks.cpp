@@ -1,6 +1,7 @@
 #include "pipeline/series/peaks.h"
 
 #include <algorithm>
+#include <boost/container/small_vector.hpp>
 #include <cmath>
 
 #include "pipeline/series/tuning.h"
@@ -43,7 +44,7 @@ double Peaks::bar(Time began) const {
 }
 
 double Peaks::habit_at_any_time(Time now) const {
-  std::vector<std::pair<double, const Peak*>> ranked;
+  boost::container::small_vector<std::pair<double, const Peak*>, kMostPeaks> ranked;
   for (const Peak& peak : peaks_) ranked.emplace_back(faded(peak.excuse, peak.began, now), &peak);
   std::ranges::sort(ranked, std::greater());
   for (std::size_t rank = 0; rank < ranked.size(); ++rank) {
@@ -58,10 +59,11 @@ double Peaks::habit_at_any_time(Time now) const {
 double Peaks::habit_on_schedule(Time now) const {
   double habit = 0;
   for (const Peak& peak : peaks_) {
-    if (!is_same_time_of_day(peak.began, now)) continue;
+    if (peak.size <= habit || !is_same_time_of_day(peak.began, now)) continue;
+    const double size = faded(peak.size, peak.began, now);
     for (const Peak& other : peaks_) {
-      if (is_same_time_of_day(other.began, peak.began))
-        habit = std::max(habit, std::min(faded(peak.size, peak.began, now), double{other.size}));
+      if (other.size > habit && is_same_time_of_day(other.began, peak.began))
+        habit = std::max(habit, std::min(size, double{other.size}));
     }
   }
   return habit;

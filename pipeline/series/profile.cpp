@@ -1,8 +1,9 @@
 #include "pipeline/series/profile.h"
 
 #include <algorithm>
+#include <array>
+#include <boost/container/static_vector.hpp>
 #include <cmath>
-#include <vector>
 
 #include "pipeline/series/tuning.h"
 
@@ -18,12 +19,14 @@ constexpr std::int64_t kKept = 14 * kSlotsOfDay + kSlack;
 constexpr double kCodesToDouble = 8;
 constexpr double kCodeScale = 3600;  // So that one event an hour has a code of its own.
 
+using Values = boost::container::static_vector<double, 8>;  // Of a few days or hours.
+
 double quieter(Profile::Of of, double one, double other) {
   return of == Profile::Of::rates ? std::min(one, other) : std::max(one, other);
 }
 
 // Of an even number, the busier of the middle two, so that one outage is never the usual.
-double median(Profile::Of of, std::vector<double> values) {
+double median(Profile::Of of, Values values) {
   std::ranges::sort(values);
   return values[(values.size() - (of == Profile::Of::rates ? 0 : 1)) / 2];
 }
@@ -60,7 +63,13 @@ std::optional<double> Profile::in(std::int64_t slot) const {
   const std::int64_t place = std::ssize(slots_) - (open_ - slot);
   const auto code = static_cast<std::uint8_t>(place >= 0 ? slots_[place] : 0);
   if (code == 0) return std::nullopt;
-  return (std::exp2((code - 1) / kCodesToDouble) - 1) / kCodeScale;
+  static const auto values = [] {
+    std::array<double, 256> all{};
+    for (int each = 1; each < std::ssize(all); ++each)
+      all[each] = (std::exp2((each - 1) / kCodesToDouble) - 1) / kCodeScale;
+    return all;
+  }();
+  return values[code];
 }
 
 std::optional<double> Profile::quietest_near(Of of, std::int64_t days_ago) const {
@@ -74,7 +83,7 @@ std::optional<double> Profile::quietest_near(Of of, std::int64_t days_ago) const
 const Profile::Outlook& Profile::outlook(Of of) const {
   if (outlook_) return *outlook_;
   const auto on_days = [&](std::initializer_list<int> days_ago) {
-    std::vector<double> values;
+    Values values;
     for (const int ago : days_ago) {
       if (const auto value = quietest_near(of, ago)) values.push_back(*value);
     }
@@ -85,11 +94,13 @@ const Profile::Outlook& Profile::outlook(Of of) const {
     const auto weeks = on_days({7, 14});
     outlook.usual = quieter(of, median(of, days), median(of, weeks.empty() ? days : weeks));
   }
-  std::vector<double> late;
+  Values late;
   for (std::int64_t ago = 1; ago <= (of == Of::rates ? 3h / kSlot : 2 * kSlotsOfDay); ++ago) {
-    if (const auto value = in(open_ - ago)) late.push_back(*value);
+    const std::optional<double> value = in(open_ - ago);
+    if (value && of == Of::rates) late.push_back(*value);
+    if (value && of == Of::gaps) outlook.of_late = std::max(*value, outlook.of_late.value_or(*value));
   }
-  if (!late.empty()) outlook.of_late = of == Of::rates ? median(of, late) : std::ranges::max(late);
+  if (!late.empty()) outlook.of_late = median(of, late);
   return outlook_.emplace(outlook);
 }
 

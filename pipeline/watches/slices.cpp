@@ -20,6 +20,7 @@ constexpr std::size_t kRouteBytes = 60;
 constexpr std::size_t kLabelBytes = 64;
 constexpr std::size_t kMostLabels = 12;
 constexpr std::size_t kMostSightings = 256;
+constexpr std::uint32_t kStepsToKeepBuffers = 64;
 
 // A number is a measurement or an id, and text with spaces is prose.
 bool is_label(std::string_view value) {
@@ -105,17 +106,15 @@ std::span<const Label> LabelReader::read(const Record& record, std::span<const V
 
 void Slices::collect(bool wanted) {
   is_collecting_ = wanted;
-  if (!wanted && !sightings_.empty()) sightings_ = {};
+  if (!wanted) noted_ = 0;
+  idle_steps_ = wanted ? 0 : idle_steps_ + 1;
+  if (idle_steps_ == kStepsToKeepBuffers) clear();
 }
 
 void Slices::note(const Record& record, const Pattern& pattern, std::span<const Variable> variables,
                   Time now) {
-  // The oldest leaves its buffers to the newest.
-  Sighting& sighting = sightings_.emplace_back();
-  if (sightings_.size() > kMostSightings) {
-    sighting = std::move(sightings_.front());
-    sightings_.pop_front();
-  }
+  const std::size_t place = noted_++ % kMostSightings;
+  Sighting& sighting = place < sightings_.size() ? sightings_[place] : sightings_.emplace_back();
   std::tie(sighting.time, sighting.pattern, sighting.status) =
       std::tuple(now, pattern.key(), pattern.text.status);
   sighting.measured = sighting.outside = 0;
@@ -134,16 +133,18 @@ void Slices::note(const Record& record, const Pattern& pattern, std::span<const 
 }
 
 void Slices::note_value(std::uint64_t series, bool is_outside) {
-  if (!is_collecting_ || sightings_.empty()) return;
-  sightings_.back().measured |= bit_of(series);
-  if (is_outside) sightings_.back().outside |= bit_of(series);
+  if (!is_collecting_ || noted_ == 0) return;
+  Sighting& last = sightings_[(noted_ - 1) % kMostSightings];
+  last.measured |= bit_of(series);
+  if (is_outside) last.outside |= bit_of(series);
 }
 
 std::string Slices::explain(Time since, const Sorter& is_bad) const {
   constexpr double kMost = 0.8;
   boost::container::static_vector<const Sighting*, kMostSightings> bads;
   boost::container::static_vector<const Sighting*, kMostSightings> all;
-  for (const Sighting& sighting : sightings_) {
+  for (std::size_t i = noted_ - std::min(noted_, kMostSightings); i < noted_; ++i) {
+    const Sighting& sighting = sightings_[i % kMostSightings];
     const std::optional<bool> verdict = sighting.time >= since ? is_bad(sighting) : std::nullopt;
     if (verdict) all.push_back(&sighting);
     if (verdict.value_or(false)) bads.push_back(&sighting);

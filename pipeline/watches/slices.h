@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <functional>
 #include <optional>
 #include <span>
@@ -76,6 +75,7 @@ class Slices {
 
   bool is_collecting() const { return is_collecting_; }
   void collect(bool wanted);
+  void clear() { *this = {}; }
   void note(const Record& record, const Pattern& pattern, std::span<const Variable> variables, Time now);
   // The record last noted gave the series a value.
   void note_value(std::uint64_t series, bool is_outside);
@@ -87,7 +87,10 @@ class Slices {
 
  private:
   LabelReader reader_;
-  std::deque<Sighting> sightings_;
+  std::vector<Sighting>
+      sightings_;  // A ring, whose places keep their buffers from one collection to the next.
+  std::size_t noted_ = 0;
+  std::uint32_t idle_steps_ = 0;
   bool is_collecting_ = false;
 };
 

@@ -272,7 +272,7 @@ std::size_t Watches::memory_bytes() const {
 
 void Watches::shrink() {
   variables.clear();
-  slices_.collect(false);
+  slices_.clear();
   absences.senders.shrink();
   if (sessions_.memory_bytes() > table.memory_bytes()) return sessions_.shrink();
   table.shrink();
