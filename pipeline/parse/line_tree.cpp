@@ -165,7 +165,7 @@ std::size_t LineTree::add(std::string_view line, std::span<const Hole> holes, st
   Test test;
   const char* at = line.data();
   for (const Hole& hole : holes) {
-    node = &descend(*node, test, {at, hole.text.data()}, bytes);
+    node = &descend(*node, test, {at, hole.text.begin()}, bytes);
     test = Test(hole, line);
     at = hole.text.data() + hole.text.size();
   }

@@ -54,6 +54,7 @@ constexpr Unit kUnits[] = {
 };
 
 const Unit* unit_named(std::string_view word) {
+  if (word.size() > std::string_view("milliseconds").size()) return nullptr;
   const auto* found =
       std::ranges::find_if(kUnits, [&](const Unit& unit) { return ascii::equals_lower(word, unit.name); });
   return found == std::end(kUnits) ? nullptr : found;

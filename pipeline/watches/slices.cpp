@@ -1,6 +1,7 @@
 #include "pipeline/watches/slices.h"
 
 #include <algorithm>
+#include <array>
 #include <boost/container/static_vector.hpp>
 #include <cmath>
 
@@ -18,6 +19,7 @@ using Column = Field::Role;
 constexpr std::size_t kRouteSegments = 3;
 constexpr std::size_t kRouteBytes = 60;
 constexpr std::size_t kLabelBytes = 64;
+constexpr std::array<std::string_view, 4> kPeerKeys = {"pod", "pod_name", "instance", "replica"};
 constexpr std::size_t kMostLabels = 12;
 constexpr std::size_t kMostSightings = 256;
 constexpr std::uint32_t kStepsToKeepBuffers = 64;
@@ -25,7 +27,8 @@ constexpr std::uint32_t kStepsToKeepBuffers = 64;
 // A number is a measurement or an id, and text with spaces is prose.
 bool is_label(std::string_view value) {
   return !value.empty() && value.size() <= kLabelBytes && value != "-" &&
-         value.find(' ') == std::string_view::npos && !quantity_of({.text = value});
+         value.find(' ') == std::string_view::npos &&
+         (ascii::is_letter(value.front()) || !quantity_of({.text = value}));
 }
 
 bool spells_out(std::string_view masked, const Label& label) {
@@ -46,14 +49,19 @@ void route_of(std::span<const Variable> variables, std::string& route) {
   if (const auto method = std::ranges::find(variables, Column::method, &Variable::role);
       method != variables.end())
     route.append(method->text.substr(0, 8)) += ' ';
-  std::string_view rest = Cursor(target).take_until_any<'?'>();
-  for (std::size_t i = 0; i < kRouteSegments && !rest.empty(); ++i) {
-    const std::string_view segment = Cursor(rest.substr(1)).take_until_any<'/'>();
-    rest.remove_prefix(segment.size() + 1);
+  Cursor cursor(target);
+  for (std::size_t i = 0; i < kRouteSegments && cursor.skip('/'); ++i) {
+    bool has_digit = false;
+    const std::string_view segment = cursor.take_while([&](char c) {
+      has_digit |= ascii::is_digit(c);
+      return c != '/' && c != '?';
+    });
     const bool is_version = segment.size() == 2 && segment.front() == 'v';
-    const bool varies =
-        segment.size() > kRouteBytes / 2 || (!is_version && std::ranges::any_of(segment, ascii::is_digit));
-    (route += '/').append(varies ? "*" : segment);
+    if (segment.size() > kRouteBytes / 2 || (has_digit && !is_version)) {
+      (route += '/') += '*';
+    } else {
+      route.append(segment.begin() - 1, segment.size() + 1);
+    }
   }
 }
 
@@ -71,7 +79,7 @@ Label peer_of(const Record& record, std::span<const Variable> variables) {
   if (upstream != variables.end())
     return {Label::Sort::peer, "upstream", upstream->text.size() > 1 ? upstream->text : ""};
   for (const Field& field : record.fields) {
-    for (const std::string_view key : {"pod", "pod_name", "instance", "replica"}) {
+    for (const std::string_view key : kPeerKeys) {
       if (field.key == key && !field.text.empty()) return {Label::Sort::peer, key, field.text};
     }
   }
