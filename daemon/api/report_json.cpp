@@ -71,7 +71,7 @@ std::string reach_of(const Mark& mark) {
 
 std::string effect_of(const Mark& mark) {
   const bool is_normal = mark.verdict == Verdict::normal;
-  if (!mark.episode.empty()) {
+  if (!mark.episode.empty() && mark.texts.size() + mark.subjects.size() > 1) {
     return mark.until  ? "The findings of this episode are muted. Anything else still alerts."
            : is_normal ? "The findings of this episode stop alerting. Anything else, or much more of the "
                          "same, still does."
@@ -87,7 +87,7 @@ std::string effect_of(const Mark& mark) {
         reach_of(mark)));
   }
   for (const MarkedSubject& subject : mark.subjects) {
-    const char* noun = mark.incident.empty() ? "This value" : "This finding";
+    const char* noun = mark.findings.empty() ? "This value" : "This finding";
     const bool is_alone = mark.texts.empty() && mark.subjects.size() == 1;
     sentences.push_back(fmt::format("{} {}{}{}.", is_alone ? noun : "“" + subject.title + "”",
                                     mark.until  ? "is muted"

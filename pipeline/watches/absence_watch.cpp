@@ -190,7 +190,8 @@ std::string_view AbsenceWatch::explanation_of(const Series& series) const {
     const bool is_whole = other->pattern == series.pattern && series.pattern != 0 && other != &series &&
                           other->name.empty() && other->row().kind != Kind::surge &&
                           other->row().kind != Kind::value;
-    if (is_whole && other->run.incident != 0) return "the line's own finding tells of it";
+    if (is_whole && (other->run.incident != 0 || other->run.withheld == kAnswered))
+      return "the line's own finding tells of it";
     const double extra =
         (other->run.counts.count - other->run.expected) / std::max(1.0, other->run.counts.seconds);
     if (series.measure == Measure::rate && series.name.empty() && other->row().kind == Kind::surge &&

@@ -78,6 +78,9 @@ class Watch : protected Bench {
                        std::vector<std::string>& sentences) const = 0;
 };
 
+// Why an alarm is no finding when a person has answered it. What it accounts for must stay quiet too.
+inline constexpr std::string_view kAnswered = "it is marked as normal, or muted";
+
 // "1200", "12", "0.3": as many digits as a person wants of a rate or a share.
 std::string round_rate(double rate);
 // The count in each minute of a series: over its excursion, or the last whole minute of a long one.

@@ -9,8 +9,6 @@ using namespace tuning;
 
 constexpr std::size_t kMostNearMisses = 256;
 
-constexpr std::string_view kAnswered = "it is marked as normal, or muted";
-
 }  // namespace
 
 void Watches::observe(const Observation& seen, Pattern& pattern) {

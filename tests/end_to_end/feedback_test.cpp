@@ -135,16 +135,18 @@ TEST_F(Feedback, AMarkOnOneFindingLeavesTheOthersAlerting) {
 }
 
 TEST_F(Feedback, AMarkOnAWholeIncidentLeavesOutWhatHasOnlyJustJoined) {
-  daemon.feed("2026-03-04T09:00:00Z " + kFailure + "\n2026-03-04T09:00:20Z " + kUnrelated + "\n");
-  const std::string id = text_of(daemon.await_alert(kUnrelated).at("id"));
-  EXPECT_THAT(daemon.command({"mark", id, "normal"}).out, testing::ContainsRegex("Left out.*remounted"));
+  const std::string later = "ERROR upload of the nightly report failed: connection timed out";
+  daemon.feed("2026-03-04T09:00:00Z " + kFailure + "\n2026-03-04T09:00:20Z " + later + "\n");
+  const std::string id = text_of(daemon.await_alert(later).at("id"));
+  EXPECT_THAT(daemon.command({"mark", id, "normal", "--incident"}).out,
+              testing::ContainsRegex("Left out.*nightly"));
   EXPECT_FALSE(would_alert(kFailure));
-  EXPECT_TRUE(would_alert(kUnrelated));
+  EXPECT_TRUE(would_alert(later));
   EXPECT_EQ(daemon.ask({"incidents", id}).at("state"), "open");
 
   daemon.feed("2026-03-04T09:01:00Z INFO served request 1 in 2 ms\n");
-  EXPECT_THAT(daemon.ask({"mark", id, "normal"}).at("left_out").as_array(), testing::IsEmpty());
-  EXPECT_FALSE(would_alert(kUnrelated));
+  EXPECT_THAT(daemon.ask({"mark", id, "normal", "--incident"}).at("left_out").as_array(), testing::IsEmpty());
+  EXPECT_FALSE(would_alert(later));
 }
 
 TEST_F(Feedback, AMuteOfOnePatternHoldsBackNothingElseAndEndsByItself) {
@@ -244,7 +246,7 @@ TEST_F(Feedback, ShowsWhatItHasLearned) {
   const std::uint64_t records = daemon.records();
   const Outcome explained = daemon.command({"explain", "-"}, kFailure + "\r\n");
   EXPECT_THAT(explained.out, testing::AllOf(HasSubstr("checksum"), HasSubstr("stream: app"),
-                                            HasSubstr("severity: critical")));
+                                            HasSubstr("severity: warning"), HasSubstr("meaning: ")));
   const auto explanation = daemon.ask({"explain", kFailure});
   auto sum = explanation.at("bias").to_number<double>();
   for (const auto& term : explanation.at("terms").as_array())

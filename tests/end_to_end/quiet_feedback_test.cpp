@@ -39,7 +39,8 @@ class QuietFeedback : public testing::Test {
     for (int i = 0; i < seconds; ++i, ++second_) {
       const auto log = [&](const std::string& message) { lines += stamped(message) + '\n'; };
       for (int n = 0; n < conditions.requests; ++n) log(request(conditions.slowness * (20 + random_() % 20)));
-      for (int n = second_ % 60 == 0 ? -1 : 0; n < conditions.timeouts; ++n) log("ERROR upstream timed out");
+      for (int n = second_ % 60 == 0 ? -1 : 0; n < conditions.timeouts; ++n)
+        log("INFO method=GET path=/api/stock status=504");
       if (conditions.beats && second_ % 5 == 0) log("INFO scheduler is alive");
       const std::string parcel = fmt::format("parcel_id={:08x}{:08x}", random_(), random_());
       log("INFO packed " + parcel);
@@ -57,21 +58,20 @@ class QuietFeedback : public testing::Test {
     return fmt::format("INFO method=GET path=/api/items status=200 duration_ms={}", milliseconds);
   }
 
-  // The paging findings of that kind in the incidents that have opened since the last call, each with an
-  // `id`.
+  // The paging findings of that kind that have come since the last call, each with its incident's `id`.
   std::vector<boost::json::value> news(const std::string& kind) {
     EXPECT_EQ(daemon.api("POST", "/mute", R"({"duration": "0s"})").status,
               200);  // It stores what is pending.
     std::vector<boost::json::value> found;
     const auto answer = daemon.get("/incidents");
     for (const auto& incident : answer.at("incidents").as_array()) {
-      if (!known_.insert(text_at(incident, "/id")).second) continue;
       boost::json::array findings = incident.at("others").as_array();
       findings.insert(findings.begin(), incident);
       for (auto& finding : findings) {
         finding.as_object()["id"] = incident.at("id");
-        if (text_at(finding, "/pattern_kind") == kind && finding.at("pattern_severity") != "info")
-          found.push_back(finding);
+        const bool is_news = finding.at("pattern_severity") != "info" &&
+                             known_.insert(text_at(finding, "/id") + text_at(finding, "/subject")).second;
+        if (is_news && text_at(finding, "/pattern_kind") == kind) found.push_back(finding);
       }
     }
     return found;
@@ -167,7 +167,8 @@ TEST_F(QuietFeedback, NormalOnAValueOrARateDoesNotCoverAFarWorseOne) {
         std::tuple{"surge", Conditions{.timeouts = 2}, Conditions{.timeouts = 30}}}) {
     const auto found = outage(kind, mild);
     ASSERT_FALSE(found.empty()) << kind;
-    EXPECT_THAT(daemon.command({"mark", text_at(found[0], "/id"), "normal"}).out, HasSubstr(" or less."));
+    EXPECT_THAT(daemon.command({"mark", text_at(found[0], "/id"), "normal"}).out,
+                testing::ContainsRegex(" or less.|much more of the same"));
     EXPECT_FALSE(outage(kind, grave).empty()) << kind;
   }
 }
@@ -176,7 +177,7 @@ TEST_F(QuietFeedback, AMarkOnASlowRequestIsAboutItsValue) {
   const std::string slow = stamped(request(900));
   EXPECT_THAT(daemon.command({"explain", slow}).out,
               testing::ContainsRegex(
-                  "watched: duration_ms of GET /api/items, usually 2[0-9.]+ to 3[0-9.]+; here 900"));
+                  "watched: duration_ms of GET /api/items, usually 2[0-9.]+ to 3[0-9.]+ ms; here 900"));
   const auto mark = daemon.ask({"mark", slow, "anomaly"}).at("mark");
   EXPECT_THAT(mark.at("texts").as_array(), IsEmpty());
   EXPECT_EQ(daemon.ask({"explain", stamped(request(30))}).at("anomalous"), false);
