@@ -25,7 +25,7 @@ const resolved = (daemon, kind) =>
 test(
   "a surge that grows reads its full rate, also in its headline, and shows no false neighbours",
   withShop(async ({ daemon, page }) => {
-    const retry = () => "ERROR upload failed, retrying";
+    const retry = () => "INFO fetched a thumbnail";
     const log = new TimedLog().routine(0, 3000).every(20, 0, 3000, retry);
     await daemon.send(String(log.every(1, 1800, 1920, retry).every(0.05, 1920, 2220, retry)));
     const { id, episode } = await resolved(daemon, "surge");
