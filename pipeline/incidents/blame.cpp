@@ -84,12 +84,16 @@ void Directory::note_last_words(const std::string& stream, const Record& record,
   if (abs(time - last.time) > kLastWordsWithin) last = {stream, title_for(record), time};
 }
 
-std::string Directory::owner_of(std::string_view blamed) const {
+std::string Directory::accused_by(const std::string& stream, const std::vector<std::string>& blamed) const {
+  if (blamed.empty()) return "";
   const std::lock_guard lock(mutex_);
-  const std::size_t colon = std::min(blamed.find(':'), blamed.size());
-  for (const std::string& key : {service_of(blamed.substr(0, colon)), std::string(blamed.substr(colon))}) {
-    // What several streams answer to names none of them.
-    if (!key.empty() && owners_.count(key) == 1) return owners_.find(key)->second;
+  for (const std::string& peer : blamed) {
+    const std::size_t colon = std::min(peer.find(':'), peer.size());
+    for (const std::string& key : {service_of(peer.substr(0, colon)), peer.substr(colon)}) {
+      // What several streams answer to names none of them.
+      if (!key.empty() && owners_.count(key) == 1 && owners_.find(key)->second != stream)
+        return owners_.find(key)->second;
+    }
   }
   return "";
 }

@@ -28,8 +28,8 @@ class Directory {
   // The stream has said that it is stopping. Times are Moment::common.
   void note_last_words(const std::string& stream, const Record& record, Time time);
 
-  // The stream that one of blamed_in() stands for, or an empty string.
-  std::string owner_of(std::string_view blamed) const;
+  // The other stream that the first of a line's blamed_in() stands for, or an empty string.
+  std::string accused_by(const std::string& stream, const std::vector<std::string>& blamed) const;
 
   struct LastWords {
     std::string stream;

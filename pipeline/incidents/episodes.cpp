@@ -33,13 +33,10 @@ Episodes::Member& Episodes::member_of(Open& episode, const Incident& incident) {
 Episodes::Open* Episodes::joinable(const Symptom& symptom) {
   for (Open& episode : open_ | std::views::reverse) {
     // Whatever the culprit says while it is being blamed, as when it starts again, is part of the story.
-    const auto blames_it = [&](const Symptom& other) {
-      return other.stream != symptom.stream && !other.blamed.empty() &&
-             abs(symptom.began - other.active) < kGoingOn;
-    };
-    const bool is_culprit = !episode.summary.streams.empty() &&
-                            episode.summary.streams.front() == symptom.stream &&
-                            std::ranges::any_of(episode.symptoms, blames_it);
+    const bool is_culprit = std::ranges::any_of(episode.symptoms, [&](const Symptom& other) {
+      return other.is_pressing() && abs(symptom.began - other.active) < kGoingOn &&
+             directory.accused_by(other.stream, other.blamed) == symptom.stream;
+    });
     if (episode.members.size() < kMostMembers && (is_culprit || belongs_to(symptom, episode.symptoms)))
       return &episode;
   }

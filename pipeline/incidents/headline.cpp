@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "pipeline/text/ascii.h"
 #include "pipeline/text/cleaning.h"
 #include "pipeline/text/hash.h"
 
@@ -39,23 +38,23 @@ std::string listed(std::span<const std::string> names) {
       names.size() <= kMostNames ? names.back() : fmt::format("{} more", names.size() - shown));
 }
 
-void add_once(std::vector<std::string>& list, const std::string& name) {
-  if (std::ranges::count(list, name) == 0) list.push_back(name);
+// "app@3/checkout" is "app/checkout" in every partition.
+std::string without_partition(std::string stream) {
+  if (const std::size_t at = stream.find('@'); at != std::string::npos)
+    stream.erase(at, stream.find('/', at) - at);
+  return stream;
 }
 
-std::string accused_by(const Symptom& symptom, const Directory& directory) {
-  for (const std::string& blamed : symptom.blamed) {
-    if (std::string owner = directory.owner_of(blamed); !owner.empty() && owner != symptom.stream)
-      return owner;
-  }
-  return "";
+void add_once(std::vector<std::string>& list, const std::string& name) {
+  if (std::ranges::count(list, name) == 0) list.push_back(name);
 }
 
 class Story {
  public:
   Story(std::span<const Symptom> symptoms, const Directory& directory)
       : symptoms_(symptoms), directory_(directory), onset_(onset_of(symptoms)) {
-    for (const Symptom& symptom : symptoms) accused_.push_back(accused_by(symptom, directory));
+    for (const Symptom& symptom : symptoms)
+      accused_.push_back(directory.accused_by(symptom.stream, symptom.blamed));
     cause_ = &*std::ranges::max_element(symptoms, {}, [&](const Symptom& symptom) {
       return std::pair(rank_of(symptom), Time() - symptom.began);
     });
@@ -67,7 +66,7 @@ class Story {
     episode.cause =
         address().empty()
             ? format_id(cause_->is_line() ? cause_->pattern
-                                          : hash_text(ascii::before(culprit_, '@'), cause_->subject))
+                                          : hash_text(without_partition(culprit_), cause_->subject))
             : address();
     episode.why = reason();
     episode.streams = {culprit_};

@@ -27,12 +27,13 @@ std::size_t room_for(Severity severity) {
 bool OpenIncident::is_recurring() const { return signs >= kSignsToRecur && active - began >= kSpanToRecur; }
 
 Time OpenIncident::end(Duration quiet_period) const {
-  if (!is_harmful()) return active + quiet_period;
-  if (std::ranges::all_of(symptoms, [](const Symptom& symptom) { return symptom.ending.has_value(); }))
-    return active + std::min(quiet_period, kRecovery);
-  return active + (is_recurring()
-                       ? std::min(quiet_period, std::max(kRecovery, kPausesToRecover * longest_pause))
-                       : quiet_period);
+  const auto has_ended = [](const Symptom& symptom) { return symptom.ending.has_value(); };
+  // A series says itself when it is over.
+  const auto is_awaited = [](const Symptom& symptom) { return !symptom.is_line() && !symptom.ending; };
+  if (!is_harmful() || std::ranges::any_of(symptoms, is_awaited)) return active + quiet_period;
+  if (std::ranges::all_of(symptoms, has_ended)) return active + std::min(quiet_period, kRecovery);
+  if (!is_recurring()) return active + quiet_period;
+  return active + std::min(quiet_period, std::max(kRecovery, kPausesToRecover * longest_pause));
 }
 
 Ending OpenIncident::ending() const {

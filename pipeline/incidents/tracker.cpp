@@ -27,6 +27,10 @@ constexpr Duration kBacklog = 1min;  // A stream that is this far behind is read
 constexpr Duration kLongestHold = 5min;
 constexpr std::size_t kMostHeld = 64;
 
+bool is_pressing(const OpenIncident& open) {
+  return std::ranges::any_of(open.symptoms, &Symptom::is_pressing);
+}
+
 const Symptom& gravest_of(const OpenIncident& open) {
   return *std::ranges::max_element(open.symptoms, {},
                                    [](const Symptom& symptom) { return pressure_of(symptom.sign); });
@@ -68,8 +72,7 @@ OpenIncident& IncidentTracker::home_of(const Candidate& candidate, const Symptom
   };
   const auto shares_ticket = [&](const OpenIncident& open) {
     const bool was_well = candidate.stream_records - open.stream_records >= kRecordsOfLull;
-    return symptom->is_line() && !symptom->is_pressing() && is_young(open) &&
-           !gravest_of(open).is_pressing() &&
+    return symptom->is_line() && !symptom->is_pressing() && is_young(open) && !is_pressing(open) &&
            now.stream - open.last_join < (was_well ? std::min(quiet_period, kLull) : quiet_period);
   };
   for (OpenIncident& open : open_ | std::views::reverse) {
@@ -168,12 +171,14 @@ bool IncidentTracker::sustain(std::uint64_t incident, std::uint64_t subject, Sig
   if (symptom == nullptr && severity != Severity::info &&
       (finding != nullptr || open->has_room_for(severity, Kind::unusual, 0)))
     return false;
-  open->count(records, sign.harm, now);
+  // A failure at its usual size keeps its own ticket open, and nothing that is graver.
+  const bool holds_ticket = symptom != nullptr && severity == Severity::info && !is_pressing(*open);
+  open->count(records, holds_ticket ? symptom->sign.harm : sign.harm, now);
   if (finding == nullptr) return true;
   finding->count += records;
   finding->last_seen = std::max(finding->last_seen, now.log);
   if (symptom == nullptr || severity == Severity::info) return true;
-  symptom->active = now.common;
+  symptom->active = std::max(symptom->active, now.common);
   symptom->ending.reset();
   if (std::pair(pressure_of(sign), sign.harm) <= std::pair(pressure_of(symptom->sign), symptom->sign.harm))
     return true;
@@ -223,26 +228,29 @@ void IncidentTracker::add_context(std::string_view text) {
   }
 }
 
+void IncidentTracker::skip(Duration gap) {
+  for (OpenIncident& open : open_) {
+    if (!open.is_harmful() || gap < kGoingOn) continue;
+    open.active += gap;
+    open.active_in_common += gap;
+    for (Symptom& symptom : open.symptoms) symptom.active += gap;
+  }
+}
+
 void IncidentTracker::pass_time(Moment now) {
   now_ = now.stream;
-  const bool was_interrupted = std::exchange(interrupted_, false);
   const bool is_behind = is_live && wall_ - now.common > kBacklog;
   if (is_behind) episodes_.backlogs.note_reading(wall_);
   if (open_.empty()) return;
   for (OpenIncident& open : open_) {
-    if (was_interrupted && open.is_harmful() && now.stream - open.active >= kGoingOn) {
-      open.active = now.stream;
-      for (Symptom& symptom : open.symptoms) symptom.active += now.common - open.active_in_common;
-      open.active_in_common = now.common;
-    }
     if (now.stream - open.active < kRecovery && tell_episode(open))
       raise(open, gravest_of(open).subject, Severity::critical, now.log);
   }
   const auto ending_of = [&](const OpenIncident& open) {
-    // A lone line has no end of its own, and takes that of its episode.
+    // A lone line has no end of its own, and an everyday error must not put off that of its episode.
+    const bool follows_episode = open.is_harmful() && (!open.is_recurring() || !is_pressing(open));
     const bool is_over = now.stream >= open.end(quiet_period) ||
-                         (!open.is_recurring() && now.stream - open.active >= kRecovery &&
-                          episodes_.has_recovered(open.incident, now.common));
+                         (follows_episode && episodes_.has_recovered(open.incident, now.common));
     return is_over ? std::optional(open.ending()) : std::nullopt;
   };
   resolve_where(ending_of, /*holds=*/is_behind && episodes_.backlogs.is_any_left(wall_));

@@ -57,8 +57,8 @@ class IncidentTracker {
 
   // Resolves the incidents that are over. Call it every few seconds.
   void pass_time(Moment now);
-  // Nobody was listening until the next pass_time(), so the gap is no recovery.
-  void interrupt() { interrupted_ = true; }
+  // Nobody was listening for that long, so it is no part of a recovery.
+  void skip(Duration gap);
   // The input has ended.
   void resolve_all();
   void resolve_info();
@@ -119,7 +119,6 @@ class IncidentTracker {
   Time wall_;
   Time now_;  // By the stream's clock, at the last pass_time().
   bool wants_context_ = false;
-  bool interrupted_ = false;
 };
 
 }  // namespace oddline

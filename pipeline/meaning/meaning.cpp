@@ -9,12 +9,23 @@
 #include "pipeline/meaning/model_bytes.h"
 #include "pipeline/terms/meaning_terms.h"
 #include "pipeline/text/hash.h"
+#include "pipeline/text/lexicon.h"
 #include "pipeline/trained/model_codec.h"
 
 namespace oddline {
 namespace {
 
 constexpr std::array<std::string_view, 5> kSenseNames = {"", "harmless", "outsider", "failure", "outage"};
+
+// The corpus has about as many failures as harmless lines. Of a real log's lines that have neither a level of
+// trouble nor a word of it, very few are failures, so these log odds count against that.
+constexpr double kPriorOfCalm = 2;
+
+bool sounds_calm(const TokenizedRecord& record) {
+  return record.level <= Level::info && std::ranges::none_of(record.tokens, [&](const Token& token) {
+           return !is_chosen_by_a_user(token, record.level) && (token.failure || is_negation(token.term));
+         });
+}
 
 const learning::Model& model() {
   static const learning::Model decoded = [] {
@@ -67,13 +78,15 @@ LineMeaning meaning_of(const TokenizedRecord& record) {
   // Each class was fitted against the rest, so their probabilities do not add up by themselves.
   const auto odds = [&](Sense sense) { return 1 / (1 + std::exp(-scores[class_of(sense)])); };
   const double ours = odds(Sense::failure) + odds(Sense::outage);
-  const double trouble = ours / (ours + odds(Sense::harmless) + odds(Sense::outsider));
+  const double prior = sounds_calm(record) ? kPriorOfCalm : 0;
+  const double trouble = ours / (ours + std::exp(prior) * (odds(Sense::harmless) + odds(Sense::outsider)));
   const auto likelier = [&](Sense first, Sense second) {
     return odds(first) > odds(second) ? first : second;
   };
   return {
       trouble > 0.5 ? likelier(Sense::outage, Sense::failure) : likelier(Sense::outsider, Sense::harmless),
-      static_cast<float>(trouble), static_cast<float>(learning::lead_of(scores, class_of(Sense::outage)))};
+      static_cast<float>(trouble),
+      static_cast<float>(learning::lead_of(scores, class_of(Sense::outage)) - prior)};
 }
 
 MeaningEvidence explain_meaning(const TokenizedRecord& record, Sense sense) {

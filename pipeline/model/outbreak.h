@@ -26,6 +26,8 @@ struct Outbreak {
   FadingSum<7 * 24> usual;     // Their steps.
   FadingSum<28 * 24> largest;
   Peaks peaks;
+  Time last_outage;  // When it last told somebody of one, and a hash of where.
+  std::uint16_t place = 0;
 
   // Takes the present of a later state, and nothing of its past.
   void follow(const Outbreak& later) {
@@ -46,6 +48,8 @@ struct Outbreak {
     field(11, longest_pause);
     field(12, unrest);
     field(13, habit);
+    field(14, last_outage);
+    field(15, place);
   }
 };
 

@@ -90,7 +90,7 @@ class TermWriter {
 std::vector<std::string> meaning_terms(const TokenizedRecord& record) {
   TermWriter writer;
   for (const Token& token : record.tokens) {
-    if (!token.is_header() && !(token.quoted && record.level == Level::info)) writer.add(token);
+    if (!token.is_header() && !is_chosen_by_a_user(token, record.level)) writer.add(token);
   }
   return std::move(writer).finish(record.level);
 }

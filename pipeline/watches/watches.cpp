@@ -129,7 +129,10 @@ void Watches::report(Series& series) {
       if (is_news) word(series, *shown);
       draw(series, *shown);
     }
-    if (!scene_.sustain(run.incident, alarm, now_)) run.incident = 0;
+    // It stays open while its evidence drains, but other findings are compared with its last sign.
+    Moment last_sign = now_;
+    last_sign.common -= now_.stream - run.last_sign;
+    if (!scene_.sustain(run.incident, alarm, last_sign)) run.incident = 0;
   }
   if (run.incident == 0 && is_news && run.withheld.empty() && scene_.is_watching()) {
     Finding finding = Bench{scene_, table, slices_}.finding_of(series);

@@ -1,5 +1,6 @@
 #include "pipeline/watches/novelty/harm.h"
 
+#include "pipeline/parse/cursor.h"
 #include "pipeline/parse/request.h"
 
 namespace oddline {
@@ -24,6 +25,7 @@ constexpr Duration kOneOccasion = 2h;
 constexpr double kGravityToPage = 1.3;
 constexpr double kGravityForDoubt = 1.5;
 constexpr double kGravityForRepeat = 2;
+constexpr Duration kSameOutage = 1h;
 // The same for the odds that a new line is a failure at all, and so a ticket.
 constexpr double kOddsOfTicket = 0;
 constexpr double kOddsForDoubt = 0.5;
@@ -39,7 +41,7 @@ constexpr Duration kPriorHalfLife = 10min;
 double weight_of(const Occurrence& line) {
   if (line.status >= 500) return 1;
   if (line.meaning.sense == Sense::outsider) return 0;
-  const double weight = std::clamp(3.0 * line.meaning.trouble - 1, 0.0, 1.0);
+  const double weight = std::clamp(4.0 * line.meaning.trouble - 2, 0.0, 1.0);
   if (line.level >= Level::error) return std::max(weight, kLeastWeight);
   return line.level == Level::unknown ? weight : weight / 2;
 }
@@ -49,6 +51,21 @@ std::uint64_t route_bit(const Occurrence& line) {
   if (!request) return 0;
   const std::string_view segment = request->path.substr(0, request->path.find_first_of("/?0123456789", 1));
   return std::uint64_t{1} << (hash_text(segment) % 64);
+}
+
+// A hash of the record's host and message, which tells db1 from db2 and sda from sdb. Numbers and ids of four
+// or more digits are left out. It is too short to give a secret away.
+std::uint16_t place_of(const Record& record) {
+  std::uint64_t hash = hash_text(record.host);
+  for (Cursor cursor(ascii::before(record.message, '\n')); !cursor.done(); cursor.advance(1)) {
+    const std::string_view word = cursor.take_word();
+    if (!word.empty() && std::ranges::count_if(word, ascii::is_digit) < 4) hash = hash_text(word, hash);
+  }
+  return static_cast<std::uint16_t>(hash);
+}
+
+Duration age_of(const Scene& scene, Time now) {
+  return scene.model.totals.records == 0 ? 0s : now - scene.began;
 }
 
 // 1 for a stream that never has new or lasting failures. The occasion that is going on does not count.
@@ -62,10 +79,9 @@ double unrest_of(const Alarms& alarms, Time now) {
 // Each new failure was a chance for the model to err, so the odds that it needs rise with their logarithm.
 double doubt_of(const Scene& scene, Time now) {
   const double prior =
-      scene.has_baseline ? 0 : kFailuresOfPrior * std::exp2(-1.0 * (now - scene.began) / kPriorHalfLife);
+      scene.has_baseline ? 0 : kFailuresOfPrior * std::exp2(-1.0 * age_of(scene, now) / kPriorHalfLife);
   const double failures = std::min(kMostFailures, prior + scene.model.totals.alarms.new_failures.at(now));
-  return std::log1p(failures / kFewFailures) +
-         std::log(scene.policy.caution());
+  return std::log1p(failures / kFewFailures) + std::log(scene.policy.caution());
 }
 
 void close(Outbreak& outbreak, double usual_steps) {
@@ -78,7 +94,7 @@ void close(Outbreak& outbreak, double usual_steps) {
 }
 
 void begin(const Scene& scene, Outbreak& outbreak, Time now) {
-  const Duration watched = std::min(now - scene.began, decltype(outbreak.usual)::kHalfLife);
+  const Duration watched = std::min(age_of(scene, now), decltype(outbreak.usual)::kHalfLife);
   const double usual_gap = static_cast<double>(watched.count()) / (1 + outbreak.usual.at(now));
   outbreak.began = now;
   outbreak.harm = Harm::none;
@@ -117,10 +133,14 @@ Assessment assess(const Scene& scene, const Occurrence& line, const Outbreak& pa
   Outbreak outbreak = past;
   bool is_first =
       line.is_new && !scene.policy.episodes->known_failures.knows(line.pattern, scene.clock.to_log_time(now));
-  if (const Duration pause = now - past.last_step; pause >= kStep) {
+  // All that is in a baseline is usual, however long it went on.
+  if (past.size > 0 && past.began < scene.baseline_ended) adopt(outbreak);
+  if (const Duration pause = now - past.last_step; pause >= kStep || outbreak.size == 0) {
     // One outage must not make the next one usual, and a pause does not split it.
-    if (past.size > 0 && pause > (pressure_of(scene, line, past) >= 1 ? kLongestPause : past.longest_pause))
-      close(outbreak, std::min<double>(past.size, kLeastSizeToPage));
+    if (outbreak.size > 0 &&
+        pause > (pressure_of(scene, line, past) >= 1 ? kLongestPause : past.longest_pause))
+      close(outbreak,
+            scene.role == Role::baseline ? past.size : std::min<double>(past.size, kLeastSizeToPage));
     if (outbreak.size++ == 0) {
       begin(scene, outbreak, now);
       outbreak.routes |= route_bit(line);
@@ -133,7 +153,17 @@ Assessment assess(const Scene& scene, const Occurrence& line, const Outbreak& pa
       pressure >= 1 || (pressure >= kPressureToAgree && outbreak.size > 1.5 * outbreak.largest.at(now) + 1);
   if (is_worse || (is_first && is_failure(scene, line, now)))
     outbreak.harm = std::max(outbreak.harm, Harm::internal);
-  if (is_outage(scene, line, outbreak, now)) outbreak.harm = Harm::outage;
+  if (outbreak.harm != Harm::outage && is_outage(scene, line, outbreak, now)) {
+    // An outage that is back so soon in the same place has woken somebody already. It pages again if it
+    // lasts.
+    const std::uint16_t place = place_of(line.record);
+    const bool is_same = place == past.place && now - past.last_outage < kSameOutage;
+    if (!is_same) outbreak.harm = Harm::outage;
+    const bool is_heard = scene.role == Role::live && !scene.incidents.muted();
+    if (is_heard) std::tie(outbreak.place, outbreak.last_outage) = std::pair(place, now);
+  } else if (outbreak.harm == Harm::outage && past.last_outage >= outbreak.began) {
+    outbreak.last_outage = now;
+  }
   // A milder line of the same family shares its outbreak, and not its gravity.
   const Harm harm =
       line.meaning.sense == Sense::outage ? outbreak.harm : std::min(outbreak.harm, Harm::internal);
@@ -146,10 +176,11 @@ bool changes_nothing(const LineMeaning& meaning, const Outbreak& outbreak, Time 
 
 void learn_from(Scene& scene, const Occurrence& line, Outbreak assessed, Outbreak& outbreak, Time now) {
   outbreak = std::move(assessed);
+  if (scene.role == Role::baseline) outbreak.harm = Harm::none;
   Alarms& alarms = scene.model.totals.alarms;
   if (line.is_new && line.meaning.sense >= Sense::failure) {
     alarms.new_failures.add(1, now);
-    if (outbreak.harm < Harm::outage)
+    if (line.meaning.sense == Sense::failure)
       scene.policy.episodes->known_failures.note(line.pattern, scene.clock.to_log_time(now));
   } else if (line.meaning.sense == Sense::outsider || (line.is_new && line.level >= Level::error)) {
     if (alarms.excused.at(now) < 1) alarms.excused.add(1, now);
