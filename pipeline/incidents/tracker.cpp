@@ -108,11 +108,9 @@ std::uint64_t IncidentTracker::add(const Candidate& candidate, Moment now) {
   OpenIncident& open = home_of(candidate, symptom ? &*symptom : nullptr, now);
   Incident& incident = open.incident;
   if (incident.id.empty()) incident.id = format_id(open.id);
-  if (const Finding* known = open.finding_of(candidate.subject);
-      known != nullptr && (!symptom || known->severity != Severity::info)) {
-    sustain(open.id, candidate.subject, candidate.sign, candidate.records, now);
+  if (open.finding_of(candidate.subject) != nullptr &&
+      sustain(open.id, candidate.subject, candidate.sign, candidate.records, now))
     return open.id;
-  }
 
   if (symptom && !open.is_harmful()) {
     open.began = open.active = now.stream;
@@ -170,6 +168,10 @@ bool IncidentTracker::sustain(std::uint64_t incident, std::uint64_t subject, Sig
   const Severity severity = severity_of(sign);
   if (symptom == nullptr && severity != Severity::info &&
       (finding != nullptr || open->has_room_for(severity, Kind::unusual, 0)))
+    return false;
+  // What is back after a long time is another event, even if something else has kept the incident open.
+  if (symptom != nullptr && symptom->is_line() && severity != Severity::info &&
+      now.common - symptom->active >= quiet_period)
     return false;
   // A failure at its usual size keeps its own ticket open, and nothing that is graver.
   const bool holds_ticket = symptom != nullptr && severity == Severity::info && !is_pressing(*open);

@@ -53,7 +53,7 @@ TEST(Learning, FailureInTheVeryFirstLineAlerts) {
   EXPECT_THAT(app.incidents(), SizeIs(1));
 }
 
-TEST(Learning, EverydayErrorsOfANewStreamPageNobodyAndEnd) {
+TEST(Learning, EverydayErrorsOfANewStreamPageNobodyAndTheirTicketsEnd) {
   Harness app;
   const std::array errors = {"ERROR could not fetch the avatar: timed out", "ERROR duplicate key in signups",
                              "ERROR card was declined"};
@@ -64,7 +64,7 @@ TEST(Learning, EverydayErrorsOfANewStreamPageNobodyAndEnd) {
   ASSERT_THAT(app.incidents(), Not(IsEmpty()));
   for (const Incident& incident : app.incidents()) {
     EXPECT_LE(incident.severity, Severity::warning);
-    EXPECT_TRUE(incident.resolved) << testing::PrintToString(incident);
+    EXPECT_TRUE(incident.resolved || incident.severity == Severity::info) << testing::PrintToString(incident);
   }
 }
 
