@@ -12,7 +12,7 @@
 namespace oddline {
 
 // Raise it when an older release could no longer read what this one writes, and extend migrations.cpp.
-constexpr std::uint64_t kStorageFormat = 2;
+constexpr std::uint64_t kStorageFormat = 3;
 
 // The first byte of every key.
 enum class KeySpace : std::uint8_t {

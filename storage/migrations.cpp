@@ -9,7 +9,8 @@
 #include "storage/incident_table.h"
 #include "storage/stored_incident.h"
 
-// Format 1 held an incident as its alert JSON, where format 2 holds its encoded members.
+// Format 1 held an incident as its alert JSON, where later ones hold its encoded members. What a stream has
+// learned is converted when it is loaded: see pipeline/detector/migration.h.
 namespace oddline {
 namespace {
 
@@ -56,15 +57,19 @@ void encode_incidents_in(KeySpace space, Database& database) {
 
 void migrate(Database& database) {
   if (const std::uint64_t format = database.counter("format"); format < kStorageFormat) {
+    // A conversion that an earlier release began may be unfinished.
+    const std::uint64_t unfinished = database.counter(kMigratingFrom);
     const Writes begin{Database::set_counter("format", kStorageFormat),
-                       Database::set_counter(kMigratingFrom, format)};
+                       Database::set_counter(kMigratingFrom, unfinished != 0 ? unfinished : format)};
     database.commit({&begin});
   }
   const std::uint64_t from = database.counter(kMigratingFrom);
   if (from == 0) return;
   spdlog::info("converting the state from format {} to format {}", from, kStorageFormat);
-  encode_incidents_in(KeySpace::incident, database);
-  encode_incidents_in(KeySpace::outbox, database);
+  if (from == 1) {
+    encode_incidents_in(KeySpace::incident, database);
+    encode_incidents_in(KeySpace::outbox, database);
+  }
   IncidentTable::summarise_again(database);
   const Writes end{Database::set_counter(kMigratingFrom, 0)};
   database.commit({&end});

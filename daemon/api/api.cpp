@@ -44,6 +44,7 @@ const std::vector<Route> kRoutes{
     {"GET", "/incidents/*/similar", {"limit"}, similar_to_incident},
     {"POST", "/similar", {"stream", "text", "limit"}, similar_to_text},
     {"POST", "/explain", {"stream", "text"}, explain},
+    {"GET", "/near-misses", {"stream", "at", "limit"}, list_near_misses},
     {"GET", "/patterns", {"stream", "new_since", "q", "limit"}, list_patterns},
     {"GET", "/terms", {"stream", "limit"}, list_terms},
     {"GET", "/marks", {"stream"}, list_marks},

@@ -36,6 +36,7 @@ Answer similar_to_text(const Engine& engine, const Parameters& parameters);
 // inspection.cpp
 Answer get_activity(const Engine& engine, const Parameters& parameters);
 Answer explain(const Engine& engine, const Parameters& parameters);
+Answer list_near_misses(const Engine& engine, const Parameters& parameters);
 Answer list_patterns(const Engine& engine, const Parameters& parameters);
 Answer list_terms(const Engine& engine, const Parameters& parameters);
 

@@ -65,6 +65,31 @@ Answer explain(const Engine& engine, const Parameters& parameters) {
   return to_json(explain_text(engine, parameters));
 }
 
+Answer list_near_misses(const Engine& engine, const Parameters& parameters) {
+  const std::optional<Time> at = parameters.time("at");
+  std::vector<std::pair<std::string, NearMiss>> found;
+  use_streams(engine, parameters.text("stream"), [&](Stream& stream) {
+    for (NearMiss& miss : stream.near_misses(at.value_or(stream.status().now)))
+      found.emplace_back(stream.name(), std::move(miss));
+  });
+  keep_first(found, parameters.number("limit", 10, 1000), [](const auto& a, const auto& b) {
+    return std::tie(a.second.excess, a.first, a.second.title) >
+           std::tie(b.second.excess, b.first, b.second.title);
+  });
+  Answer out;
+  boost::json::array& list = out["near_misses"].emplace_array();
+  for (const auto& [stream, miss] : found) {
+    list.push_back(boost::json::object{{"stream", stream},
+                                       {"kind", name_of(miss.kind)},
+                                       {"title", miss.title},
+                                       {"since", format_time(miss.since)},
+                                       {"until", format_time(miss.until)},
+                                       {"excess", miss.excess},
+                                       {"withheld", miss.withheld}});
+  }
+  return out;
+}
+
 Answer list_patterns(const Engine& engine, const Parameters& parameters) {
   const PatternQuery query{.new_since = parameters.time("new_since"),
                            .containing = parameters.text("q"),

@@ -22,6 +22,13 @@ json::object stream_json(const StreamStatus& stream, const WorkerStatus& worker,
                    {"records", stream.records},   {"terms", stream.terms},
                    {"patterns", stream.patterns}, {"open_incidents", stream.open_incidents},
                    {"evicted", stream.evicted},   {"memory_bytes", stream.memory_bytes}};
+  out["evicted_series"] = stream.evicted_series;
+  json::array& watches = out["watches"].emplace_array();
+  for (const WatchStatus& watch : stream.watches) {
+    json::object row{{"name", watch.name}, {"watched", watch.watched}, {"learning", watch.learning}};
+    if (watch.ready_in) row["ready_in_seconds"] = ceil<std::chrono::seconds>(*watch.ready_in).count();
+    watches.push_back(std::move(row));
+  }
   set_if_any(out, "last_record", stream.last_record);
   if (stream.muted_until > wall_time()) set_if_any(out, "muted_until", stream.muted_until);
   set_if_any(out, "model", worker.model);

@@ -73,6 +73,32 @@ void await_start_over(const DaemonClient& daemon, const StatePaths& state) {
   }
 }
 
+void print_watches(const boost::json::array& streams) {
+  boost::json::array rows;
+  for (const boost::json::value& stream : streams) {
+    std::string watched;
+    std::string learning;
+    for (const boost::json::value& watch : stream.at("watches").as_array()) {
+      if (watch.at("watched") != 0)
+        watched += fmt::format("{}{}: {}", watched.empty() ? "" : ", ", cell(watch, "name"),
+                               cell(watch, "watched", count));
+      if (const auto* seconds = watch.as_object().if_contains("ready_in_seconds"))
+        learning += fmt::format("{}{}: {} (next in {})", learning.empty() ? "" : ", ", cell(watch, "name"),
+                                cell(watch, "learning", count),
+                                format_duration(std::chrono::seconds(seconds->to_number<std::int64_t>())));
+    }
+    if (watched.empty() && learning.empty()) continue;
+    rows.push_back(
+        boost::json::object{{"name", stream.at("name")}, {"watched", watched}, {"learning", learning}});
+    if (stream.at("evicted_series") != 0) rows.back().as_object()["evicted"] = stream.at("evicted_series");
+  }
+  print_section({{"SERIES OF", "name"},
+                 {"EVICTED", "evicted", count},
+                 {"WATCHED", "watched"},
+                 {"LEARNING", "learning"}},
+                rows);
+}
+
 }  // namespace
 
 void show_status(const Question& question) {
@@ -102,6 +128,7 @@ void show_status(const Question& question) {
                  {"MODEL", "model"},
                  {"PROBLEM", "problem"}},
                 status.at("streams"));
+  print_watches(status.at("streams").as_array());
   print_section({{"SOURCE", "name"},
                  {"STREAM", "stream"},
                  {"LINES", "lines", count},

@@ -154,7 +154,8 @@ void add_inspection(CLI::App& app, Action& action) {
       .option("--before", "before", "N", "Carry on where the last list ended")
       .json();
   QuestionCommand(app, action, "explain", "Show how a line would be scored, without learning it", explain)
-      .argument("LINE", line_help)
+      .argument("LINE", line_help, false)
+      .option("--at", "at", "TIME", "Instead of a line: what came nearest to a finding then, such as 2h")
       .stream()
       .json();
   QuestionCommand(app, action, "patterns", "List what a stream usually says", show_patterns)

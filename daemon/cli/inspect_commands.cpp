@@ -64,6 +64,21 @@ void show_incident(const Question& question) {
   print_findings(answer);
 }
 
+void show_near_misses(const Question& question) {
+  const auto answer = DaemonClient(question.daemon).call("GET", "/near-misses", question.parameters);
+  if (print_if_json(question, answer)) return;
+  if (answer.at("near_misses").as_array().empty())
+    return fmt::print(
+        "No series came halfway to its bar within five minutes of that time without being a finding.\n");
+  print_table({{"OF ITS BAR", "excess", decimal},
+               {"SINCE", "since", time},
+               {"STREAM", "stream"},
+               {"KIND", "kind"},
+               {"WITHHELD BECAUSE", "withheld"},
+               {"WHAT", "title"}},
+              answer.at("near_misses"));
+}
+
 void print_terms_csv(const boost::json::value& terms) {
   fmt::print("term,frequency,idf,learned,first_seen\n");
   for (const boost::json::value& term : terms.as_array()) {
@@ -106,7 +121,12 @@ void show_incidents(const Question& question) {
 }
 
 void explain(const Question& question) {
-  const auto answer = DaemonClient(question.daemon).call("POST", "/explain", with_line(question));
+  if (question.subject.empty() == question.parameters.at("at").empty())
+    throw std::runtime_error("give either a LINE or --at TIME");
+  if (question.subject.empty()) return show_near_misses(question);
+  http::Fields parameters = with_line(question);
+  parameters.erase("at");
+  const auto answer = DaemonClient(question.daemon).call("POST", "/explain", parameters);
   if (!print_if_json(question, answer)) fmt::print("{}", render(api::explanation_from_json(answer)));
 }
 

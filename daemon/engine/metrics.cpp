@@ -80,6 +80,8 @@ void add_worker(Page& page, const WorkerStatus& worker) {
     page.add("oddline_patterns", "Patterns known.", labels, stream.patterns);
     page.add("oddline_evicted_total", "Terms and patterns forgotten at their limits.", labels,
              stream.evicted);
+    page.add("oddline_series_evicted_total", "Series, steps and sessions forgotten at their limits.", labels,
+             stream.evicted_series);
     page.add("oddline_model_bytes", "Memory that terms and patterns take.", labels, stream.memory_bytes);
   }
 }
