@@ -50,7 +50,10 @@ void Detector::observe(const Record& record, const ShapeKey& shape, Role role) {
     seen.now = clock.moment(shown);
   }
   if (scene_.incidents.wants_context()) scene_.incidents.add_context(record.text);
-  if (scene_.learning) scene_.learning = is_still_learning(role, seen.now.stream);
+  if (scene_.learning) {
+    scene_.learning = is_still_learning(role, seen.now.stream);
+    watches_.set_time(seen.now);
+  }
   ++step_.records;
   step_.last_record = seen.now.stream;
   last_arrival_ = record.arrival;

@@ -10,7 +10,7 @@ namespace oddline {
 // Sizes are multiples of the least bar, and fade with age. The bar is twice the habit, which is
 // - the largest excursion that came to nothing, or was taught as normal;
 // - the size that alarms have reached on two days, or eight times. So one outage excuses no other, and
-//   flapping excuses no longer outage. Only an alarm's first ten minutes count,
+//   flapping excuses no longer outage. Only an alarm's first two minutes count,
 // - unless both came at this time of day or week, as a nightly job does.
 class Peaks {
  public:

@@ -36,7 +36,7 @@ void Range::learn(double value, Time now) {
 
 void Range::note(double value, bool is_calm) {
   // An outage's climb must not make a counter of it.
-  rises += value > last && is_calm && usual.count() > 0 ? 1 : 0;
+  rises += value > last && is_calm && usual.count() > 0 && !(is_ready && is_outside(value)) ? 1 : 0;
   falls += value < last ? 1 : 0;
   climb = value < last ? 0 : climb + (value > last ? 1 : 0);
   last = value;
@@ -57,7 +57,10 @@ bool Range::review(Time now, bool teaches) {
   const bool is_counter =
       rises > 10 * falls &&
       (4.0 * rises > usual.count() || (falls == 0 && rises > 0 && usual.quantile(1) > 2 * usual.quantile(0)));
-  is_ready = !is_counter;
+  // A total that is told once a day and hardly moves, such as a backup's size, is a level all the same.
+  const bool is_level = seconds_of(now - born) > usual.count() * seconds_of(kSeasonSlack) &&
+                        usual.quantile(1) <= kTight * usual.quantile(0);
+  is_ready = !is_counter || is_level;
   usual_low = usual.quantile(0.05);
   usual_high = usual.quantile(0.95);
   low = -widened_up(-usual.quantile(0.1)) - resolution;

@@ -40,6 +40,7 @@ double Series::expected_level() const {
   if (row().test == share_rises) return (usual.count + error + 0.5) / exposure;
   // The end of a rush is no drop, and neither is the evening.
   const Profile::Outlook& outlook = profile.outlook(Profile::Of::rates);
+  if (run.is_alarm()) return std::min(run.expected / run.counts.exposure, outlook.usual.value_or(INFINITY));
   return std::min(std::max(0.0, usual.count - error) / exposure,
                   outlook.usual.value_or(outlook.of_late.value_or(long_run.mean())));
 }
@@ -74,16 +75,23 @@ double Series::log_likelihood_ratio(const Counts& sample, double level, double r
   return sample.count * std::log(ratio) - sample.exposure * cost;
 }
 
+// The deadline moves, so the peak of a silence is kept as a multiple of the shortest one.
+double Series::peak_scale() const {
+  return row().test == deadline_passes ? 1.0 * allowed_gap() / kShortestSilence : 1;
+}
+
 void Series::open_excursion(Time since, const Setting& setting) {
   run.since = since;
-  run.bar = setting.caution * peaks.bar(since);
+  run.bar = setting.caution * std::max(1.0, peaks.bar(since) / peak_scale());
 }
 
 bool Series::weigh(Counts sample, bool is_idle, const Setting& setting) {
   const bool rises = row().test == share_rises;
   if (rises) sample.exposure = std::max(sample.exposure, sample.count);
   if (sample.exposure <= 0) return false;
-  const double miss = usual.exposure > 0 ? sample.count - usual.mean() * sample.exposure : 0;
+  // The mean includes the sample, or a young one's error would pass for dispersion.
+  const double miss =
+      sample.count - sample.exposure * (usual.count + sample.count) / (usual.exposure + sample.exposure);
   sample.squares = miss * miss / (is_idle ? std::max(1.0, sample.seconds / seconds_of(kStep)) : 1);
   if (!rises)
     profile.add(Profile::Of::rates, setting.now - duration_of(sample.seconds), setting.now, sample.count);
@@ -119,14 +127,21 @@ bool Series::follow_excursion(const Counts& sample, double level, double gain, d
   const bool rises = row().test == share_rises;
   if (!run.is_open()) open_excursion(setting.now - (rises ? kStep : duration_of(sample.seconds)), setting);
   if (run.counts.exposure > 0 && level > 0) {
-    const double odds = rises ? (1 - level) / std::max(kRarestShare, 1 - run.counts.mean()) : 1;
-    const double relief =
-        -log_likelihood_ratio(sample, level,
-                              rises ? std::max(odds * run.counts.mean() / level, row().ratio)
-                                    : std::clamp(run.ratio(), 1 / kMostRatio, row().ratio)) /
-        spread;
-    const double most = gain > 0 ? -gain * kLeastBar : kCalmEvidence * sample.seconds / seconds_of(kCalmTime);
-    run.calm = std::max(0.0, run.calm + std::min(relief, most));
+    // It calms as the usual level fits better than that at its peak. In an alarm, `unlearned` is what came
+    // since.
+    const Counts tail = run.is_alarm() ? unlearned : Counts();
+    const double at_peak =
+        (run.counts.count - tail.count) / std::max(1e-9, run.counts.exposure - tail.exposure);
+    const double ratio =
+        rises ? std::max(at_peak / level * (1 - level) / std::max(kRarestShare, 1 - at_peak), row().ratio)
+              : std::clamp(at_peak / level, 1 / kMostRatio, row().ratio);
+    // Trouble that comes in pulses must stay away for longer.
+    const bool is_unbroken =
+        4 * run.signs * kStep >= 3 * (run.peaked - run.since) && run.signs > kStepsToLast;
+    const double most = gain > 0 ? -gain * kLeastBar
+                                 : kCalmEvidence * sample.seconds /
+                                       seconds_of(is_unbroken ? kStepsToLast * kStep : kCalmTime);
+    run.calm = std::max(0.0, run.calm + std::min(-log_likelihood_ratio(sample, level, ratio) / spread, most));
   }
   run.evidence = std::max(0.0, run.evidence + gain);
   run.counts.add(sample);
@@ -141,11 +156,19 @@ bool Series::follow_excursion(const Counts& sample, double level, double gain, d
         run.alarmed = setting.now;
     }
   }
+  if (run.is_alarm() && run.peaked == setting.now && gain > 0) unlearned = {};
   // The baseline lags behind an excursion, but follows a slow drift.
-  if (!run.is_alarm() && (setting.teaches || 10 * unlearned.seconds > usual.seconds))
+  if (setting.teaches ? !run.is_alarm() : is_learned() && 10 * unlearned.seconds > usual.seconds)
     learn(std::exchange(unlearned, {}));
   return run.calm >= kCalmEvidence ||
          (run.evidence == 0 && (!run.is_alarm() || setting.now - run.last_sign >= kRarestEvent));
+}
+
+// What only a habit excuses stays out of the baseline, so that the next has the same size, unless it is a
+// slow decline.
+bool Series::is_learned() const {
+  return !run.is_alarm() &&
+         (run.peak < 1 || (row().test == rate_falls && run.peaked - run.since > run.peak * kAtOnce));
 }
 
 void Series::learn(const Counts& counts) {
@@ -173,6 +196,10 @@ void Series::wait(const Setting& setting) {
   if (!run.is_alarm() && !setting.teaches && size > run.bar) run.alarmed = setting.now;
 }
 
+void Series::distrust(Time now, Duration absence) {
+  if (absence > 0s) trusted = std::max(trusted, now + std::min(kLongestTrial, kTrialOverAbsence * absence));
+}
+
 void Series::beat(Time first, Time latest) {
   const double gap = seconds_of(first - seen);
   // An outage must not lengthen the deadline. If it is a habit, its peaks will tell.
@@ -190,21 +217,24 @@ void Series::beat(Time first, Time latest) {
     const Duration absence = !gaps.are_regular() && gaps.beats >= kFewestBeats ? first - born
                              : gap > gaps.deadline() && first < trusted        ? first - last
                                                                                : 0s;
-    if (measure == Measure::beat_gap && absence > 0s)
-      trusted = first + std::min(kLongestTrial, kTrialOverAbsence * absence);
+    if (measure == Measure::beat_gap) distrust(first, absence);
   }
+  // It is back after it was given up.
+  if (measure == Measure::beat_gap && last == Time{} && seen > born) distrust(first, first - seen);
   last = seen = latest;
 }
 
 void Series::end_excursion(bool adopts, const Setting& setting) {
-  peaks.add(run.peak, run.since, run.peaked - run.since, setting.teaches);
+  const Duration length = run.peaked - run.since;
+  peaks.add(row().test == deadline_passes ? 1.0 * length / kShortestSilence : run.peak, run.since, length,
+            setting.teaches);
   if (adopts && row().test == deadline_passes) {
     last = {};
     if (measure == Measure::beat_gap) gaps = {};
   } else if (adopts) {
     usual = long_run = {};
     if (row().test == share_rises) usual = {run.counts.count, run.counts.exposure, run.counts.seconds};
-  } else if (!run.is_alarm()) {
+  } else if (is_learned()) {
     learn(unlearned);
   }
   unlearned = {};

@@ -40,6 +40,8 @@ struct Excursion {
 
   bool is_open() const { return since != Time{}; }
   bool is_alarm() const { return alarmed != Time{}; }
+  // By the time that it took, or would have taken, to reach the least bar.
+  bool is_sudden() const { return (alarmed - since) / std::max(1.0, bar) <= tuning::kAtOnce; }
   double ratio() const { return counts.count / std::max(expected, 1e-9); }
 
   void fields(auto& field) {
@@ -92,6 +94,8 @@ struct Series {
   void wait(const Setting& setting);
   // For a deadline: something came from `first` to `latest`.
   void beat(Time first, Time latest);
+  // It had been away for that long, so it may go again.
+  void distrust(Time now, Duration absence);
   // With `adopts`, the level of the excursion is the usual one from now on.
   void end_excursion(bool adopts, const Setting& setting);
 
@@ -122,7 +126,7 @@ struct Series {
   Counts open;         // The step that is being counted.
   Counts usual;
   Counts long_run;   // For a rate, whose `usual` is too short to tell its dispersion.
-  Counts unlearned;  // What came during the excursion.
+  Counts unlearned;  // What came during the excursion, or in an alarm since its peak.
   Gaps gaps;
   Profile profile;
   std::optional<Range> range;
@@ -169,6 +173,8 @@ struct Series {
   bool follow_excursion(const Counts& sample, double level, double gain, double spread,
                         const Setting& setting);
   void open_excursion(Time since, const Setting& setting);
+  double peak_scale() const;
+  bool is_learned() const;
   void learn(const Counts& counts);
 };
 

@@ -42,7 +42,7 @@ inline constexpr Duration kAdoptAfter = 24h;
 // Habits.
 inline constexpr double kOverHabit = 2;
 inline constexpr Duration kHabitHalfLife = std::chrono::days(21);
-inline constexpr Duration kLongestExcuse = 10min;  // Of a habit that keeps to no time of day.
+inline constexpr Duration kLongestExcuse = 2min;  // Of a habit that keeps to no time of day.
 inline constexpr std::size_t kFlapsOfHabit = 8;
 
 // Silences.

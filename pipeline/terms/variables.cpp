@@ -243,7 +243,8 @@ std::vector<VariableReader::Place> VariableReader::plan(const Shape& shape) cons
     end = end_of_value(text, at);
     std::string_view value = text.substr(at, end - at);
     const std::string_view link = word.empty() ? "" : std::string_view(word.end(), value.begin());
-    const bool is_keyed = is_among(link, {"=", "=\"", "='", ": ", ":", " = ", "\":", "\": "});
+    const bool is_negative = ascii::is_digit(text[at]) && is_among(link, {"=-", ": -", " = -"});
+    const bool is_keyed = is_negative || is_among(link, {"=", "=\"", "='", ": ", ":", " = ", "\":", "\": "});
     const auto run = std::ranges::lower_bound(runs, at);
     const bool has_digit = run != runs.end() && *run < end;
     if (!has_digit && !is_keyed) {
@@ -260,7 +261,7 @@ std::vector<VariableReader::Place> VariableReader::plan(const Shape& shape) cons
       word = value;
     } else {
       place.run = static_cast<std::uint32_t>(run - runs.begin());
-      place.lead = static_cast<std::uint32_t>(start_of_run(text, *run) - at);
+      place.lead = static_cast<std::uint32_t>(start_of_run(text, *run) - at) + (is_negative ? 1 : 0);
       end = end_of_quantity(text, at, end, place.further_parts);
       value = text.substr(at, end - at);
       const std::optional<Quantity> quantity =

@@ -32,8 +32,7 @@ Series* AbsenceWatch::find_or_start(std::uint64_t id, Measure measure, const Pat
   // A line that started late may be a job on its first run, and must outlast the time that it was missing.
   const Time first =
       table.setting.now - (scene.clock.to_log_time(table.setting.now) - pattern->text.first_seen);
-  series->trusted =
-      first + std::clamp<Duration>(kTrialOverAbsence * (first - scene.began), 0s, kLongestTrial);
+  series->distrust(first, first - scene.began);
   return series;
 }
 
@@ -112,7 +111,10 @@ void AbsenceWatch::watch_pattern(const Pattern& pattern, const Step& step) {
   if (rate == nullptr && static_cast<double>(pattern.count) * seconds_of(kCalmTime) >=
                              seconds_of(step.end.log - pattern.text.first_seen))
     rate = find_or_start(rate_id(pattern.key()), Measure::rate, &pattern);
-  if (rate != nullptr) table.count(*rate, pattern.this_step);
+  if (rate == nullptr) return;
+  if (const Duration absence = step.end.stream - rate->seen; absence > kRarestEvent && !rate->run.is_alarm())
+    rate->distrust(step.end.stream, absence);
+  table.count(*rate, pattern.this_step);
 }
 
 void AbsenceWatch::close_step(const Step& step) {
@@ -192,10 +194,13 @@ std::string_view AbsenceWatch::explanation_of(const Series& series) const {
                           other->row().kind != Kind::value;
     if (is_whole && (other->run.incident != 0 || other->run.withheld == kAnswered))
       return "the line's own finding tells of it";
-    const double extra =
-        (other->run.counts.count - other->run.expected) / std::max(1.0, other->run.counts.seconds);
-    if (series.measure == Measure::rate && series.name.empty() && other->row().kind == Kind::surge &&
-        (other->run.harm != Harm::none || !other->run.is_alarm()) && 2 * extra >= missing_per_second(series))
+    if (series.measure != Measure::rate || !series.name.empty() || other->row().kind != Kind::surge) continue;
+    const Excursion& surge = other->run;
+    // Chance may have opened either of them a little earlier than the other.
+    const double seconds =
+        abs(surge.since - series.run.since) <= kAtOnce ? series.run.counts.seconds : surge.counts.seconds;
+    if ((surge.harm != Harm::none || !surge.is_alarm()) &&
+        2 * (surge.counts.count - surge.expected) >= missing_per_second(series) * seconds)
       return "other lines have taken its place";
   }
   return "";
@@ -203,31 +208,49 @@ std::string_view AbsenceWatch::explanation_of(const Series& series) const {
 
 Harm AbsenceWatch::harm_of(const Series& series) const {
   const Excursion& run = series.run;
-  const bool is_sudden = run.alarmed - run.since <= kAtOnce;
-  if (series.measure == Measure::beat_gap)
-    return pattern(series.pattern)->text.tone == Tone::calm ? Harm::internal : Harm::minor;
+  const bool is_sudden = run.is_sudden();
+  if (series.measure == Measure::beat_gap) {
+    // A request that keeps time is somebody else's monitor or robot.
+    const PatternText& text = pattern(series.pattern)->text;
+    return text.tone == Tone::calm && text.status == 0 && text.meaning.sense != Sense::outsider
+               ? Harm::internal
+               : Harm::minor;
+  }
   if (series.measure == Measure::stream_gap) {
     const Duration deadline = duration_of(run.bar * seconds_of(series.allowed_gap()));
     const Profile::Outlook& gaps = series.profile.outlook(Profile::Of::gaps);
     const double gap = seconds_of(run.peaked - run.since);
     const bool is_unheard_of = gap > kOverHabit * gaps.of_late.value_or(0);
-    if (deadline <= kAtOnce || (series.gaps.are_regular() && is_unheard_of)) return Harm::users;
+    const bool was_steady = series.gaps.are_regular() || duration_of(series.gaps.deadline()) <= kCalmTime;
+    if (deadline <= kAtOnce ||
+        (was_steady && is_unheard_of && (series.gaps.are_regular() || deadline <= kRarestEvent)))
+      return Harm::users;
     // A stream that fades out may be having its evening, and one that says little may have nothing to say.
     const Series* rate = table.find(rate_id(0));
     const double missed = rate != nullptr && gaps.usual ? gap * rate->expected_level() : 0;
     if (deadline <= kSeasonSlack && gaps.usual && (missed >= kManyLines || is_unheard_of)) return Harm::users;
-    return series.gaps.are_regular() || (deadline <= kSeasonSlack && (gaps.usual || is_unheard_of))
+    return (series.gaps.are_regular() && 2 * gap > gaps.of_late.value_or(0)) ||
+                   (deadline <= kSeasonSlack && is_unheard_of)
                ? Harm::minor
                : Harm::none;
   }
   const Profile::Outlook& outlook = series.profile.outlook(Profile::Of::rates);
-  if (!outlook.usual && !is_sudden) return Harm::none;
-  if (!outlook.usual && outlook.yesterday && 2 * run.counts.mean() >= *outlook.yesterday) return Harm::minor;
   const bool has_stopped = run.ratio() < kLargeShare;
-  const bool is_busy = run.expected >= kManyLines;
+  const bool is_busy =
+      run.expected >= kManyLines * std::max(1.0, run.counts.seconds / seconds_of(kSeasonSlack));
+  const bool was_so_yesterday = outlook.yesterday && 2 * run.counts.mean() >= *outlook.yesterday;
+  // The baseline has followed an evening most of the way down.
+  const bool had_faded =
+      was_so_yesterday || kTight * run.expected < series.long_run.mean() * run.counts.exposure;
+  if (!outlook.usual && !is_sudden)
+    return has_stopped && is_busy && !had_faded && is_streams(series) ? Harm::minor : Harm::none;
+  if (!outlook.usual && was_so_yesterday) return Harm::minor;
   if (is_streams(series))
     return is_sudden || (has_stopped && is_busy) ? Harm::users : is_busy ? Harm::minor : Harm::none;
-  if (has_stopped) return is_sudden ? Harm::internal : is_busy ? Harm::minor : Harm::none;
+  // One sort of request may stop because whoever sent it has.
+  const bool is_ours = series.pattern == 0 || pattern(series.pattern)->text.status == 0;
+  if (has_stopped)
+    return is_sudden && is_ours ? Harm::internal : is_sudden || is_busy ? Harm::minor : Harm::none;
   // What a stream's lines are made of shifts all the time. A peer's part of the work does not.
   const bool is_major =
       series.pattern == 0 || run.expected >= kLargeShare * (table.pace.exposure.lines - run.start.lines);

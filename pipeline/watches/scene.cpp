@@ -58,15 +58,24 @@ std::uint64_t Scene::raise(const Alarm& alarm, Finding finding, Moment now) {
   finding.count = alarm.records;
   finding.threshold = policy.threshold();
   finding.score = finding.rest = finding.threshold + std::log2(std::clamp(alarm.excess, 1.0, 4.0));
-  return incidents.add({.kind = alarm.kind,
-                        .sign = sign,
-                        .score = finding.score,
-                        .subject = alarm.subject,
-                        .records = alarm.records,
-                        .stream_records = model.totals.records,
-                        .is_at_record = alarm.is_at_record,
-                        .describe = [&] { return std::move(finding); }},
-                       now);
+  bool is_new = false;
+  const std::uint64_t incident = incidents.add({.kind = alarm.kind,
+                                                .sign = sign,
+                                                .score = finding.score,
+                                                .subject = alarm.subject,
+                                                .records = alarm.records,
+                                                .stream_records = model.totals.records,
+                                                .is_at_record = alarm.is_at_record,
+                                                .describe =
+                                                    [&] {
+                                                      is_new = true;
+                                                      return std::move(finding);
+                                                    }},
+                                               now);
+  // An incident shows only the first odd session or value of a subject, but each is a finding of its own.
+  if (const Finding* shown = is_new ? nullptr : incidents.shown(incident, alarm.subject))
+    incidents.tell_of(incident, *shown, finding, now);
+  return incident;
 }
 
 bool Scene::sustain(std::uint64_t incident, const Alarm& alarm, Moment now) {

@@ -36,6 +36,13 @@ constexpr std::array kClasses = {
 };
 constexpr const FailureClass& kServerErrors = kClasses.front();
 
+// A trickle that took long to stand out is no emergency.
+Harm harm_of_failures(const Series& series) {
+  return series.run.is_sudden()                      ? Harm::internal
+         : series.run.counts.count >= kFewestSamples ? Harm::minor
+                                                     : Harm::none;
+}
+
 const FailureClass* class_of(const Series& series) {
   const auto* found =
       std::ranges::find(kClasses, series.family != 0 ? series.family : series.id, &FailureClass::id);
@@ -143,11 +150,13 @@ Harm SurgeWatch::harm_of_outsiders(const Series& series) const {
   const Excursion& run = series.run;
   if (table.setting.now - run.alarmed > kAtOnce) return run.harm;
   const double per_step = table.pace.lines.per_second() * seconds_of(kStep);
-  if (table.pace.lines.dispersion() > kSteadyDispersion * (1 + per_step * kLevelError * kLevelError))
-    return Harm::none;
+  const bool is_steady =
+      table.pace.lines.dispersion() <= kSteadyDispersion * (1 + per_step * kLevelError * kLevelError);
+  if (!is_steady || per_step < 1) return Harm::none;
   const double added = table.pace.exposure.surplus - run.start.surplus;
   const double extra = run.counts.count - run.expected;
-  if (2 * added < extra || extra < kLargeShare / 2 * run.counts.exposure) return Harm::internal;
+  if (2 * added < extra || extra < kLargeShare / 2 * run.counts.exposure)
+    return series.run.is_sudden() ? Harm::internal : Harm::minor;
   return share_of(series) >= kLargeShare ? Harm::minor : Harm::none;
 }
 
@@ -158,13 +167,13 @@ Watch::Ruling SurgeWatch::rule_on_pattern(Series& series, const Pattern& pattern
     return {Harm::internal, "the line is news by itself", true};
   if (tone != Tone::calm && series.run.explained != Time{}) return {.is_adopted = true};
   if (series.run.signs < kStepsToLast) return {Harm::none, "it has not lasted"};
-  // A trickle that took long to stand out is no emergency.
-  if (tone >= Tone::failure)
-    return {series.run.alarmed - series.run.since <= kAtOnce ? Harm::internal : Harm::minor};
-  Harm harm = scene.clock.is_real() ? harm_of_outsiders(series) : Harm::none;
-  if (tone == Tone::calm && share_of(series) < kLargeShare)
+  Harm harm = tone >= Tone::failure   ? harm_of_failures(series)
+              : scene.clock.is_real() ? harm_of_outsiders(series)
+                                      : Harm::none;
+  if (pattern.text.meaning.sense == Sense::outsider && harm != Harm::internal) harm = Harm::none;
+  if (tone == Tone::calm && pattern.text.meaning.trouble < kLargeShare && share_of(series) < kLargeShare)
     harm = series.usual.count >= kFewestSamples && harm == Harm::internal ? Harm::minor : Harm::none;
-  if (harm == Harm::none) return {harm, "more of such a line does no harm"};
+  if (harm == Harm::none) return {harm, "so little of such a line does no harm"};
   const bool is_brief = harm == Harm::minor && table.setting.now - series.run.since < kAtOnce;
   return {harm, is_brief ? "it has not lasted" : ""};
 }
@@ -176,11 +185,17 @@ Watch::Ruling SurgeWatch::rule_on(Series& series) {
     return shown != nullptr ? rule_on_pattern(series, *shown) : Ruling{.is_adopted = true};
   if (!failures->is_ours) {
     const Harm harm = harm_of_outsiders(series);
-    return harm == Harm::internal ? Ruling{harm} : Ruling{harm, "it came on top of the usual traffic"};
+    // Any scanner brings a burst of 404s.
+    const bool is_told =
+        harm == Harm::internal || (harm == Harm::minor && shown != nullptr && shown->text.status != 404 &&
+                                   table.setting.now - series.run.since >= kAtOnce);
+    return {harm, is_told ? "" : "it came on top of the usual traffic"};
   }
   if (failures->measure == Measure::failed_requests) {
     const bool is_brief = series.family != 0 && series.run.signs < kStepsToLast;
-    return {share_of(series) >= kFeltShare ? Harm::users : Harm::internal,
+    return {share_of(series) >= kFeltShare ? Harm::users
+            : series.run.is_sudden()       ? Harm::internal
+                                           : Harm::minor,
             is_brief ? "it has not lasted" : ""};
   }
   // One error's own finding says more than that there are errors.
@@ -189,11 +204,12 @@ Watch::Ruling SurgeWatch::rule_on(Series& series) {
                         return other->measure == Measure::lines && other != &series &&
                                2 * other->run.counts.count >= series.run.counts.count;
                       });
-  return {Harm::internal,
-          is_one                            ? "one line accounts for it"
-          : series.run.signs < kStepsToLast ? "it has not lasted"
-                                            : "",
-          is_one};
+  if (is_one) return {Harm::internal, "one line accounts for it", true};
+  // Errors of many kinds say less than as many of one kind.
+  const bool is_large =
+      series.run.counts.count >= kFewestSamples &&
+      share_of(series) * table.pace.lines.per_second() >= series.row().ratio * series.usual.per_second();
+  return {harm_of_failures(series), is_large && series.run.signs >= kStepsToLast ? "" : "they are too few"};
 }
 
 void SurgeWatch::word(Series& series, Finding& finding) {

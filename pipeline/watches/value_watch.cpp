@@ -118,7 +118,7 @@ Series* ValueWatch::find_or_start(std::uint64_t id, const std::string& route, co
                                           100 * quantity.value < series->range->usual_low);
   Range& range = is_kept ? *series->range : series->range.emplace();
   range.is_time = quantity.is_time;
-  range.is_size = variable.role == Field::Role::size;
+  range.is_size = variable.role == Field::Role::size && (pattern.text.status != 0 || !route_.empty());
   if (route_.empty()) return series;
   series->family = hash_text("routes", variable.name_hash);
   for (const Measure measure : {Measure::high_values, Measure::low_values}) {
@@ -222,7 +222,7 @@ void ValueWatch::measure(Series& high, const Quantity& quantity, const Observati
   } else if (!is_lone) {
     range.learn(value, now);
   }
-  if ((is_calm || teaches) && !is_alarm && range.review(now, teaches)) {
+  if (((is_calm && high.open.count == 0) || teaches) && !is_alarm && range.review(now, teaches)) {
     high.usual = range.share_beyond(true, high.usual);
     if (low != nullptr) low->usual = range.share_beyond(false, low->usual);
   }
@@ -303,16 +303,16 @@ Watch::Ruling ValueWatch::rule_on(Series& series) {
     // Smaller answers are a matter of what is asked for, until there is nothing in them.
     const bool is_empty = is_most && median <= kAlmostNone * range.usual_low;
     if (range.is_size)
-      harm = !is_empty                                         ? Harm::none
-             : series.run.alarmed - series.run.since > kAtOnce ? Harm::none
-             : series.pattern == 0                             ? Harm::internal
-                                                               : Harm::minor;
+      harm = !is_empty                 ? Harm::none
+             : !series.run.is_sudden() ? Harm::none
+             : series.pattern == 0     ? Harm::internal
+                                       : Harm::minor;
   } else if (range.is_time) {
     if (median >= kFeltSeconds)
-      harm = !is_large                                                    ? Harm::minor
-             : is_of_requests                                             ? Harm::users
-             : is_most && series.run.alarmed - series.run.since < kAtOnce ? Harm::internal
-                                                                          : Harm::minor;
+      harm = !is_large                           ? Harm::minor
+             : is_of_requests                    ? Harm::users
+             : is_most && series.run.is_sudden() ? Harm::internal
+                                                 : Harm::minor;
   } else if (range.is_size) {
     harm = Harm::none;
   } else if (range.climb >= History::kKept / 2 && is_most && range.last >= kWidening * range.high) {
@@ -320,6 +320,8 @@ Watch::Ruling ValueWatch::rule_on(Series& series) {
   }
   if (harm == Harm::none)
     return {harm, range.is_size ? "sizes follow what is asked for" : "too few values were affected"};
+  // Sessions that were held up together come in one step, or a few.
+  if (range.is_wait && series.run.signs < kStepsToLast) return {harm, "it has not lasted"};
   const bool is_one_route =
       series.pattern == 0 && parts_of(series).front()->run.counts.count >= kMost * series.run.counts.count;
   return {harm, is_one_route ? "one route accounts for it" : "", is_one_route};

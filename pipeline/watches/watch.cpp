@@ -42,6 +42,7 @@ RateEvidence rate_of(const Series& series, double usual_per_second, Time now) {
                     series.history.sums_until(now)};
   const double last_minute = rate.recent[rate.recent.size() - 2];
   if (now - series.run.since >= tuning::kAtOnce && last_minute > 0) rate.observed = last_minute;
+  if (series.measure == Measure::rate && 2 * (now - series.seen) > now - series.run.since) rate.observed = 0;
   return rate;
 }
 

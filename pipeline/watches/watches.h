@@ -22,7 +22,7 @@ class Watches final : SeriesTable::Listener {
            (slices_.is_collecting() && pattern.this_step <= Step::kSample);
   }
   void observe(const Observation& seen, Pattern& pattern);
-  // Call it when a step begins.
+  // Call it when a step begins, and when learning ends.
   void set_time(Moment now);
   void close_step(const Step& step);
   void pass_time(const Gap& gap);

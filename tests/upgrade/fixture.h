@@ -11,11 +11,11 @@
 
 namespace oddline {
 
-// A copy of what the first release stored. README.md lists its content.
-struct Format1 : TempFolder {
-  Format1() {
-    const std::string command =
-        "tar -xz --no-same-owner -f '" ODDLINE_SOURCE_DIR "/tests/upgrade/format-1.tar.gz' -C " + *this / "";
+// A copy of what an earlier release stored. README.md lists its content.
+struct Released : TempFolder {
+  explicit Released(const std::string& archive) {
+    const std::string command = "tar -xz --no-same-owner -f '" ODDLINE_SOURCE_DIR "/tests/upgrade/" +
+                                archive + ".tar.gz' -C " + *this / "";
     if (std::system(command.c_str()) != 0) throw std::runtime_error("failed: " + command);
   }
 
@@ -23,6 +23,10 @@ struct Format1 : TempFolder {
   boost::json::array answers(const std::string& about, std::string_view list) const {
     return boost::json::parse(read("answers/" + about + ".json")).at(list).as_array();
   }
+};
+
+struct Format1 : Released {
+  Format1() : Released("format-1") {}
 };
 
 inline std::string text_at(const boost::json::value& object, std::string_view key) {

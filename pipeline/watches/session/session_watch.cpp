@@ -301,16 +301,15 @@ bool SessionWatch::report_lack(Session& session, const Lack& lack, std::size_t r
   const bool is_unheard_of = lack.exceptions == 0 && lack.support >= kSessionsToBeSure &&
                              series->usual.mean() < kMostExceptions &&
                              now.stream - series->born < std::chrono::weeks(1);
-  session.is_odd = series->run.is_alarm() || (is_unheard_of && rest > 0);
+  session.is_odd = (series->run.is_alarm() && series->run.calm == 0) || (is_unheard_of && rest > 0);
   // Each session is a finding of its own, but an incident shows only the first.
   const Finding* shown = scene.incidents.shown(series->run.incident, id);
-  if (session.is_odd && scene.is_watching() &&
-      (shown != nullptr ? bool(scene.incidents.on_finding) : !series->run.is_alarm())) {
+  if (session.is_odd && scene.is_watching() && (scene.incidents.on_finding || !series->run.is_alarm())) {
     finding.title = title_of(show(), lack.times);
     finding.reason = reason_of(lack);
     if (shown != nullptr) {
       scene.incidents.tell_of(series->run.incident, *shown, finding, now);
-    } else {
+    } else if (!series->run.is_alarm()) {
       scene.raise({.kind = Kind::session, .harm = Harm::none, .subject = ~id, .since = session.last_seen},
                   std::move(finding), now);
     }
@@ -354,7 +353,7 @@ Watch::Ruling SessionWatch::rule_on(Series& series) {
     return {Harm::minor, "the same sessions are told of by another id", true};
   // The wait for a slow step is over long after the sessions of its time were counted, so its share says
   // little.
-  const bool is_prompt = series.run.alarmed - series.run.since <= kRarestEvent;
+  const bool is_prompt = series.lag < kRarestEvent && series.run.alarmed - series.run.since <= kRarestEvent;
   return {series.run.counts.mean() >= kLargeShare / 2 && is_prompt ? Harm::users : Harm::minor};
 }
 

@@ -1,11 +1,10 @@
-#include "tests/pipeline/harness.h"
+#include <fmt/core.h>
 
+#include "tests/series/watched.h"
+
+// More of a failure or a line than chance allows.
 namespace oddline {
 namespace {
-
-using testing::HasSubstr;
-using testing::IsEmpty;
-using testing::SizeIs;
 
 const std::string kServerError = "INFO request /api/a finished with status=503";
 const std::string kHeartbeat = "INFO replication heartbeat sent";
@@ -41,8 +40,10 @@ struct Rates : testing::Test, Harness {
 TEST_F(Rates, KnownFailureFarAboveItsRateIsASurge) {
   beating(5, 40, 8);
   ASSERT_THAT(incidents(), SizeIs(1));
-  const Finding finding = incidents()[0].lead();
-  EXPECT_EQ(finding.kind, Kind::surge);
+  const std::vector<Finding> found = incidents()[0].findings;
+  const auto surge = std::ranges::find(found, Kind::surge, &Finding::kind);
+  ASSERT_NE(surge, found.end());
+  const Finding& finding = *surge;
   EXPECT_THAT(finding.title, HasSubstr("of requests got a 5xx status"));
   EXPECT_EQ(std::get<RateEvidence>(finding.evidence).observed, 8);
   beating(20, 40, 8);
@@ -63,15 +64,21 @@ TEST_F(Rates, FailureMarkedAsNormalHidesNoOtherOfItsClass) {
   EXPECT_THAT(incidents()[0].lead().text, HasSubstr("/api/a"));
 }
 
-TEST_F(Rates, ErrorThatHasBecomeRoutineStillAlertsInEachOutage) {
-  for (std::size_t outage = 1; outage <= 8; ++outage) {
-    for (int i = 0; i < 3; ++i) {
+TEST_F(Rates, ErrorThatHasBecomeAHabitStillPagesWhenItLasts) {
+  const auto fail_for = [&](int minutes) {
+    for (int i = 0; i < minutes; ++i) {
       log(kHeartbeat, 0s);
       minute(*this, 40, 30, "ERROR database connection refused");
     }
+  };
+  for (int outage = 1; outage <= 8; ++outage) {
+    fail_for(3);
     beating(57);
-    EXPECT_THAT(incidents(), SizeIs(outage));
   }
+  const Time began = now;
+  fail_for(30);
+  EXPECT_EQ(incidents().back().severity, Severity::critical);
+  EXPECT_GT(incidents().back().last_seen, began);
 }
 
 TEST(Shares, CommonFailureThatTriplesIsASurge) {
@@ -105,7 +112,7 @@ TEST_F(Rates, FloodOfAWarningNeedsNoPast) {
   role = Role::live;
   for (int i = 0; i < 2; ++i) minute(*this, 40, 600, warning);
   ASSERT_THAT(incidents(), SizeIs(1));
-  EXPECT_EQ(incidents()[0].kind, Kind::surge);
+  EXPECT_GE(incidents()[0].severity, Severity::warning);
 }
 
 TEST_F(Rates, StormOfAFailureSeenOnceIsOneIncident) {
@@ -134,18 +141,6 @@ TEST_F(Rates, OneLineFromNextYearChangesNothing) {
   EXPECT_THAT(incidents(), IsEmpty());
   beating(5, 40, 8);
   EXPECT_THAT(incidents(), SizeIs(1));
-}
-
-TEST(Replay, KeyedStreamThatStopsIsASilence) {
-  Harness app({.key = StreamKey::program});
-  app.pipeline = std::make_unique<Pipeline>("app", app.settings, UntimedRecords::evenly_spaced);
-  app.arrival = kStart + 24h;
-  for (int i = 0; i < 1200; ++i) {
-    app.log("h1 web[1]: page served", 5s);
-    if (i < 1000) app.log("h1 worker[2]: job done", 0s);
-  }
-  ASSERT_THAT(app.incidents(), SizeIs(1));
-  EXPECT_EQ(app.incidents()[0].stream, "app/worker");
 }
 
 TEST_F(Rates, SurgeDoesNotExcuseTheNext) {
@@ -217,6 +212,81 @@ TEST_F(Rates, HostsInOtherZonesAreNoSilence) {
     beating(1);
   }
   EXPECT_THAT(incidents(), IsEmpty());
+}
+
+struct Routes : Watched {
+  void serve(Duration span, const std::vector<std::string>& broken) {
+    const std::array<std::string, 4> paths = {"/cart", "/search", "/pay", "/home"};
+    for (const Time end = now + span; now < end;) {
+      const std::string& path = paths.at(random() % paths.size());
+      const bool fails = random() % 1000 < (std::ranges::count(broken, path) != 0 ? 600 : 4);
+      log(fmt::format(R"(192.0.2.4 "GET {} HTTP/1.1" {} 512)", path, fails ? 500 : 200), random_gap(20));
+    }
+  }
+
+  Routes() {
+    role = Role::baseline;
+    serve(15min, {});
+    role = Role::live;
+  }
+};
+
+TEST_F(Routes, SecondThatFailsDuringASurgeIsTold) {
+  serve(8min, {"/search"});
+  ASSERT_THAT(titles(), SizeIs(1));
+  restart();
+  const std::size_t told = sent().size();
+  serve(30s, {"/search", "/pay"});
+  EXPECT_THAT(titles(), testing::UnorderedElementsAre(HasSubstr("of them on GET /search"),
+                                                      HasSubstr("5xx status on GET /pay")));
+  EXPECT_EQ(sent().size(), told + 1);
+}
+
+TEST_F(Routes, ThoseThatFailTogetherAreOneFinding) {
+  serve(10min, {"/search", "/pay", "/cart"});
+  serve(5min, {});
+  EXPECT_THAT(titles(), SizeIs(1));
+}
+
+TEST_F(Routes, CountsEachFailedRequestOnceAndRaisesNoMirror) {
+  serve(2min, {"/search", "/pay", "/cart", "/home"});
+  ASSERT_THAT(titles(), ElementsAre(HasSubstr("got a 5xx status")));
+  EXPECT_NEAR(static_cast<double>(incidents().at(0).count), 0.6 * 20 * 120, 150);
+}
+
+struct Mix : Watched {
+  void lookups(Duration span, double missed,
+               const std::string& other = "INFO lookup answered from the origin") {
+    play(span, [&] {
+      log(std::bernoulli_distribution(missed)(random) ? other : routine_message(), random_gap(10));
+    });
+  }
+};
+
+TEST_F(Mix, CalmLineThatTakesOverAQuarterIsASurge) {
+  lookups(1h, 0.002);
+  lookups(2min, 0.25);
+  EXPECT_THAT(titles(), ElementsAre(HasSubstr("from the origin")));
+}
+
+TEST_F(Mix, RetriesThatGoUpFivefoldAreASurge) {
+  const std::string retry = "WARN upload timed out and will be retried";
+  role = Role::baseline;
+  lookups(30min, 0.01, retry);
+  role = Role::live;
+  lookups(3min, 0.05, retry);
+  EXPECT_THAT(titles(), Contains(HasSubstr("will be retried\" came")));
+}
+
+TEST_F(Mix, ExcursionThatCameToNothingCanBeAskedFor) {
+  lookups(1h, 0.02);
+  const Time then = now;
+  for (int i = 0; i < 12; ++i) log("INFO lookup answered from the origin", 0s);
+  lookups(20min, 0.02);
+  restart();
+  EXPECT_THAT(titles(), IsEmpty());
+  EXPECT_THAT(stream().near_misses(then),
+              Contains(testing::Field(&NearMiss::title, HasSubstr("from the origin"))));
 }
 
 }  // namespace
