@@ -7,6 +7,7 @@
 #include "pipeline/incidents/began.h"
 #include "pipeline/model/ranking.h"
 #include "pipeline/partition_name.h"
+#include "pipeline/text/hash.h"
 #include "pipeline/text/search.h"
 #include "storage/changes.h"
 #include "storage/format.h"
@@ -102,6 +103,7 @@ bool matches(const Summary& summary, const IncidentQuery& query, const Search& s
 
 // The summaries of one episode's incidents, taken together.
 struct EpisodeSummary {
+  std::string id;
   Time began = Time::max();
   Time last_seen = Time::min();
   std::uint64_t sequence = 0;  // Of the incident that began it.
@@ -262,10 +264,23 @@ std::size_t IncidentTable::count(const Database& database, const IncidentQuery& 
 
 EpisodePage IncidentTable::list_episodes(const Database& database, const IncidentQuery& query) {
   const Search search(query.text);
-  boost::unordered_flat_map<std::string, EpisodeSummary> episodes;
+  boost::unordered_flat_map<std::uint64_t, EpisodeSummary> episodes;
+  // The page asks for the open or recent ones every few seconds, and they are few.
+  const bool wants_few = query.resolved == false || query.since;
+  if (wants_few) {
+    const IncidentQuery lately{.resolved = query.resolved == false ? query.resolved : std::nullopt,
+                               .since = query.since};
+    for_each_summary(database, [&](const Summary& summary, Place) {
+      if (matches_course(summary, lately)) episodes.try_emplace(hash_text(summary.episode));
+    });
+    if (episodes.empty()) return {};
+  }
   for_each_summary(database, [&](const Summary& summary, Place place) {
-    if (summary.id.empty() || summary.severity == Severity::info) return;
-    EpisodeSummary& episode = episodes[std::string(summary.episode)];
+    if (summary.id.empty() || summary.severity == Severity::info ||
+        (wants_few && !episodes.contains(hash_text(summary.episode))))
+      return;
+    EpisodeSummary& episode = episodes[hash_text(summary.episode)];
+    episode.id = summary.episode;
     std::tie(episode.began, episode.sequence) = std::min(episode.place(), place);
     episode.last_seen = std::max(episode.last_seen, summary.last_seen);
     episode.resolved = episode.resolved && summary.resolved;
@@ -278,10 +293,10 @@ EpisodePage IncidentTable::list_episodes(const Database& database, const Inciden
   EpisodePage page;
   const Place after = place_of(database, query.before);
   std::vector<std::pair<Place, std::string_view>> found;
-  for (const auto& [id, episode] : episodes) {
+  for (const auto& [hash, episode] : episodes) {
     if (!episode.is_in_stream || episode.missing_words != 0 || !matches_course(episode, query)) continue;
     ++(episode.severity == Severity::critical ? page.critical : page.warning);
-    if (episode.place() < after) found.emplace_back(episode.place(), id);
+    if (episode.place() < after) found.emplace_back(episode.place(), episode.id);
   }
   const bool has_more = found.size() > query.limit;
   keep_first(found, query.limit, std::greater());

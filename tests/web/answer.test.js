@@ -269,7 +269,7 @@ test(
     await page.getByLabel("Line", { exact: true }).fill(payment(9000));
     await page
       .locator(".watched")
-      .getByText(/usually \d+ to \d+; here 9000/)
+      .getByText(/usually [\d.]+ to [\d.]+ ms; here 9000/)
       .waitFor();
     await page.locator(".hero", { hasText: "would not alert" }).getByText("shop", { exact: true }).waitFor();
     await offered(page, "Anomaly").click();
