@@ -137,9 +137,11 @@ test(
   "pages, tickets and the rest are counted for the week and told apart, also on a small phone",
   withShop(
     async ({ daemon, page }) => {
-      const longAgo = new TimedLog("2026-02-20T09:00:00Z")
-        .routine(0, 1300, "db")
-        .at(1200, "FATAL out of memory: killed the backup process", "db");
+      const longAgo = new TimedLog("2026-02-20T09:00:00Z").at(
+        0,
+        "FATAL out of memory: killed the backup process",
+        "cron",
+      );
       const log = bothRoutine(1260, 3100)
         .at(2000, "ERROR the upload of a thumbnail timed out")
         .at(3000, "INFO warmed the recommendation cache");
@@ -147,9 +149,8 @@ test(
       await daemon.api("marks", { incident: (await daemon.incidentWith("thumbnail")).id, verdict: "normal" });
       await daemon.api("marks", { incident: (await daemon.incidentWith("backup")).id, verdict: "normal" });
       const tally = page.locator(".tally b");
-      await eventually(async () => /^\d+ pages?,1 ticket,1 note$/.test(await tally.allTextContents()));
-      const pages = await daemon.episodes("severity=critical");
-      assert.equal(parseInt(await tally.first().textContent()), pages.length - 1);
+      await eventually(async () => /^1 page,1 ticket,1 note$/.test(await tally.allTextContents()));
+      assert.equal((await daemon.episodes()).length, 3);
       await page.locator(".episodes .badge", { hasText: "marked normal" }).first().waitFor();
       for (const colorScheme of ["light", "dark"]) {
         await page.emulateMedia({ colorScheme });
