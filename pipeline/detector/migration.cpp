@@ -278,6 +278,24 @@ struct Migration::Earlier {
     });
   }
 
+  // The earlier formats know how often an everyday failure came, and nothing of its outbreaks.
+  void convert_outbreaks() {
+    constexpr std::uint64_t kFewestEveryday = 5;
+    const Time now = scene.clock.now();
+    for (auto& [id, pattern] : scene.model.patterns()) {
+      Outbreak& outbreak = pattern.outbreaks.present;
+      if (pattern.count < kFewestEveryday || (!pattern.routine && pattern.incident != 0) ||
+          outbreak.began != Time{})
+        continue;
+      const double age = std::max(seconds_of(kStep), rates.total.seconds);
+      const double steps = std::min(static_cast<double>(pattern.count), age / seconds_of(kStep));
+      outbreak.usual.add(steps * std::min(1.0, seconds_of(decltype(outbreak.usual)::kHalfLife) / age), now);
+      outbreak.largest.add(kFewestEveryday, now);
+      outbreak.routes = ~std::uint64_t{0};
+      scene.model.note_change(pattern);
+    }
+  }
+
   void convert_values() {
     for (auto& [id, entry] : gauges) {
       add(id, Measure::high_values, entry.pattern, 0, [&](Series& series) {
@@ -337,6 +355,7 @@ void Migration::convert() {
     earlier.convert_rates();
     earlier.convert_gaps();
     earlier.convert_values();
+    earlier.convert_outbreaks();
     earlier.watches.table.note_pace_change();
   }
   earlier_.reset(new Earlier{earlier.scene, earlier.watches, std::move(earlier.entries)});

@@ -212,7 +212,11 @@ Harm AbsenceWatch::harm_of(const Series& series) const {
   if (series.measure == Measure::beat_gap) {
     // A request that keeps time is somebody else's monitor or robot.
     const PatternText& text = pattern(series.pattern)->text;
-    return text.tone == Tone::calm && text.status == 0 && text.meaning.sense != Sense::outsider
+    // A slow beat that has been known only for hours may be part of something that comes and goes.
+    const double interval = series.gaps.mean();
+    const bool is_proven = interval <= seconds_of(kCalmTime) + 1 || series.gaps.beats >= kRateEvents ||
+                           series.gaps.beats * interval >= seconds_of(kLongestTrial);
+    return is_proven && text.tone == Tone::calm && text.status == 0 && text.meaning.sense != Sense::outsider
                ? Harm::internal
                : Harm::minor;
   }
@@ -228,7 +232,11 @@ Harm AbsenceWatch::harm_of(const Series& series) const {
     // A stream that fades out may be having its evening, and one that says little may have nothing to say.
     const Series* rate = table.find(rate_id(0));
     const double missed = rate != nullptr && gaps.usual ? gap * rate->expected_level() : 0;
-    if (deadline <= kSeasonSlack && gaps.usual && (missed >= kManyLines || is_unheard_of)) return Harm::users;
+    const bool never_sleeps = gaps.of_late.value_or(0) <= seconds_of(kSeasonSlack);
+    if (deadline <= kSeasonSlack && gaps.usual &&
+        (missed >= kManyLines * std::max(1.0, gap / seconds_of(kSeasonSlack)) ||
+         (is_unheard_of && never_sleeps)))
+      return Harm::users;
     return (series.gaps.are_regular() && 2 * gap > gaps.of_late.value_or(0)) ||
                    (deadline <= kSeasonSlack && is_unheard_of)
                ? Harm::minor

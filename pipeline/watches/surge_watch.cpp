@@ -170,8 +170,12 @@ Watch::Ruling SurgeWatch::rule_on_pattern(Series& series, const Pattern& pattern
   Harm harm = tone >= Tone::failure   ? harm_of_failures(series)
               : scene.clock.is_real() ? harm_of_outsiders(series)
                                       : Harm::none;
+  // One change may be spread over several patterns, as over tenants.
+  double share = 0;
+  for (const Series* other : table.notable())
+    share += other->measure == Measure::lines && other->pattern != 0 ? share_of(*other) : 0;
   if (pattern.text.meaning.sense == Sense::outsider && harm != Harm::internal) harm = Harm::none;
-  if (tone == Tone::calm && pattern.text.meaning.trouble < kLargeShare && share_of(series) < kLargeShare)
+  if (tone == Tone::calm && pattern.text.meaning.trouble < kLargeShare && share < kLargeShare)
     harm = series.usual.count >= kFewestSamples && harm == Harm::internal ? Harm::minor : Harm::none;
   if (harm == Harm::none) return {harm, "so little of such a line does no harm"};
   const bool is_brief = harm == Harm::minor && table.setting.now - series.run.since < kAtOnce;

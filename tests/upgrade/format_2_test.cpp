@@ -39,7 +39,8 @@ class Format2 : public testing::Test {
     load(name);
     std::vector<std::string> titles;
     pipeline->on_finding([&](const Incident&, const Finding& finding) {
-      if (finding.severity != Severity::info) titles.push_back(finding.title);
+      if (finding.severity != Severity::info && finding.last_seen >= kStopped)
+        titles.push_back(finding.title);
     });
     Reader reader({.timezone = "UTC"}, "test");
     std::istringstream later(files.read("later/" + name + ".log"));
@@ -51,7 +52,9 @@ class Format2 : public testing::Test {
     return titles;
   }
 
-  static constexpr Time kLater = std::chrono::sys_days(std::chrono::year(2025) / 6 / 3);
+  static constexpr Time kStopped =
+      std::chrono::sys_days(std::chrono::year(2025) / 6 / 2) + std::chrono::hours(11);
+  static constexpr Time kLater = kStopped + std::chrono::hours(1);
   // About two minutes, which is far too short to learn anything anew.
   static constexpr std::size_t kAppLines = 300;
   static constexpr std::size_t kWebLines = 480;
