@@ -193,10 +193,10 @@ struct Migration::Earlier {
 
   void convert_pace() {
     const Time now = scene.clock.now();
-    // Format 1 has only the count of all records.
+    // Format 1 has only the count of all records, and the time of the first.
+    if (scene.began == Time{}) scene.began = gaps.first;
     if (rates.total.seconds <= 0) {
-      rates.total = {static_cast<double>(scene.model.totals.records),
-                     seconds_of(now - (gaps.records > 0 ? gaps.first : scene.began))};
+      rates.total = {static_cast<double>(scene.model.totals.records), seconds_of(now - scene.began)};
       for (const auto& [id, pattern] : scene.model.patterns())
         rates.requests += pattern.text.status != 0 ? static_cast<double>(pattern.count) : 0;
     }

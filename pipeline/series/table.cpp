@@ -97,6 +97,11 @@ void SeriesTable::pass_idle_time(bool is_observed) {
   const Time from = std::exchange(pace.counted_until, until);
   if (!is_observed || from == Time{}) return;
   advance(0, 0, seconds_of(until - from));
+  // Sessions come to rest while nothing is logged.
+  std::erase_if(touched_, [&](Series* series) {
+    if (series->measure == Measure::broken_sessions) close(*series, pace.exposure, false);
+    return !series->is_touched;
+  });
   if (alarms_.empty()) return;
   for (Series* series : std::vector(alarms_)) {
     if (series->row().test == share_rises && !series->is_touched) close(*series, pace.exposure, false);

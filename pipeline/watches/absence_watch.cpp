@@ -225,14 +225,14 @@ Harm AbsenceWatch::harm_of(const Series& series) const {
     const Profile::Outlook& gaps = series.profile.outlook(Profile::Of::gaps);
     const double gap = seconds_of(run.peaked - run.since);
     const bool is_unheard_of = gap > kOverHabit * gaps.of_late.value_or(0);
-    const bool was_steady = series.gaps.are_regular() || duration_of(series.gaps.deadline()) <= kCalmTime;
-    if (deadline <= kAtOnce ||
-        (was_steady && is_unheard_of && (series.gaps.are_regular() || deadline <= kRarestEvent)))
+    const bool never_sleeps = gaps.of_late.value_or(0) <= seconds_of(kSeasonSlack);
+    const bool was_steady =
+        never_sleeps && duration_of(series.gaps.deadline()) <= kCalmTime && deadline <= kRarestEvent;
+    if (deadline <= kAtOnce || (is_unheard_of && (was_steady || series.gaps.are_regular())))
       return Harm::users;
     // A stream that fades out may be having its evening, and one that says little may have nothing to say.
     const Series* rate = table.find(rate_id(0));
     const double missed = rate != nullptr && gaps.usual ? gap * rate->expected_level() : 0;
-    const bool never_sleeps = gaps.of_late.value_or(0) <= seconds_of(kSeasonSlack);
     if (deadline <= kSeasonSlack && gaps.usual &&
         (missed >= kManyLines * std::max(1.0, gap / seconds_of(kSeasonSlack)) ||
          (is_unheard_of && never_sleeps)))
