@@ -135,7 +135,8 @@ struct Series {
   History history;
 
   Example example;
-  Time queued;  // The deadline under which the table has it.
+  std::string last_beat;  // A heartbeat's example, redacted, for a silence that begins at a restart.
+  Time queued;            // The deadline under which the table has it.
   bool is_touched = false;
   Saved saved;
 
@@ -162,6 +163,7 @@ struct Series {
     field(20, has_replaced);
     field(21, was_late);
     field(22, lag);
+    field(30, last_beat);
   }
 
   double dispersion() const {

@@ -1,6 +1,8 @@
 #include "pipeline/series/table.h"
 
+#include "pipeline/incidents/context.h"
 #include "pipeline/state/codec.h"
+#include "pipeline/text/redaction.h"
 
 namespace oddline {
 namespace {
@@ -250,7 +252,11 @@ std::size_t SeriesTable::memory_bytes() const {
 void SeriesTable::save(StreamWriter& writer) {
   changes_.drain(
       all_, [&](std::uint64_t id) { writer.erase(Table::series, id); },
-      [&](std::uint64_t id, const Series& series) { writer.put(Table::series, id, encode(series)); });
+      [&](std::uint64_t id, const Series& series) {
+        if (series.measure == Measure::beat_gap && !series.example.text.empty())
+          find(id)->last_beat = excerpt(series.example.text, kContextBytes);
+        writer.put(Table::series, id, encode(series));
+      });
   if (is_cleared_) return writer.erase(Table::pace, 0);
   if (std::exchange(has_pace_changed_, false)) writer.put(Table::pace, 0, encode(pace));
 }

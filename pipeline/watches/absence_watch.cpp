@@ -103,6 +103,13 @@ void AbsenceWatch::watch_pattern(const Pattern& pattern, const Step& step) {
       beats->gaps = {};
     beats->history.add(pattern.last_seen, pattern.this_step);
     table.beat(*beats, pattern.first_in_step, pattern.last_seen);
+    if (beats->gaps.are_regular()) {
+      beats->example.text = pattern.sample;
+      beats->example.line = pattern.sample_line;
+      beats->example.time = scene.clock.to_log_time(pattern.first_in_step);
+    } else {
+      beats->example.text.clear();
+    }
   }
   if (!step.whole || pattern.text.tone != Tone::calm || static_cast<double>(pattern.count) < kFewestSamples)
     return;

@@ -15,6 +15,7 @@ Finding Bench::finding_of(const Series& series) const {
   const Pattern* shown = pattern(example.pattern != 0 ? example.pattern : series.pattern);
   if (shown == nullptr) return scene.finding_of_stream();
   Finding finding = scene.finding_of(*shown);
+  if (shown->sample.empty() && !series.last_beat.empty()) finding.text = series.last_beat;
   if (example.text.empty()) return finding;
   finding.text = excerpt(example.text, kContextBytes);
   finding.line = example.line;
