@@ -358,7 +358,7 @@ void Migration::convert() {
     earlier.convert_outbreaks();
     earlier.watches.table.note_pace_change();
   }
-  earlier_.reset(new Earlier{earlier.scene, earlier.watches, std::move(earlier.entries)});
+  earlier_ = std::make_unique<Earlier>(Earlier{earlier.scene, earlier.watches, std::move(earlier.entries)});
 }
 
 void Migration::erase(StreamWriter& writer) const {

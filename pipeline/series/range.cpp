@@ -1,5 +1,7 @@
 #include "pipeline/series/range.h"
 
+#include <utility>
+
 #include "pipeline/series/history.h"
 
 namespace oddline {

@@ -1,5 +1,8 @@
 #include "pipeline/series/series.h"
 
+#include <tuple>
+#include <utility>
+
 namespace oddline {
 
 using namespace tuning;

@@ -162,7 +162,10 @@ void AbsenceWatch::pass_time(const Gap& gap) {
 // As in a rollout, or when a release rewords a line. A newcomer takes the place of only one that has stopped.
 bool AbsenceWatch::is_replaced(const Series& series) {
   const Time since = series.run.since;
+  const bool has_stopped = series.measure != Measure::rate || series.run.ratio() < kLargeShare;
   if (series.name.empty()) {
+    // A line that still comes has not been reworded.
+    if (2 * (table.setting.now - series.seen) < table.setting.now - since) return false;
     const Time log_since = scene.clock.to_log_time(since);
     const double missing = missing_per_second(series) * seconds_of(table.setting.now - since);
     return std::ranges::any_of(scene.model.patterns(), [&](const auto& entry) {
@@ -173,7 +176,7 @@ bool AbsenceWatch::is_replaced(const Series& series) {
              2.0 * static_cast<double>(other.count) >= missing;
     });
   }
-  const bool has_stopped = series.measure != Measure::rate || series.run.ratio() < kLargeShare;
+
   for (auto& [id, other] : table.all()) {
     if (other.measure != series.measure || other.pattern != series.pattern || other.name.empty() ||
         &other == &series || other.born < since - kWarmUp || other.born < series.born + kCalmTime ||
@@ -223,7 +226,8 @@ Harm AbsenceWatch::harm_of(const Series& series) const {
     const double interval = series.gaps.mean();
     const bool is_proven = interval <= seconds_of(kCalmTime) + 1 || series.gaps.beats >= kRateEvents ||
                            series.gaps.beats * interval >= seconds_of(kLongestTrial);
-    return is_proven && text.tone == Tone::calm && text.status == 0 && text.meaning.sense != Sense::outsider
+    return is_proven && text.tone == Tone::calm && text.meaning.trouble < kLargeShare && text.status == 0 &&
+                   text.meaning.sense != Sense::outsider
                ? Harm::internal
                : Harm::minor;
   }

@@ -114,8 +114,8 @@ Series* ValueWatch::find_or_start(std::uint64_t id, const std::string& route, co
   series->name =
       excerpt(name + (route.empty() ? " in " + Scene::quote(pattern) : " of " + route), kTitleBytes);
   // That release may have taken the unit of a time for another.
-  const bool is_kept = series->range && !(quantity.is_time && quantity.value > 0 &&
-                                          100 * quantity.value < series->range->usual_low);
+  const bool is_kept = series->range && (!quantity.is_time || quantity.value <= 0 ||
+                                         100 * quantity.value >= series->range->usual_low);
   Range& range = is_kept ? *series->range : series->range.emplace();
   range.is_time = quantity.is_time;
   range.is_size = variable.role == Field::Role::size && (pattern.text.status != 0 || !route_.empty());
@@ -247,7 +247,7 @@ bool ValueWatch::wants_all_of(const Pattern& pattern) {
   if (std::exchange(marks_revision_, scene.marks.revision()) != scene.marks.revision()) {
     marked_patterns_.clear();
     for (const auto& [id, series] : table.all()) {
-      if (series.range && (is_marked(id, -INFINITY) || is_marked(id, INFINITY)))
+      if (series.range && (is_marked(id, -HUGE_VAL) || is_marked(id, HUGE_VAL)))
         marked_patterns_.push_back(series.pattern);
     }
   }
@@ -298,7 +298,9 @@ Watch::Ruling ValueWatch::rule_on(Series& series) {
   const bool is_large = series.run.counts.mean() >= kLargeShare;
   const bool is_most = series.run.counts.mean() >= kMost;
   const bool is_of_requests = series.pattern == 0 || series.family != 0;
-  Harm harm = is_large ? Harm::minor : Harm::none;
+  // A creep starts with few values, and must be told before it becomes the usual range.
+  const bool has_lasted = table.setting.now - series.run.alarmed >= kSeasonSlack;
+  Harm harm = is_large || has_lasted ? Harm::minor : Harm::none;
   if (series.measure == Measure::low_values) {
     // Smaller answers are a matter of what is asked for, until there is nothing in them.
     const bool is_empty = is_most && median <= kAlmostNone * range.usual_low;
@@ -308,7 +310,7 @@ Watch::Ruling ValueWatch::rule_on(Series& series) {
              : series.pattern == 0     ? Harm::internal
                                        : Harm::minor;
   } else if (range.is_time) {
-    if (median >= kFeltSeconds)
+    if (median >= kFeltSeconds && (is_large || is_of_requests))
       harm = !is_large                           ? Harm::minor
              : is_of_requests                    ? Harm::users
              : is_most && series.run.is_sudden() ? Harm::internal

@@ -215,6 +215,7 @@ void Watches::on_end(Series& series, Ending ending, bool is_adopted) {
 
 std::vector<NearMiss> Watches::near_misses(Time at) {
   std::vector<NearMiss> found;
+  found.reserve(near_misses_.size());
   for (const auto& [number, miss] : near_misses_) found.push_back(miss);
   for (auto& [id, series] : table.all()) {
     if (series.run.peak >= kNotable * series.run.bar && series.run.incident == 0) {
