@@ -114,8 +114,9 @@ TEST_F(Feedback, AMutedIncidentIsStoredButSentOnlyIfItOutlastsTheMute) {
 
 TEST_F(Feedback, AMarkOnOneFindingLeavesTheOthersAlerting) {
   const std::string harmless = "WARN thumbnail cache is rebuilt lazily";
-  daemon.feed(kFailure + "\n" + kUnrelated + "\n");
-  const std::string id = raise(harmless);
+  // It comes first, since a harmless line that joins later is stored but sends no update.
+  daemon.feed(harmless + "\n" + kFailure + "\n" + kUnrelated + "\n");
+  const std::string id = text_of(daemon.await_alert(kUnrelated).at("id"));
   const std::string finding = subject_of(id, harmless);
   EXPECT_THAT(daemon.command({"incidents", id}).out, HasSubstr(finding));
 
