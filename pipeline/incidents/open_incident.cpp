@@ -80,6 +80,12 @@ void OpenIncident::keep(std::uint64_t subject, Finding finding) {
   findings.insert(place, std::move(finding));
 }
 
+void OpenIncident::hand_over(std::uint64_t subject) {
+  finding_of(subject)->severity = Severity::info;
+  std::erase_if(symptoms, [&](const Symptom& symptom) { return symptom.subject == subject; });
+  saved.changed = true;
+}
+
 void OpenIncident::count(std::uint64_t records, Harm harm, Moment now) {
   incident.count += records;
   progressed = saved.changed = true;

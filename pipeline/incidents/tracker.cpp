@@ -17,7 +17,8 @@ using Type = IncidentEvent::Type;
 
 // A trickle of findings must not keep one incident open for ever and hide the next failure in it.
 constexpr int kJoinablePeriods = 3;
-// Failure lines are one ticket until there has been a lull of this long, and of this many other records.
+// What is only a ticket joins the latest incident until there has been a lull of this long, and of this many
+// other records.
 constexpr Duration kLull = 100s;
 constexpr std::uint64_t kRecordsOfLull = 10;
 // A few updates go out at once; after that, one for each interval.
@@ -72,7 +73,7 @@ OpenIncident& IncidentTracker::home_of(const Candidate& candidate, const Symptom
   };
   const auto shares_ticket = [&](const OpenIncident& open) {
     const bool was_well = candidate.stream_records - open.stream_records >= kRecordsOfLull;
-    return symptom->is_line() && !symptom->is_pressing() && is_young(open) && !is_pressing(open) &&
+    return !symptom->is_pressing() && is_young(open) &&
            now.stream - open.last_join < (was_well ? std::min(quiet_period, kLull) : quiet_period);
   };
   for (OpenIncident& open : open_ | std::views::reverse) {
@@ -173,6 +174,19 @@ bool IncidentTracker::sustain(std::uint64_t incident, std::uint64_t subject, Sig
   if (symptom != nullptr && symptom->is_line() && severity != Severity::info &&
       now.common - symptom->active >= quiet_period)
     return false;
+  // A ticket joins a page for coming soon after it. To become a page under the same key takes evidence.
+  if (symptom != nullptr && !symptom->is_pressing() && pressure_of(sign) >= kPressureToAgree &&
+      is_pressing(*open)) {
+    std::vector<Symptom> others = open->symptoms;
+    std::erase_if(others,
+                  [&](const Symptom& other) { return other.is_same_as(*symptom) || !other.is_pressing(); });
+    Symptom grown = *symptom;
+    std::tie(grown.sign, grown.active) = std::tie(sign, now.common);
+    if (!belongs_to(grown, others)) {
+      open->hand_over(subject);
+      return false;
+    }
+  }
   // A failure at its usual size keeps its own ticket open, and nothing that is graver.
   const bool holds_ticket = symptom != nullptr && severity == Severity::info && !is_pressing(*open);
   open->count(records, holds_ticket ? symptom->sign.harm : sign.harm, now);

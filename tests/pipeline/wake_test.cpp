@@ -138,6 +138,13 @@ TEST_F(Wake, GraverFailureGetsAPageOfItsOwn) {
   EXPECT_THAT(episodes(), ElementsAre(critical, critical));
 }
 
+TEST_F(Wake, UnrelatedFailureThatLastsGetsAPageOfItsOwn) {
+  log(kDiskFull);
+  calm(1min);
+  fail_for(1min, kTimeout);
+  EXPECT_THAT(episodes(), ElementsAre(critical, critical));
+}
+
 TEST_F(Wake, DowntimeOfTheDaemonIsNoRecovery) {
   fail_for(1min, kTimeout);
   restart();
@@ -159,6 +166,17 @@ TEST_F(Wake, EndSaysWhetherItRecovered) {
   const auto adopted = std::ranges::count(incidents(), Ending::no_longer_watched,
                                           [](const Incident& one) { return one.episode.ending; });
   EXPECT_GE(adopted, 1);
+}
+
+TEST(NewStream, PagesWhenAnEverydayErrorComesFarMoreOften) {
+  Harness app;
+  for (int i = 0; i < 180; ++i) {
+    app.routine(20);
+    app.log(kTimeout, 0s);
+  }
+  for (const Incident& incident : app.incidents()) EXPECT_LE(incident.severity, warning);
+  for (int i = 0; i < 1200; ++i) i % 20 == 0 ? app.routine(1, 0s) : app.log(kTimeout, 50ms);
+  EXPECT_EQ(app.incidents().back().severity, critical);
 }
 
 TEST(NewStream, PagesForAnOutageAndNotForItsEverydayErrors) {

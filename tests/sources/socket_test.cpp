@@ -237,7 +237,10 @@ TEST_F(SocketSource, AStalledUnixDatagramSocketDropsRatherThanFreezeItsSenders) 
   start("{type: syslog, path: s}");
   intake.set_room(0);
   TestClient client(loop, folder / "s", SOCK_DGRAM);
-  for (int i = 0; i < 2000; ++i) ASSERT_TRUE(client.send("<1>message"));
+  // The source finds that there is no room only once it has handed something over.
+  ASSERT_TRUE(client.send("<1>message"));
+  ASSERT_TRUE(loop.until([&] { return !intake.state.live.empty(); }));
+  for (int i = 1; i < 2000; ++i) ASSERT_TRUE(client.send("<1>message"));
   ASSERT_TRUE(
       loop.until([&] { return intake.state.live.size() + intake.events["datagram_dropped"] == 2000; }));
   EXPECT_GT(intake.events["datagram_dropped"], 0U);

@@ -64,6 +64,8 @@ TEST_F(StoreTest, FiltersIncidents) {
   old.findings.push_back({.text = "Größe ÜBERSCHRITTEN"});
   events[1].event.incident.stream = "app/cron";
   events[1].event.incident.kind = Kind::surge;
+  events[1].event.incident.opened = now - 90min;
+  events[1].event.incident.last_seen = events[2].event.incident.last_seen = now;
   events[2].event.incident.stream = "apple";
   events[2].event.incident.opened = now;
   commit_events(events);

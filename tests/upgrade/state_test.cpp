@@ -123,7 +123,7 @@ TEST_F(ReleasedState, PatternsAndTermsKeepTheirCounts) {
                                        testing::Field(&TermReport::frequency, count_of("api", "lease")))));
 }
 
-TEST_F(ReleasedState, IncidentsAreKeptInOrderAndCanBeSearched) {
+TEST_F(ReleasedState, IncidentsAreKeptAndCanBeSearched) {
   json::array kept;
   for (const StoredIncident& stored : store->list_incidents({})) {
     kept.push_back(json::parse(to_json(stored.incident)));
@@ -134,6 +134,12 @@ TEST_F(ReleasedState, IncidentsAreKeptInOrderAndCanBeSearched) {
     incident.as_object().erase("verdict");  // These two come from the marks.
     incident.as_object().erase("mark");
   }
+  // The first release listed them by when they were stored.
+  const auto id_of = [](const json::value& incident) {
+    return std::string_view(incident.at("id").as_string());
+  };
+  std::ranges::sort(kept, {}, id_of);
+  std::ranges::sort(released, {}, id_of);
   expect_kept(kept, released);
   for (const Kind kind : {Kind::unusual, Kind::surge, Kind::silence}) {
     for (const bool resolved : {false, true})
@@ -151,7 +157,8 @@ TEST_F(ReleasedState, OpenIncidentsResolveUnderTheirIds) {
   for (auto& [name, pipeline] : pipelines) {
     Reader({.timezone = "UTC"}, "test")
         .feed(files.read("later/" + name + ".log"), now, pipeline.input(Role::live));
-    pipeline.tick(now);
+    // The downtime is no part of a quiet period.
+    for (Time wall = now; wall <= now + 11min; wall += 1min) pipeline.tick(wall);
     for (const IncidentEvent& event : pipeline.take_events()) {
       if (event.type == IncidentEvent::Type::resolved) open.erase(event.incident.id);
     }

@@ -22,8 +22,8 @@ constexpr double kFailuresOfUnrest = 20;
 constexpr Duration kOneOccasion = 2h;
 // The log odds at which one line pages. They rise with the stream's doubt, and with each earlier outbreak of
 // that line.
-constexpr double kGravityToPage = 1.3;
-constexpr double kGravityForDoubt = 1.5;
+constexpr double kGravityToPage = 1.4;
+constexpr double kGravityForDoubt = 1.75;
 constexpr double kGravityForRepeat = 2;
 constexpr Duration kSameOutage = 1h;
 // The same for the odds that a new line is a failure at all, and so a ticket.
@@ -31,7 +31,7 @@ constexpr double kOddsOfTicket = 0;
 constexpr double kOddsForDoubt = 0.5;
 constexpr double kOddsForInfo = 0.5;
 constexpr double kFewFailures = 3;
-constexpr double kMostFailures = 60;  // A line that the model is sure of pages in any stream.
+constexpr double kMostFailures = 40;  // A line that the model is sure of pages in any stream.
 // A stream that has only just begun is doubted like one that has had this many new failures.
 constexpr double kFailuresOfPrior = 6;
 constexpr Duration kPriorHalfLife = 10min;

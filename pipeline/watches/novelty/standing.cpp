@@ -49,7 +49,9 @@ std::uint32_t times_this_week(const Outbreaks& past, Time now) {
 Standing standing_of(const Scene& scene, const Pattern& head, Time now) {
   if (head.routine && (head.text.tone == Tone::calm || !has_long_been_away(scene, head, now)))
     return Standing::routine;
-  return scene.incidents.is_open(head.incident, now) ? Standing::ongoing : Standing::returning;
+  // Something else may be keeping its incident open.
+  const bool is_recent = now - head.outbreaks.last_seen < scene.policy.settings.quiet_period;
+  return is_recent && scene.incidents.is_open(head.incident, now) ? Standing::ongoing : Standing::returning;
 }
 
 bool follow_outbreaks(Scene& scene, Pattern& head, Standing standing, Time now) {
