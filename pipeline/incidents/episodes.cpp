@@ -180,6 +180,13 @@ void Episodes::end(Incident& incident, Ending ending) {
   incident.episode.resolved = find(incident) == nullptr;
 }
 
+void Episodes::withdraw(const Incident& incident, const Symptom& symptom) {
+  const std::lock_guard lock(mutex_);
+  Open* episode = find(incident);
+  if (episode != nullptr && episode->symptoms.size() > 1)
+    std::erase_if(episode->symptoms, [&](const Symptom& other) { return other.is_same_as(symptom); });
+}
+
 void Episodes::forget(const Incident& incident) {
   const std::lock_guard lock(mutex_);
   if (Open* episode = find(incident)) leave(*episode, incident);

@@ -31,6 +31,8 @@ class Episodes {
   bool update(Incident& incident, std::span<const Symptom> symptoms);
   // The same for an open incident that was loaded. Its symptoms are no news.
   void restore(const Incident& incident, std::span<const Symptom> symptoms);
+  // A symptom of the incident has turned out to be part of something else.
+  void withdraw(const Incident& incident, const Symptom& symptom);
   // The incident is no longer this process's.
   void forget(const Incident& incident);
 

@@ -1,6 +1,7 @@
 #include "pipeline/incidents/open_incident.h"
 
 #include <algorithm>
+#include <tuple>
 
 namespace oddline {
 namespace {
@@ -13,8 +14,8 @@ constexpr Duration kSpanToRecur = 10s;
 constexpr int kPausesToRecover = 6;
 
 // A line that says what is wrong leads the rates and values that only show it.
-auto rank_of(Severity severity, Kind kind, double score) {
-  return std::tuple(severity != Severity::info, kind == Kind::unusual, score);
+std::tuple<bool, bool, double> rank_of(Severity severity, Kind kind, double score) {
+  return {severity != Severity::info, kind == Kind::unusual, score};
 }
 auto rank_of(const Finding& finding) { return rank_of(finding.severity, finding.kind, finding.score); }
 

@@ -105,8 +105,11 @@ bool belongs_to(const Symptom& symptom, std::span<const Symptom> event) {
     if (pause >= kGoingOn) return false;
     const bool has_one_source = have_one_source(symptom, other);
     if (is_soon && (has_one_source || !is_graver || !symptom.is_line())) return true;
-    return symptom.is_line() ? name_the_same(symptom, other)
-                             : has_one_source && other.is_pressing() && !is_graver;
+    if (!symptom.is_line())
+      return has_one_source && (other.is_pressing() || !symptom.is_pressing()) && !is_graver;
+    const bool follows_on = has_one_source && other.is_line() && other.is_pressing() &&
+                            abs(symptom.began - other.began) <= kAftermath;
+    return follows_on || name_the_same(symptom, other);
   });
 }
 

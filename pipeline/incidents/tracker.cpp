@@ -183,6 +183,7 @@ bool IncidentTracker::sustain(std::uint64_t incident, std::uint64_t subject, Sig
     Symptom grown = *symptom;
     std::tie(grown.sign, grown.active) = std::tie(sign, now.common);
     if (!belongs_to(grown, others)) {
+      episodes_.withdraw(open->incident, grown);
       open->hand_over(subject);
       return false;
     }

@@ -19,6 +19,7 @@ TEST(Title, HasNoTimeLevelProcessIdOrUuid) {
   EXPECT_EQ(title_in("2026/03/02 10:00:01 [error] 812#812: *77 upstream timed out"), "upstream timed out");
   EXPECT_EQ(title_in("2026-03-02 10:00:01.250 UTC [812] till@shop FATAL:  too many clients"),
             "too many clients");
+  EXPECT_EQ(title_in("E0302 10:00:01.250000   48113 till.go:88] lease lost"), "lease lost");
   EXPECT_EQ(title_in("ERROR Task pack[0c1f6a52-7d1e-4c58-9a0b-3f2e1d4c5b6a] gave up"), "Task pack gave up");
 }
 

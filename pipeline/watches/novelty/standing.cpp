@@ -79,7 +79,8 @@ bool follow_outbreaks(Scene& scene, Pattern& head, Standing standing, Time now) 
   const bool was_always_there =
       past.present.harm != Harm::outage && !scene.has_baseline && past.began - scene.began < kFirstMinutes;
   // What is going on as a ticket or a page is watched for a whole day.
-  const bool is_harmful = past.present.harm != Harm::none && past.present.size > everyday.outbreaks;
+  const bool is_harmful =
+      past.present.harm != Harm::none && static_cast<float>(past.present.size) > everyday.outbreaks;
   const Duration lasting = was_always_there ? kFirstMinutes : is_harmful ? 24h : everyday.lasting;
   const bool has_lasted = now - past.began >= lasting;
   if (has_lasted || past.recent >= everyday.outbreaks) scene.model.make_routine(head);
