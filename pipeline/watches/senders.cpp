@@ -6,6 +6,7 @@
 
 #include "pipeline/parse/cursor.h"
 #include "pipeline/state/codec.h"
+#include "pipeline/terms/variables.h"
 #include "pipeline/text/redaction.h"
 
 namespace oddline {
@@ -21,7 +22,32 @@ constexpr std::uint32_t kDoubtsOfMiss = 64;
 constexpr std::uint32_t kBeatsToChoose = 4;  // For each sender.
 // In a pattern's records.
 constexpr std::uint64_t kFirstTrial = 16;
+constexpr std::uint64_t kFreeTrialsUntil =
+    256;  // Until then, a trial that had to make way starts again at once.
 constexpr std::uint64_t kLongestWaitForTrial = 65'536;
+
+std::string_view without_punctuation(std::string_view word) {
+  constexpr std::string_view kPunctuation = "\"'()[].,:;";
+  word.remove_prefix(std::min(word.find_first_not_of(kPunctuation), word.size()));
+  return word.substr(0, word.find_last_not_of(kPunctuation) + 1);
+}
+
+// "12ms", "took=12ms", "took=12 ms" or "latency=12", with the word that follows. Its values may come round as
+// regularly as workers do.
+bool is_measurement(std::string_view word, std::string_view next) {
+  const std::size_t equals = word.find('=');
+  if (equals != std::string_view::npos) {
+    const Field::Role role = role_of(word.substr(0, equals));
+    if (role == Field::Role::duration || role == Field::Role::size) return true;
+    word.remove_prefix(equals + 1);
+  }
+  const auto has_unit = [](std::string_view text) {
+    const std::optional<Quantity> quantity = quantity_of({.text = text});
+    return quantity && !quantity->unit.empty();
+  };
+  const std::string_view value = without_punctuation(word);
+  return has_unit(value) || has_unit(std::string(value).append(" ").append(without_punctuation(next)));
+}
 
 }  // namespace
 
@@ -37,7 +63,9 @@ void Senders::find_places(const Record& record) {
   std::string_view before;
   for (std::size_t words = 0; words < kMostWords && !cursor.done(); cursor.advance(1)) {
     const std::string_view word = cursor.take_until_any<' ', '\t', '\n', ',', kFieldsMark>();
-    if (std::ranges::any_of(word, ascii::is_digit))
+    if (!before.empty() && !places_.empty() && places_.back().text.data() == before.data())
+      places_.back().next = word;
+    if (std::ranges::any_of(word, [](char c) { return ascii::is_digit(c); }))
       places_.push_back({++words, ascii::is_digit(word.front()) ? before : "", word});
     before = word;
   }
@@ -66,7 +94,6 @@ std::string Senders::name_of(const Record& record) const {
 
 void Senders::Candidate::hear(std::uint64_t sender, Time now) {
   const auto [known, is_new] = senders.try_emplace(sender, Sender{now});
-  last = now;
   Gaps& gaps = known->second.gaps;
   const double gap = seconds_of(now - std::exchange(known->second.last, now));
   // A timer keeps better time than a person or a bot, give or take a timestamp's whole second.
@@ -80,8 +107,15 @@ void Senders::Candidate::hear(std::uint64_t sender, Time now) {
 // Returns whether it goes on, or has chosen a place.
 bool Senders::hold_trial(const Observation& seen, const Pattern& pattern) {
   const auto [trial, is_new] = trials_.try_emplace(pattern.key());
-  std::vector<Candidate>& candidates = trial->second;
-  for (std::size_t i = 0; is_new && i < places_.size(); ++i) candidates.push_back({places_[i].id});
+  std::vector<Candidate>& candidates = trial->second.candidates;
+  trial->second.last = seen.now.stream;
+  trial->second.count = pattern.count;
+  if (is_new) {
+    candidates.reserve(places_.size());
+    for (const Place& place : places_) {
+      if (!is_measurement(place.text, place.next)) candidates.push_back({place.id});
+    }
+  }
   for (Candidate& candidate : candidates)
     candidate.hear(sender_at(candidate.place, seen.record), seen.now.stream);
   std::erase_if(candidates, [](const Candidate& candidate) {
@@ -97,9 +131,14 @@ bool Senders::hold_trial(const Observation& seen, const Pattern& pattern) {
     return true;
   }
   if (!candidates.empty()) return true;
-  trials_.erase(trial);
-  next_trials_[pattern.key()] = pattern.count + std::min(3 * pattern.count, kLongestWaitForTrial);
+  adjourn(pattern.key());
   return false;
+}
+
+void Senders::adjourn(std::uint64_t pattern) {
+  const std::uint64_t count = trials_.at(pattern).count;
+  next_trials_[pattern] = count + std::min(3 * count, kLongestWaitForTrial);
+  trials_.erase(pattern);
 }
 
 Senders::Found Senders::identify(const Observation& seen, const Pattern& pattern) {
@@ -119,9 +158,15 @@ Senders::Found Senders::identify(const Observation& seen, const Pattern& pattern
         next != next_trials_.end() && pattern.count < next->second)
       return {};
     // The trial of the pattern that has been quiet for longest makes way.
-    if (trials_.size() == kMostTrials)
-      trials_.erase(
-          std::ranges::min_element(trials_, {}, [](const auto& trial) { return trial.second.front().last; }));
+    if (trials_.size() == kMostTrials) {
+      const auto quietest = std::ranges::min_element(
+          trials_, {}, [](const auto& trial) { return std::pair(trial.second.last, trial.first); });
+      if (quietest->second.count < kFreeTrialsUntil) {
+        trials_.erase(quietest);
+      } else {
+        adjourn(quietest->first);
+      }
+    }
   }
   find_places(seen.record);
   return {.is_wanted = hold_trial(seen, pattern)};
@@ -135,8 +180,8 @@ void Senders::forget(const std::function<bool(std::uint64_t)>& picks) {
 std::size_t Senders::memory_bytes() const {
   constexpr std::size_t kNode = 96;
   std::size_t nodes = chosen_.size() + next_trials_.size() / 4;
-  for (const auto& [pattern, candidates] : trials_) {
-    for (const Candidate& candidate : candidates) nodes += 1 + candidate.senders.size();
+  for (const auto& [pattern, trial] : trials_) {
+    for (const Candidate& candidate : trial.candidates) nodes += 1 + candidate.senders.size();
   }
   return nodes * kNode;
 }

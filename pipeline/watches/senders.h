@@ -8,8 +8,8 @@
 namespace oddline {
 
 // Tells apart the workers that write one heartbeat. Each part of a pattern's records that may name a sender
-// (the host, a field, a word with a digit) is put on trial, and the one whose values keep the best time is
-// chosen.
+// (the host, a field, a word with a digit, but no measurement) is put on trial, and the one whose values keep
+// the best time is chosen.
 class Senders {
  public:
   struct Found {
@@ -41,7 +41,8 @@ class Senders {
     std::uint64_t id = 0;
     std::string_view label;
     std::string_view text;
-    double number = 0;  // Set if a field has no text.
+    double number = 0;      // Set if a field has no text.
+    std::string_view next;  // The word after it, which may be a unit.
   };
   struct Sender {
     Time last;
@@ -51,11 +52,15 @@ class Senders {
   struct Candidate {
     std::uint64_t place = 0;
     Heard senders;
-    Time last;
     std::uint32_t beats_in_time = 0;
     std::uint32_t doubts = 0;
 
     void hear(std::uint64_t sender, Time now);
+  };
+  struct Trial {
+    std::vector<Candidate> candidates;
+    Time last;                // Of the pattern's latest record,
+    std::uint64_t count = 0;  // and its count then.
   };
   struct Choice {
     std::uint64_t place = 0;
@@ -68,8 +73,11 @@ class Senders {
   void find_places(const Record& record);
   std::uint64_t sender_at(std::uint64_t place, const Record& record);
   bool hold_trial(const Observation& seen, const Pattern& pattern);
+  // Ends its trial. The next is held when the pattern has come several times as often.
+  void adjourn(std::uint64_t pattern);
 
-  std::map<std::uint64_t, std::vector<Candidate>> trials_;  // These three are by the pattern's key.
+  boost::unordered_flat_map<std::uint64_t, Trial, AlreadyHashed>
+      trials_;  // These three are by the pattern's key.
   std::map<std::uint64_t, Choice> chosen_;
   boost::unordered_flat_map<std::uint64_t, std::uint64_t, AlreadyHashed> next_trials_;  // At that count.
   ChangeLog changes_;

@@ -127,6 +127,21 @@ TEST_F(Workers, AFieldMayTellThemApart) {
   EXPECT_THAT(titles(), ElementsAre(HasSubstr("from slot 2 for")));
 }
 
+TEST_F(Watched, AMeasurementThatComesRoundIsNoSender) {
+  const auto poll = [&](Duration span, int values) {
+    int turn = 0;
+    play(span, [&] {
+      const int value = 3000 + turn++ % values;
+      log(fmt::format("INFO polled the queue took={}ms", value), 1s);
+      log(fmt::format("INFO synced the mirror ({} ms)", value), 1s);
+      log(fmt::format("INFO renewed the lease, latency={}", value), 2s);
+    });
+  };
+  poll(40min, 7);
+  poll(10min, 5);
+  EXPECT_THAT(titles(), IsEmpty());
+}
+
 TEST_F(Workers, OneThatIsReplacedIsNotMissed) {
   work(40min, {1, 2, 3});
   work(20min, {1, 2, 7});
