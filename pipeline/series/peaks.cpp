@@ -1,7 +1,6 @@
 #include "pipeline/series/peaks.h"
 
 #include <algorithm>
-#include <boost/container/small_vector.hpp>
 #include <cmath>
 
 #include "pipeline/series/tuning.h"
@@ -20,8 +19,8 @@ double faded(float size, Time at, Time now) {
 bool are_days_apart(Time one, Time other) { return abs(one - other) > 12h; }
 
 bool is_same_time_of_day(Time one, Time other) {
-  const Duration apart = one - other;
-  return are_days_apart(one, other) && abs(apart - round<std::chrono::days>(apart)) <= kSeasonSlack * 5 / 4;
+  constexpr Duration kSlack = kSeasonSlack * 5 / 4;
+  return (abs(one - other) + kSlack) % 24h <= 2 * kSlack && are_days_apart(one, other);
 }
 
 }  // namespace
@@ -30,9 +29,11 @@ void Peaks::add(double size, Time began, Duration length, bool is_taught) {
   if (kOverHabit * size <= 1) return;
   const double bar = std::max(1.0, kOverHabit * habit_at_any_time(began));
   const double first_minutes = size * kLongestExcuse / std::max(length, kLongestExcuse);
-  peaks_.push_back({began, static_cast<float>(size),
-                    static_cast<float>(std::clamp(first_minutes, std::min(bar, size), size)),
-                    is_taught || size < bar});
+  const auto excuse = static_cast<float>(std::clamp(first_minutes, std::min(bar, size), size));
+  // They are kept with the largest excuse first. All fade alike, so time does not change that order.
+  const auto place = std::ranges::partition_point(
+      peaks_, [&](const Peak& peak) { return faded(peak.excuse, peak.began, began) > excuse; });
+  peaks_.insert(place, {began, static_cast<float>(size), excuse, is_taught || size < bar});
   if (peaks_.size() <= kMostPeaks) return;
   peaks_.erase(std::ranges::min_element(
       peaks_, {}, [&](const Peak& peak) { return faded(peak.size, peak.began, began); }));
@@ -44,14 +45,10 @@ double Peaks::bar(Time began) const {
 }
 
 double Peaks::habit_at_any_time(Time now) const {
-  boost::container::small_vector<std::pair<double, const Peak*>, kMostPeaks> ranked;
-  for (const Peak& peak : peaks_) ranked.emplace_back(faded(peak.excuse, peak.began, now), &peak);
-  std::ranges::sort(ranked, std::greater());
-  for (std::size_t rank = 0; rank < ranked.size(); ++rank) {
-    const auto [size, peak] = ranked[rank];
-    if (peak->is_harmless || rank + 1 == kFlapsOfHabit ||
-        are_days_apart(peak->began, ranked[0].second->began))
-      return size;
+  for (std::size_t rank = 0; rank < peaks_.size(); ++rank) {
+    const Peak& peak = peaks_[rank];
+    if (peak.is_harmless || rank + 1 == kFlapsOfHabit || are_days_apart(peak.began, peaks_.front().began))
+      return faded(peak.excuse, peak.began, now);
   }
   return 0;
 }
@@ -61,9 +58,11 @@ double Peaks::habit_on_schedule(Time now) const {
   for (const Peak& peak : peaks_) {
     if (peak.size <= habit || !is_same_time_of_day(peak.began, now)) continue;
     const double size = faded(peak.size, peak.began, now);
+    if (size <= habit) continue;
     for (const Peak& other : peaks_) {
       if (other.size > habit && is_same_time_of_day(other.began, peak.began))
-        habit = std::max(habit, std::min(size, double{other.size}));
+        habit = std::min(size, double{other.size});
+      if (habit == size) break;
     }
   }
   return habit;

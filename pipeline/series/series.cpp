@@ -13,10 +13,12 @@ bool Series::is_ready() const {
   if (row().test != deadline_passes)
     return usual.seconds >= seconds_of(kWarmUp) &&
            (row().test == rate_falls || usual.exposure >= kFewestSamples);
-  const bool is_daily = last - born >= std::chrono::weeks(1) && gaps.are_regular();
-  if (gaps.beats < (is_daily ? 7 : kFewestBeats) || last - born < kWarmUp / 2) return false;
-  return gaps.are_regular() ||
-         (measure == Measure::stream_gap && last - born >= std::min(6 * kWarmUp, 10 * allowed_gap()));
+  // A daily job is known after a week.
+  if (gaps.beats < kFewestBeats)
+    return gaps.beats >= 7 && last - born >= std::chrono::weeks(1) && gaps.are_regular();
+  if (last - born < kWarmUp / 2) return false;
+  if (measure != Measure::stream_gap) return gaps.are_regular();
+  return last - born >= 6 * kWarmUp || gaps.are_regular() || last - born >= 10 * allowed_gap();
 }
 
 std::optional<Duration> Series::time_to_ready(Time now) const {
@@ -75,7 +77,7 @@ Time Series::deadline() const {
 // odds.
 double Series::log_likelihood_ratio(const Counts& sample, double level, double ratio) const {
   const double cost = row().test == share_rises ? std::log1p((ratio - 1) * level) : (ratio - 1) * level;
-  return sample.count * std::log(ratio) - sample.exposure * cost;
+  return (sample.count > 0 ? sample.count * std::log(ratio) : 0) - sample.exposure * cost;
 }
 
 // The deadline moves, so the peak of a silence is kept as a multiple of the shortest one.
@@ -128,7 +130,11 @@ bool Series::weigh(Counts sample, bool is_idle, const Setting& setting) {
 bool Series::follow_excursion(const Counts& sample, double level, double gain, double spread,
                               const Setting& setting) {
   const bool rises = row().test == share_rises;
-  if (!run.is_open()) open_excursion(setting.now - (rises ? kStep : duration_of(sample.seconds)), setting);
+  if (!run.is_open()) run.since = setting.now - (rises ? kStep : duration_of(sample.seconds));
+  // Most excursions come to nothing, so the bar is looked up only once the least one would make this notable.
+  if (const double notable = kNotable * std::min(1.0, setting.caution);
+      !run.is_alarm() && run.evidence < notable && run.evidence + gain >= notable)
+    open_excursion(run.since, setting);
   if (run.counts.exposure > 0 && level > 0) {
     // It calms as the usual level fits better than that at its peak. In an alarm, `unlearned` is what came
     // since.
@@ -190,7 +196,9 @@ void Series::learn(const Counts& counts) {
 }
 
 void Series::wait(const Setting& setting) {
-  if (last == Time{} || !is_ready()) return;
+  if (last == Time{} || (!run.is_open() && kOverHabit * (setting.now - last) <= kShortestSilence) ||
+      !is_ready())
+    return;
   const double size = 1.0 * (setting.now - last) / allowed_gap();
   if (!run.is_open() && kOverHabit * size <= 1) return;
   if (!run.is_open()) open_excursion(last, setting);

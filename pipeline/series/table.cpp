@@ -238,8 +238,9 @@ void SeriesTable::forget(const std::function<bool(const Series&)>& picks) {
 }
 
 std::size_t SeriesTable::memory_bytes() const {
-  // Weighing them all costs no more than the samples since the last time did.
-  if (samples_since_weighed_ > all_.size() && !all_.empty()) {
+  // Weighing them all costs far less than the samples since the last time did.
+  constexpr std::size_t kSamplesEach = 8;
+  if (samples_since_weighed_ > kSamplesEach * all_.size() && !all_.empty()) {
     samples_since_weighed_ = 0;
     std::size_t bytes = 0;
     for (const auto& [id, series] : all_) bytes += series.memory_bytes();

@@ -1,5 +1,7 @@
 #include "pipeline/watches/watches.h"
 
+#include <boost/container/small_vector.hpp>
+
 #include "pipeline/state/codec.h"
 
 namespace oddline {
@@ -73,10 +75,10 @@ Watch& Watches::watch_of(const Series& series) {
 void Watches::report_alarms() {
   if (table.alarms().empty()) return;
   // A whole speaks before its parts, and what has risen before what has fallen in its place.
-  std::vector<Series*> alarms = table.alarms();
-  std::ranges::stable_sort(alarms, {}, [](const Series* series) {
+  boost::container::small_vector<Series*, 16> alarms(table.alarms().begin(), table.alarms().end());
+  std::ranges::sort(alarms, {}, [](const Series* series) {
     return std::tuple(series->row().kind, series->family != 0, series->pattern != 0,
-                      -series->run.counts.count);
+                      -series->run.counts.count, series->id);
   });
   for (Series* series : alarms) report(*series);
 }
