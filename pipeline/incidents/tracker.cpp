@@ -265,7 +265,8 @@ void IncidentTracker::pass_time(Moment now) {
   }
   const auto ending_of = [&](const OpenIncident& open) {
     // A lone line has no end of its own, and an everyday error must not put off that of its episode.
-    const bool follows_episode = open.is_harmful() && (!open.is_recurring() || !is_pressing(open));
+    const bool follows_episode = open.is_harmful() && std::ranges::all_of(open.symptoms, &Symptom::is_line) &&
+                                 (!open.is_recurring() || !is_pressing(open));
     const bool is_over = now.stream >= open.end(quiet_period) ||
                          (follows_episode && episodes_.has_recovered(open.incident, now.common));
     return is_over ? std::optional(open.ending()) : std::nullopt;

@@ -18,8 +18,8 @@ namespace {
 constexpr std::array<std::string_view, 5> kSenseNames = {"", "harmless", "outsider", "failure", "outage"};
 
 // The corpus has about as many failures as harmless lines. Of a real log's lines that have neither a level of
-// trouble nor a word of it, very few are failures, so these log odds count against that.
-constexpr double kPriorOfCalm = 2;
+// trouble nor a word of it, very few are failures, so "harmless" and "outsider" start this far ahead.
+constexpr double kPriorOfCalm = 3.5;
 
 bool sounds_calm(const TokenizedRecord& record) {
   return record.level <= Level::info && std::ranges::none_of(record.tokens, [&](const Token& token) {
@@ -41,6 +41,18 @@ std::size_t class_of(Sense sense) {
          model().classes.begin();
 }
 
+double prior_of(const TokenizedRecord& record, std::size_t label) {
+  return (label == class_of(Sense::harmless) || label == class_of(Sense::outsider)) && sounds_calm(record)
+             ? kPriorOfCalm
+             : 0;
+}
+
+std::vector<double> scores_of(const TokenizedRecord& record, const SparseVector& input) {
+  std::vector<double> scores = model().scorer.scores(input);
+  for (std::size_t label = 0; label < scores.size(); ++label) scores[label] += prior_of(record, label);
+  return scores;
+}
+
 // Of all that meaning_terms() reads.
 std::uint64_t hash_of(const TokenizedRecord& record) {
   auto hash = static_cast<std::uint64_t>(record.level);
@@ -57,8 +69,9 @@ MeaningEvidence weigh_terms(const TokenizedRecord& record, Sense sense) {
   const Terms terms = meaning_terms(record);
   const SparseVector input = model().representation.input_for(terms);
   const std::size_t ahead = class_of(sense);
-  const learning::Margin margin =
-      model().explain(terms, input, ahead, learning::best_class(model().scorer.scores(input), ahead));
+  const std::size_t behind = learning::best_class(scores_of(record, input), ahead);
+  learning::Margin margin = model().explain(terms, input, ahead, behind);
+  margin.bias += prior_of(record, ahead) - prior_of(record, behind);
   MeaningEvidence evidence{.sense = model().classes[ahead], .score = margin.bias, .bias = margin.bias};
   for (const auto& [term, contribution] : margin.contributions) {
     evidence.score += contribution;
@@ -74,19 +87,18 @@ MeaningEvidence weigh_terms(const TokenizedRecord& record, Sense sense) {
 }  // namespace
 
 LineMeaning meaning_of(const TokenizedRecord& record) {
-  const std::vector<double> scores = model().scores(meaning_terms(record));
-  // Each class was fitted against the rest, so their probabilities do not add up by themselves.
-  const auto odds = [&](Sense sense) { return 1 / (1 + std::exp(-scores[class_of(sense)])); };
+  const std::vector<double> scores =
+      scores_of(record, model().representation.input_for(meaning_terms(record)));
+  // Each class was fitted against the rest, so the lead of one over another counts the evidence twice.
+  const auto odds = [&](Sense sense) { return std::exp(scores[class_of(sense)] / 2); };
   const double ours = odds(Sense::failure) + odds(Sense::outage);
-  const double prior = sounds_calm(record) ? kPriorOfCalm : 0;
-  const double trouble = ours / (ours + std::exp(prior) * (odds(Sense::harmless) + odds(Sense::outsider)));
+  const double trouble = ours / (ours + odds(Sense::harmless) + odds(Sense::outsider));
   const auto likelier = [&](Sense first, Sense second) {
     return odds(first) > odds(second) ? first : second;
   };
   return {
       trouble > 0.5 ? likelier(Sense::outage, Sense::failure) : likelier(Sense::outsider, Sense::harmless),
-      static_cast<float>(trouble),
-      static_cast<float>(learning::lead_of(scores, class_of(Sense::outage)) - prior)};
+      static_cast<float>(trouble), static_cast<float>(learning::lead_of(scores, class_of(Sense::outage)))};
 }
 
 MeaningEvidence explain_meaning(const TokenizedRecord& record, Sense sense) {

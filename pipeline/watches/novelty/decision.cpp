@@ -135,7 +135,7 @@ Decision decide(Scene& scene, const Draft& draft, const Record& record, Time now
                decision.head != nullptr ? decision.head->outbreaks.present : Outbreak(), now);
     decision.sign = decision.assessment.sign;
     // An outage, or a failure that lasts, is news however well known its words are.
-    if (decision.sign.harm == Harm::outage || pressure_of(decision.sign) >= kPressureToAgree)
+    if (pressure_of(decision.sign) >= kPressureToAgree)
       decision.score.bias += std::max(0.0, policy.threshold() + 0.01 - decision.score.total());
   }
   const double own_bias = decision.score.bias;

@@ -27,9 +27,9 @@ constexpr double kGravityForDoubt = 1.75;
 constexpr double kGravityForRepeat = 2;
 constexpr Duration kSameOutage = 1h;
 // The same for the odds that a new line is a failure at all, and so a ticket.
-constexpr double kOddsOfTicket = 0;
-constexpr double kOddsForDoubt = 0.5;
-constexpr double kOddsForInfo = 0.5;
+constexpr double kOddsOfTicket = -0.6;
+constexpr double kOddsForDoubt = 0.7;
+constexpr double kOddsForInfo = 1;
 constexpr double kFewFailures = 3;
 constexpr double kMostFailures = 40;  // A line that the model is sure of pages in any stream.
 // A stream that has only just begun is doubted like one that has had this many new failures.
@@ -149,8 +149,9 @@ Assessment assess(const Scene& scene, const Occurrence& line, const Outbreak& pa
     outbreak.last_step = now;
   }
   const double pressure = pressure_of(scene, line, outbreak);
-  const bool is_worse =
-      pressure >= 1 || (pressure >= kPressureToAgree && outbreak.size > 1.5 * outbreak.largest.at(now) + 1);
+  // An everyday failure has runs by chance, so only one of the size of a page counts.
+  const bool is_worse = pressure >= 1 || (!line.is_routine && pressure >= kPressureToAgree &&
+                                          outbreak.size > 1.5 * outbreak.largest.at(now) + 1);
   if (is_worse || (is_first && is_failure(scene, line, now)))
     outbreak.harm = std::max(outbreak.harm, Harm::internal);
   if (outbreak.harm != Harm::outage && is_outage(scene, line, outbreak, now)) {
