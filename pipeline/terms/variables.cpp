@@ -7,6 +7,7 @@
 #include "pipeline/parse/cursor.h"
 #include "pipeline/parse/keys.h"
 #include "pipeline/text/numbers.h"
+#include "pipeline/text/redaction.h"
 
 namespace oddline {
 namespace {
@@ -227,7 +228,8 @@ Sort VariableReader::sort_of(std::string_view key, Role role) const {
                       "seq",   "offset",    "index",    "type",   "state", "flags",     "mode",   "fd",
                       "user",  "account",   "customer", "tenant", "page",  "no",        "number", "key",
                       "shard", "partition", "node",     "thread", "worker"});
-  return is_label ? Sort::other : Sort::number;
+  // A range would store a secret, and a finding would show it.
+  return is_label || names_a_secret(key) ? Sort::other : Sort::number;
 }
 
 std::vector<VariableReader::Place> VariableReader::plan(const Shape& shape) const {
@@ -266,7 +268,10 @@ std::vector<VariableReader::Place> VariableReader::plan(const Shape& shape) cons
       value = text.substr(at, end - at);
       const std::optional<Quantity> quantity =
           quantity_of({.name = link.size() <= 3 ? word : "", .text = value, .role = variable.role});
-      if (quantity && !quantity->unit.empty() && at > 0 && text[at - 1] != '-') variable.sort = Sort::number;
+      // The last letter of a password is no unit.
+      if (quantity && !quantity->unit.empty() && at > 0 && text[at - 1] != '-' &&
+          !(is_keyed && place.further_parts == 0 && names_a_secret(word)))
+        variable.sort = Sort::number;
       if (!quantity && variable.sort == Sort::number) variable.sort = Sort::other;
       if (variable.sort != Sort::id && id_key_.empty() && looks_like_id(value)) {
         if (!prefix_of(value).empty()) place.name = prefix_of(value);

@@ -79,13 +79,19 @@ std::uint64_t Senders::sender_at(std::uint64_t place, const Record& record) {
   return hash_text(found->text, hash_text(record.host) ^ std::bit_cast<std::uint64_t>(found->number));
 }
 
-// What redaction takes out of the whole record is left out.
+// What redaction takes out of the whole record is left out. So is a value that is named as a secret, since
+// the same digits may stand elsewhere in the record by chance.
 std::string Senders::name_of(const Record& record) const {
   const std::string shown = excerpt(record.text, kShownBytes);
-  const std::string value =
+  std::string value =
       place_.text.empty() && place_.id != 0 ? fmt::to_string(place_.number) : std::string(place_.text);
+  std::string_view label = place_.label;
+  if (names_a_secret(ascii::before(label, ':'))) {
+    label = {};
+    value.clear();
+  }
   std::string name;
-  for (const std::string_view part : {record.host, place_.label, std::string_view(value)}) {
+  for (const std::string_view part : {record.host, label, std::string_view(value)}) {
     if (!part.empty() && shown.find(part) != std::string::npos)
       name.append(name.empty() ? "" : " ").append(part);
   }

@@ -142,6 +142,14 @@ TEST_F(Watched, AMeasurementThatComesRoundIsNoSender) {
   EXPECT_THAT(titles(), IsEmpty());
 }
 
+TEST_F(Workers, ASecretThatAlsoStandsElsewhereDoesNotBecomeAName) {
+  // The missing one's secret is also the year of its timestamps.
+  form = R"({{"time":"{0}","msg":"alive","pin":{2}}})";
+  work(40min, {2025, 2026, 2027});
+  work(2min, {2025, 2027});
+  EXPECT_THAT(titles(), ElementsAre(HasSubstr("from one sender for")));
+}
+
 TEST_F(Workers, OneThatIsReplacedIsNotMissed) {
   work(40min, {1, 2, 3});
   work(20min, {1, 2, 7});

@@ -136,6 +136,37 @@ TEST_F(Values, ExplainGivesTheUsualRange) {
               Contains(HasSubstr("duration_ms of GET /search, usually 1")));
 }
 
+TEST_F(Values, ANumberNamedAsASecretIsNoMeasurement) {
+  for (const char* form :
+       {"INFO door opened pin={0} otp={0} password={0} secret={0}b depth={0}",
+        "level=info msg=unlocked pin={0} otp={0} password={0} depth={0}",
+        R"({{"msg":"paired","user":{{"pin":{0}}},"otp":"{0}","password":{0},"depth":{0}}})"}) {
+    const auto line = [&] { return fmt::format(fmt::runtime(form), 4000 + random() % 500); };
+    play(20min, [&] {
+      raw(line());
+      idle(1s);
+    });
+    EXPECT_THAT(
+        stream().explain(line()).watched,
+        testing::AllOf(Contains(testing::StartsWith("depth in")),
+                       testing::Each(testing::Not(testing::ContainsRegex("(pin|otp|password|secret) in")))));
+  }
+}
+
+TEST_F(Values, ASliceIsNotNamedByASecret) {
+  const auto jobs = [&](Duration span, double slow_ms) {
+    play(span, [&] {
+      const unsigned user = random() % 3;
+      log(fmt::format("level=info msg=done pin=731{0} password=x731{0} duration_ms={1:.0f}", user,
+                      around(user == 0 ? slow_ms : 20)),
+          200ms);
+    });
+  };
+  jobs(20min, 20);
+  jobs(5min, 3000);
+  EXPECT_THAT(titles(Severity::info), ElementsAre(testing::EndsWith("with one password")));
+}
+
 TEST_F(Values, UnitsInProseAreOneScale) {
   play(20min, [&] {
     const double ms = around(900);
