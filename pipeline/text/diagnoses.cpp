@@ -23,7 +23,8 @@ constexpr WordList kStates(
     "match "
     "matched mismatch missing n/a nil no none not null ok omitted option optional passed pending present "
     "provided "
-    "redacted refreshed rejected required revoked rotated sanitized set skipped stale succeeded success "
+    "read-only ready redacted refreshed rejected required reset revoked rotated sanitized set skipped stale "
+    "succeeded success "
     "successful "
     "true "
     "unavailable unchanged undefined unknown unset unverified updated valid verified wrong yes ");
@@ -90,7 +91,9 @@ class Lead {
   }
 
   // What follows "password is" is either the password or something said of it.
-  bool ends_in_verb() const { return text_.ends_with(" is ") || text_.ends_with(" was "); }
+  bool ends_in_verb() const {
+    return text_.ends_with(" is ") || text_.ends_with(" is now ") || text_.ends_with(" was ");
+  }
 
   // A parser's token is a piece of its input, and a test that passed has a name.
   bool is_no_label() const {
@@ -102,7 +105,7 @@ class Lead {
   // A machine makes these secrets, so none is a word or a small number.
   bool names_a_generated_secret() const {
     static const RE2 generated(
-        R"((?i)(?:^|[^\w-])(?:token|signature|credentials?|authorization|cookie|key|bearer)(?::| is| was)? +$)",
+        R"((?i)(?:^|[^\w-])(?:token|signature|credentials?|authorization|cookie|key|bearer)(?::| is| is now| was)? +$)",
         RE2::Latin1);
     return matches(generated) && !presents_a_secret();
   }

@@ -26,10 +26,13 @@ constexpr std::string_view kName =
     R"((?:app|priv(?:ate)?|master|client|jwt|functions|account|routing|signing|encryption|auth|shared|subscription|hmac)[_-]?key))"
     R"((?:[ _-]?(?:confirm(?:ation)?|repeat|check|again|verify|hash|digest|plain(?:text)?|value|string)|_?(?:new|old|raw))?(?:-?\d+)?)";
 
+// The quoted items that a list starts with. A bracket in one of them does not end the list.
+constexpr std::string_view kItems = R"((?:(?:[\s,bn\\]|#012)*(?:"[^"]*"|'[^']*'))+)";
+
 // A value in brackets or quotes, which may be escaped themselves or cut off, or else up to a separator.
 // An ampersand separates only before another "name=".
 constexpr std::string_view kValue =
-    R"((\[[^\]]*\]?|\{[^}]*(?:\}[\w+/=]*)?|(?:Some\(|<<)?\\+"[^"]*"?|(?:[bu]|Some\(|<<)?"(?:[^"\\]|\\.)*"?|[bun]?'[^']*'?|)"
+    R"((\[(?:\\*"[^"]*"|'[^']*'|, ?)*[^\]]*\]?|\{[^}]*(?:\}[\w+/=]*)?|(?:Some\(|<<)?\\+"[^"]*"?|(?:[bu]|Some\(|<<)?"(?:[^"\\]|\\.)*"?|[bun]?'[^']*'?|)"
     R"((?:basic |bearer )?[^\s"'&]*[^\s"'&,;)}\]](?:&[^\s"'&=]*(?:$|\s))?))";
 
 // One argument of a command, and what lies between two: in a shell's words, a quoted list or auditd's.
@@ -39,7 +42,8 @@ constexpr std::string_view kGap = R"((?:(?:\\*")? a\d+=|\\*["'], *|\\*["'] +|,? 
 void add_labelled(Patterns& patterns) {
   const auto add = [&](std::string_view form) {
     patterns.push_back(fmt::format(fmt::runtime(form), fmt::arg("name", kName), fmt::arg("value", kValue),
-                                   fmt::arg("start", kWordStart), fmt::arg("gap", kGap)));
+                                   fmt::arg("start", kWordStart), fmt::arg("gap", kGap),
+                                   fmt::arg("items", kItems)));
   };
   // One pattern for all that may follow a name, since the names take long to compile.
   add(R"((?i){name}(?:)"
@@ -50,15 +54,18 @@ void add_labelled(Patterns& patterns) {
       // In XML, and in plain text.
       R"(</(?:name|key)>\s*<(?:value|string)>([^<]+)|)"
       R"((?:\\*["']?[ \t]*(?:=>|:=|[:=]|\\+u003d)[ \t]*|\] ?=>? ?|\\*["'],? *\\*["']?value\\*["']? *[:=] *){value}))");
-  add(R"((?i)(?:password|passphrase|passcode|secret|token|api key)(?: (?:for|of)(?: user| the(?: \S+)?)? \S+(?::| is:?| =)|)"
-      R"( (?:is |was |has been )?(?:set|reset|changed|updated) to| is:?| will be| was| ->) {value})");
+  add(R"((?i)(?:password|passphrase|passcode|secret|token|api key)(?: (?:for|of)(?: user| the(?: \S+)?)? \S+(?::| is(?: now)?:?| =)|)"
+      R"( (?:is |was |has been |is now )?(?:set|reset|changed|updated) to| is(?: now)?:?| will be| was| ->) {value})");
   // Names too short or too common to count in every form.
-  add(R"((?i)(?:{start}|_)(?:psk|jwt|creds|bindpw|rootpw|masterauth|dbpw|userpw|passwords|mnemonic|senha|mot de passe|api_?keys|key-data|salt))"
+  add(R"((?i)(?:{start}|_)(?:psk|jwt|creds|bindpw|rootpw|masterauth|dbpw|userpw|passwords|mnemonic|senha|mot de passe|api_?keys|key-data|salt|)"
+      // Most keys only look something up, as "cache_key" does. One that is named for a service opens it.
+      R"((?:stripe|sendgrid|mailgun|twilio|openai|datadog|aws|deploy|webhook|admin|service|ingest)[_-]?key))"
       R"(\\*["']? ?[:=] ?{value})");
   add(R"((?i)community(?:[ _-]?(?:string|name))?\\*["']?(?: ?=>? ?|: ?)(\\*["'][^"':]+["']|[^\s"':,;&)]+)(?:[^\w:]|$))");
   add(R"((?i)(?:snmp-server community|--community|r[ow]community|requirepass|auth_pass) {value})");
   add(R"((?i)(?:_pw=| pw=|"pw\\*": ?){value})");
   add(R"((?:ontraseña|ароль|密码|パスワード)\\*["']? ?(?:[:=]|：) ?{value})");
+  add(R"((?i)password=\S+ (?:confirm|confirmation|retype)={value})");
   add(R"((?i)pwd(?:=|: )(\\*["'][^/"'][^"']*["']?|[^\s"'&;/\\][^\s"'&;]*))");
   add(R"((?i)(?:with|using) community ([^\s"':]+)(?:\s|$))");
   add(R"((?i)community(?: string| name)? (\\*["'][^"']+["']))");
@@ -92,9 +99,11 @@ void add_labelled(Patterns& patterns) {
   add(R"((?i)identified by +(\\*"[^"]*"?))");
   // Logins as protocols and their clients write them.
   add(R"((?i)\] \\*"auth\\*" ([^\n]+))");
-  add(R"((?i)["'](?:auth|hello)\\*["'],(?:\s|\\+n|#012)*\\*["']?arg(?:ument)?s\\*["']?: ?(\[[^\]]*\]?))");
-  add(R"((?i)\[ ?\\*(?:b?'auth'|"auth\\*"), ?([^\]]*["']))");
-  add(R"((?i)(?:auth=|auth = |auth': |auth\\*": ?|(?:basic|digest)_?auth|credentials?=?|\.login|simple_bind(?:_s)?))"
+  add(R"((?i)["'](?:auth|hello)\\*["'],(?:\s|\\+n|#012)*\\*["']?arg(?:ument)?s\\*["']?: ?(\[(?:{items})?[^\]]*\]?))");
+  add(R"((?i)arg(?:ument)?s\\*["']?: ?(\[{items}[^\]]*\]),(?:\s|\\+n|#012)*\\*["']?\w+\\*["']?: ?\\*["'](?:auth|hello)\\*["'])");
+  add(R"((?i)\[ ?\\*(?:b?'auth'|"auth\\*"), ?({items}(?:[^\]]*["'])?|[^\]]*["']))");
+  add(R"((?i)(?:auth=|auth = |auth': |auth\\*": ?|(?:basic|digest)_?auth|credentials?(?:=|\.create|\.of)?|)"
+      R"(\.basic|password_?authentication(?:token)?|\.login|simple_bind(?:_s)?))"
       R"([(\[][^,()\[\]]*, ?[bu]?(\\*["'][^"']*["']?)|)"
       R"((?:auth=|auth: |auth': |auth\\*": ?)(?:\\*["']?[\w.@-]+:([^\s"'/][^\s"',]*)|\\*"([\w+/]{{12,}}=*)\\*["]))");
   add(R"((?:(?i:auth plain|authenticate plain)|AUTH LOGIN|AUTH XOAUTH2) ((?:A|[\w+/]*[a-z=])[\w+/=]*))");
@@ -127,9 +136,12 @@ void add_commands(Patterns& patterns) {
   };
   // These take "-p" by itself as a wish to be asked.
   patterns.push_back(command(R"(mysql\w*|mariadb\w*|mydumper|xtrabackup|7z[ar]? [aextu])") + rest_of("-p"));
-  add_option(R"(sshpass|cqlsh|cypher-shell|useradd|usermod|mongo(?:sh|dump|restore|import|export)|)"
+  add_option(R"(sshpass|cqlsh|cypher-shell|useradd|usermod|twine|mongo(?:sh|dump|restore|import|export)|)"
              R"((?:docker|podman|registry|skopeo|az|oc)\W+login)",
              "-p");
+  // Whatever the program, "-p" is no port or priority where a user logs in or publishes.
+  patterns.push_back(
+      fmt::format(R"({0}[ "']-u{1}\S+ \\*["']?-p{1}{2})", command("login|upload|publish"), kGap, kArgument));
   add_option("redis-cli|valkey-cli", "-a");
   add_option("ldap(?:search|add|modify|delete|whoami|passwd)", "-w");
   add_option("sqlcmd|ipmitool|mosquitto_[ps]ub|(?:un)?zip", "-P");
@@ -139,7 +151,8 @@ void add_commands(Patterns& patterns) {
   add_option("curl", "--oauth2-bearer");
   add_option("mysqladmin", "password");
   // The password follows the user's name.
-  for (const char* start : {R"(htpasswd -\w*b\w* \S+)", "rabbitmqctl (?:add_user|change_password)"})
+  for (const char* start :
+       {R"(htpasswd -\w*b\w* \S+)", "rabbitmqctl (?:add_user|change_password)", R"(mc alias set \S+ \S+)"})
     patterns.push_back(fmt::format(R"({} \S+ {})", start, kArgument));
   patterns.push_back(
       R"(\b(?:(?:sqlplus|expdp|impdp|rman)(?: -\w+| target)* |connecting as |jdbc:oracle:\w+:)\w+/([^\s@]+))");
