@@ -270,7 +270,7 @@ std::vector<VariableReader::Place> VariableReader::plan(const Shape& shape) cons
           quantity_of({.name = link.size() <= 3 ? word : "", .text = value, .role = variable.role});
       // The last letter of a password is no unit.
       if (quantity && !quantity->unit.empty() && at > 0 && text[at - 1] != '-' &&
-          !(is_keyed && place.further_parts == 0 && names_a_secret(word)))
+          (!is_keyed || place.further_parts != 0 || !names_a_secret(word)))
         variable.sort = Sort::number;
       if (!quantity && variable.sort == Sort::number) variable.sort = Sort::other;
       if (variable.sort != Sort::id && id_key_.empty() && looks_like_id(value)) {
