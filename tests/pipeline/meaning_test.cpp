@@ -29,6 +29,7 @@ TEST(Meaning, LostFunctionOrDataIsAnOutage) {
 TEST(Meaning, OneOperationOfOursIsAFailure) {
   expect_all(Sense::failure, {"ERROR call to the tax service timed out after 3000 ms",
                               "WARN could not reach 10.2.0.9:6379: connection refused, retrying",
+                              "ERROR TLS handshake with rates.example failed: certificate has expired",
                               "INFO recap for web4: ok=12 changed=3 failed=1",
                               "INFO query for shop.example A answered SERVFAIL in 2 ms"});
 }

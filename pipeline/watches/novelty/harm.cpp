@@ -16,6 +16,7 @@ constexpr double kShareOfUsualGap = 0.05;
 constexpr double kLeastSizeToPage = 5;
 constexpr double kMostSizeToPage = 28;
 constexpr double kLeastWeight = 0.25;
+constexpr double kSurelyNotOurs = 0.15;
 // What makes a stream twice as restless as a calm one.
 constexpr double kOccasionsOfUnrest = 2;
 constexpr double kFailuresOfUnrest = 20;
@@ -37,10 +38,10 @@ constexpr double kFailuresOfPrior = 6;
 constexpr Duration kPriorHalfLife = 10min;
 
 // A failure that its author played down, or that the model doubts, must last longer. A stated error counts
-// for something whatever its words, unless it is an outsider's.
+// for something whatever its words, unless it is surely an outsider's.
 double weight_of(const Occurrence& line) {
   if (line.status >= 500) return 1;
-  if (line.meaning.sense == Sense::outsider) return 0;
+  if (line.meaning.sense == Sense::outsider && line.meaning.trouble < kSurelyNotOurs) return 0;
   const double weight = std::clamp(4.0 * line.meaning.trouble - 2, 0.0, 1.0);
   if (line.level >= Level::error) return std::max(weight, kLeastWeight);
   return line.level == Level::unknown ? weight : weight / 2;
