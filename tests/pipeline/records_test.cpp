@@ -55,7 +55,7 @@ TEST(Lines, AHoleOfNulsCostsNoLine) {
   for (const std::size_t size : {8, 90, 100, 101, 4096}) {
     const std::string hole(size, '\0');
     const Records records =
-        read_all(hole + "one\nha" + hole + "two\n" + hole + "three\n", {.max_line_bytes = 100});
+        read_all(fmt::format("{0}one\nha{0}two\n{0}three\n", hole), {.max_line_bytes = 100});
     ASSERT_THAT(records.texts(), ElementsAre("one", "ha", "two", "three")) << size;
     EXPECT_EQ(records.all.back().line, 3);
   }

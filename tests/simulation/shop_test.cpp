@@ -127,7 +127,7 @@ class Shop {
     if (time_of_day >= 2h && time_of_day < 2h + 40min) repeat(150, "archived old order");
     if (time_of_day % 1min == 0s && !is_active(Fault::heartbeat_stops)) write("replication heartbeat sent");
     if (const auto worker = time_of_day % 1min / 10s;
-        time_of_day % 10s == 5s && worker < 3 && !(worker == 2 && is_active(Fault::worker_stops)))
+        time_of_day % 10s == 5s && worker < 3 && (worker != 2 || !is_active(Fault::worker_stops)))
       write(fmt::format("worker {} is alive", worker));
   }
 

@@ -154,11 +154,12 @@ test(
       await page.locator(".episodes .badge", { hasText: "marked normal" }).first().waitFor();
       for (const colorScheme of ["light", "dark"]) {
         await page.emulateMedia({ colorScheme });
-        for (const badge of await page.locator(".badge").all())
-          assert.ok(
-            (await badge.evaluate(contrastOf)) >= 4.5,
-            `${colorScheme}: ${await badge.textContent()}`,
-          );
+        // In one go, since the page replaces its parts as it polls.
+        const badges = await page.evaluate(
+          `[...document.querySelectorAll(".badge")].map((badge) => [badge.textContent, (${contrastOf})(badge)])`,
+        );
+        assert.ok(badges.length > 0);
+        for (const [text, contrast] of badges) assert.ok(contrast >= 4.5, `${colorScheme}: ${text}`);
       }
       const sink = await page.locator(".plumbing bdi", { hasText: "archive" }).boundingBox();
       assert.ok(sink.height < 30, `the name is ${sink.height} pixels high`);
