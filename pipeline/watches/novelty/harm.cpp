@@ -27,10 +27,10 @@ constexpr double kGravityToPage = 1.4;
 constexpr double kGravityForDoubt = 1.75;
 constexpr double kGravityForRepeat = 2;
 constexpr Duration kSameOutage = 1h;
-// The same for the odds that a new line is a failure at all, and so a ticket.
-constexpr double kOddsOfTicket = -0.6;
-constexpr double kOddsForDoubt = 0.7;
-constexpr double kOddsForInfo = 1;
+// The same for the odds that a new line is a failure at all, and so a ticket. They start from even.
+constexpr double kOddsWithNoneToExcuse = -0.6;
+constexpr double kOddsForDoubt = 0.5;
+constexpr double kOddsForInfo = 0.5;
 constexpr double kFewFailures = 3;
 constexpr double kMostFailures = 40;  // A line that the model is sure of pages in any stream.
 // A stream that has only just begun is doubted like one that has had this many new failures.
@@ -118,7 +118,7 @@ bool is_failure(const Scene& scene, const Occurrence& line, Time now) {
   const bool has_none_to_excuse = scene.model.totals.alarms.excused.at(now) < 0.5;
   if (line.status >= 500 || (line.level >= Level::error && has_none_to_excuse)) return true;
   const double odds = std::log(line.meaning.trouble / (1.0 - line.meaning.trouble));
-  return odds >= kOddsOfTicket + kOddsForDoubt * doubt_of(scene, now) +
+  return odds >= (has_none_to_excuse ? kOddsWithNoneToExcuse : 0) + kOddsForDoubt * doubt_of(scene, now) +
                      (line.level == Level::info ? kOddsForInfo : 0);
 }
 
