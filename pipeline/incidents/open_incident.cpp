@@ -29,9 +29,11 @@ bool OpenIncident::is_recurring() const { return signs >= kSignsToRecur && activ
 
 Time OpenIncident::end(Duration quiet_period) const {
   const auto has_ended = [](const Symptom& symptom) { return symptom.ending.has_value(); };
-  // A series says itself when it is over.
-  const auto is_awaited = [](const Symptom& symptom) { return !symptom.is_line() && !symptom.ending; };
-  if (!is_harmful() || std::ranges::any_of(symptoms, is_awaited)) return active + quiet_period;
+  // Nobody waits for the end of a ticket, and one that stays open does not come again as another.
+  if (std::ranges::none_of(symptoms, &Symptom::is_pressing) ||
+      std::ranges::any_of(symptoms,
+                          [](const Symptom& symptom) { return !symptom.is_line() && !symptom.ending; }))
+    return active + quiet_period;
   if (std::ranges::all_of(symptoms, has_ended)) return active + std::min(quiet_period, kRecovery);
   if (!is_recurring()) return active + quiet_period;
   return active + std::min(quiet_period, std::max(kRecovery, kPausesToRecover * longest_pause));

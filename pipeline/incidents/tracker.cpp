@@ -118,7 +118,8 @@ std::uint64_t IncidentTracker::add(const Candidate& candidate, Moment now) {
     open.longest_pause = {};
     open.signs = 0;
   }
-  if (symptom && symptom->is_line())
+  // Effects that come to light one by one must not put off the lull.
+  if (symptom && (symptom->is_line() || !open.is_harmful()))
     std::tie(open.last_join, open.stream_records) = std::pair(now.stream, candidate.stream_records);
   open.count(candidate.records, candidate.sign.harm, now);
   open.joined = open.joined || symptom || !open.is_harmful();  // What is left out is at least said to be.
@@ -265,8 +266,11 @@ void IncidentTracker::pass_time(Moment now) {
   }
   const auto ending_of = [&](const OpenIncident& open) {
     // A lone line has no end of its own, and an everyday error must not put off that of its episode.
-    const bool follows_episode = open.is_harmful() && std::ranges::all_of(open.symptoms, &Symptom::is_line) &&
-                                 (!open.is_recurring() || !is_pressing(open));
+    const bool follows_episode =
+        open.is_harmful() &&
+        std::ranges::all_of(open.symptoms,
+                            [](const Symptom& symptom) { return symptom.is_line() || symptom.ending; }) &&
+        (!open.is_recurring() || !is_pressing(open));
     const bool is_over = now.stream >= open.end(quiet_period) ||
                          (follows_episode && episodes_.has_recovered(open.incident, now.common));
     return is_over ? std::optional(open.ending()) : std::nullopt;
