@@ -37,7 +37,8 @@ std::string last_exception_of(std::string_view message) {
 std::string_view without_header(std::string_view title) {
   static const RE2 stamp(R"(\[?(?:\d+(?:[-:/#.,T]\d+){2,}Z?|\d+#\d+)\]?:?|\[\d+\]:?|\*\d+|[-|:])");
   static const RE2 thread_and_place(R"(\d+ [\w.-]+:\d+\] )");
-  if (re2::StringPiece said(title); RE2::Consume(&said, thread_and_place)) return said;
+  if (re2::StringPiece said(title); RE2::Consume(&said, thread_and_place))
+    return title.substr(title.size() - said.size());
   Cursor cursor(title);
   std::string_view rest = title;
   for (std::size_t words = 0, others = 0; words < kHeaderWords && others <= 1 && !cursor.done(); ++words) {
