@@ -22,7 +22,8 @@ void RecordBlock::consume(const Record& record) {
     if (!view.empty())
       view = is_inside ? kept.text.substr(view.begin() - record.text.begin(), view.size()) : copy(view);
   };
-  for (std::string_view* view : {&kept.message, &kept.host, &kept.program, &kept.unit, &kept.container})
+  for (std::string_view* view :
+       {&kept.message, &kept.host, &kept.program, &kept.unit, &kept.container, &kept.origin})
     keep(*view);
   const std::span fields(allocator.allocate_object<Field>(record.fields.size()), record.fields.size());
   std::ranges::uninitialized_copy(record.fields, fields);
