@@ -73,13 +73,16 @@ TEST_F(LostAlerts, AFullDiskIsToldFromMemoryAndSoIsItsEnd) {
   limit_files(daemon.process().pid(), 0);
   log_failure("save");
   ASSERT_TRUE(hears(kStopped));
-  ASSERT_TRUE(hears("save FAILED"));
   const double failures = daemon.metric("oddline_commit_failures_total");
   ASSERT_TRUE(eventually([&] { return daemon.metric("oddline_commit_failures_total") > failures + 1; }));
 
   limit_files(daemon.process().pid(), RLIM_INFINITY);
   ASSERT_TRUE(hears(kStopped, "resolved"));
   EXPECT_THAT(events(kStopped), ElementsAre("opened", "resolved"));
+  // It was in the commit that failed, or input had paused before it was read. Either way it comes once.
+  log_failure("later");
+  ASSERT_TRUE(hears("later FAILED"));
+  ASSERT_TRUE(hears("save FAILED"));
   EXPECT_THAT(events("save FAILED"), ElementsAre("opened"));
 }
 
