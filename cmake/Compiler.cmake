@@ -15,6 +15,13 @@ add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
 # Some libraries ask for -pthread, and a precompiled header must agree with all its users.
 add_compile_options(-pthread)
 
+if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # GCC takes each source of a unit for a header, in which a private type would be a mistake.
+  add_compile_options(-Wno-subobject-linkage)
+  # A unit names its sources by absolute path, which would keep checkouts from sharing the compiler cache.
+  add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
+endif()
+
 if(ODDLINE_SANITIZE)
   add_compile_options(-fsanitize=${ODDLINE_SANITIZE} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
   # A position-independent program would apply millions of relocations to the sanitizers' tables at each start.

@@ -24,8 +24,17 @@ function(oddline_headers name)
     <fmt/format.h> ${given_HEADERS})
 endfunction()
 
-# oddline_use_headers(target name): compiles the target with the headers that oddline_headers precompiled.
+# oddline_use_headers(target name): compiles the target with the headers that oddline_headers precompiled. With
+# CMAKE_UNITY_BUILD, the sources of each folder are one unit, so the templates that they share are compiled once.
 function(oddline_use_headers target name)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source NORMALIZE)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
   target_precompile_headers(${target} REUSE_FROM ${name})
   target_compile_definitions(${target} PRIVATE $<TARGET_PROPERTY:${name},COMPILE_DEFINITIONS>)
 endfunction()

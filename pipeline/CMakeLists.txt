@@ -10,6 +10,9 @@ target_link_libraries(oddline_pipeline
 # Loading two words at once stalls the processor if they have just been stored one by one.
 target_compile_options(oddline_pipeline PRIVATE -fno-tree-slp-vectorize)
 
+# It includes itself once for each instruction set.
+set_source_files_properties(text/byte_kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 set(meaning_model ${CMAKE_CURRENT_SOURCE_DIR}/meaning/meaning.model)
 set_source_files_properties(meaning/model_bytes.cpp PROPERTIES OBJECT_DEPENDS ${meaning_model}
   COMPILE_DEFINITIONS ODDLINE_MEANING_MODEL="${meaning_model}" SKIP_PRECOMPILE_HEADERS ON)

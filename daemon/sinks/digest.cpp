@@ -12,7 +12,7 @@ namespace oddline {
 namespace {
 
 constexpr std::size_t kLinesShown = 9;
-constexpr std::size_t kStreamsShown = 8;
+constexpr std::size_t kDigestStreams = 8;
 
 }  // namespace
 
@@ -59,11 +59,11 @@ std::string Digest::overview() const {
                                                            findings_by_stream_.end());
   std::ranges::stable_sort(streams, std::greater(), [](const auto& stream) { return stream.second; });
   std::vector<std::string> parts;
-  for (const auto& [name, count] : streams | std::views::take(kStreamsShown)) {
+  for (const auto& [name, count] : streams | std::views::take(kDigestStreams)) {
     parts.push_back(fmt::format("{} in {}", count, name));
   }
-  if (streams.size() > kStreamsShown) {
-    parts.push_back(fmt::format("others in {} more streams", streams.size() - kStreamsShown));
+  if (streams.size() > kDigestStreams) {
+    parts.push_back(fmt::format("others in {} more streams", streams.size() - kDigestStreams));
   }
   const std::size_t count = strongest_.size() + whole_.omitted;
   return fmt::format("{} {}{} ({}){}", count, subject_ == Of::storm ? "more incident" : "line",

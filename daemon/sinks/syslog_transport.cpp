@@ -14,7 +14,7 @@ namespace oddline {
 namespace {
 
 constexpr std::size_t kLinesPerConnection = 64;
-constexpr std::size_t kSummaryBytes = 1000;
+constexpr std::size_t kSyslogSummaryBytes = 1000;
 constexpr std::size_t kMessageBytes = 2000;  // RFC 5424 asks receivers to take 2048.
 constexpr timeval kTimeout{.tv_sec = 2};
 
@@ -104,7 +104,7 @@ class SyslogTransport final : public Transport {
                    : fmt::format("1 {} {} oddline {} {} -", format_time(DeliveryClock().wall()), host_name(),
                                  getpid(), name_of(incident.kind));
     std::string message = fmt::format("<{}>{} {} | incident {}", sink_.facility * 8 + level, header,
-                                      shorten(summary(notice), kSummaryBytes), incident.id);
+                                      shorten(summary(notice), kSyslogSummaryBytes), incident.id);
     for (const std::string& part :
          {terms_text(incident.lead()), notice.link, verdict_text(incident.episode)}) {
       if (!part.empty()) message += " | " + part;

@@ -6,6 +6,7 @@
 
 #include "pipeline/parse/cursor.h"
 #include "pipeline/parse/keys.h"
+#include "pipeline/text/ids.h"
 #include "pipeline/text/numbers.h"
 #include "pipeline/text/redaction.h"
 
@@ -99,10 +100,8 @@ bool is_among(std::string_view word, std::initializer_list<std::string_view> wor
 // A UUID, a long number or hash, or one of those behind a prefix: what nobody would repeat by chance.
 bool looks_like_id(std::string_view text) {
   if (text.size() < kShortestBareId || ascii::has_any<'/', '.', ':', '%'>(text)) return false;
-  const auto is_hex = [](char c) {
-    return ascii::is_digit(c) || (ascii::to_lower(c) >= 'a' && ascii::to_lower(c) <= 'f');
-  };
-  return std::ranges::count_if(text, is_hex) >= 14 && std::ranges::count_if(text, ascii::is_digit) >= 6;
+  return std::ranges::count_if(text, std::cref(is_hex)) >= 14 &&
+         std::ranges::count_if(text, ascii::is_digit) >= 6;
 }
 
 // "blk" of "blk_-1608". The first group of a UUID is no prefix.

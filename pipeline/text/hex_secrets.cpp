@@ -14,12 +14,8 @@ namespace {
 constexpr std::size_t kShortestKey = 32;
 constexpr std::size_t kDigitsShown = 8;
 constexpr std::size_t kShortestEncoded = 6;
-constexpr std::size_t kLongestLabel = 32;
+constexpr std::size_t kLongestAuditKey = 32;
 constexpr std::size_t kMostIdsRecalled = 8;  // An id is still one where it is repeated without its label.
-
-constexpr ascii::ByteSet is_hex([](char c) {
-  return ascii::is_digit(c) || (ascii::to_lower(c) >= 'a' && ascii::to_lower(c) <= 'f');
-});
 
 // auditd encodes an argument, a command or keystrokes that hold a space, a quote or a control character. The
 // arguments of a system call have the same keys, and are numbers.
@@ -54,7 +50,7 @@ void find_hex_secrets(std::string_view text, std::vector<std::string_view>& foun
     for (end = at; end < text.size() && is_hex(text[end]);) ++end;
     if (end - begin < kShortestEncoded) continue;
     const std::string_view run = text.substr(begin, end - begin);
-    const std::size_t label = std::min(begin, kLongestLabel);
+    const std::size_t label = std::min(begin, kLongestAuditKey);
     const std::string_view before = text.substr(begin - label, label);
     if (std::ranges::none_of(run, ascii::is_lower) && audit_keys.end(before)) {
       found.push_back(run);

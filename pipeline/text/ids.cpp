@@ -11,8 +11,8 @@ namespace oddline {
 namespace {
 
 constexpr std::size_t kLongestGap = 8;
-constexpr std::size_t kLongestLabel = 32;
-constexpr std::size_t kLongestLead = 160;
+constexpr std::size_t kLongestIdLabel = 32;
+constexpr std::size_t kLongestIdLead = 160;
 constexpr std::size_t kKsuidSize = 27;
 constexpr std::size_t kUuidDigits = 32;
 // Services put the kind of object before an id, and the kind of key before a secret, which is longer.
@@ -50,7 +50,7 @@ std::string_view text_before(std::string_view text, std::string_view part) {
 std::string_view label_ending(std::string_view before) {
   static constexpr ascii::ByteSet in_gap(
       [](char c) { return std::string_view(" =:\"'\\_-[(</#").find(c) != std::string_view::npos; });
-  before = last(before, kLongestLabel);
+  before = last(before, kLongestIdLabel);
   if (before.ends_with(" u'")) before.remove_suffix(2);  // As Python 2 quotes text.
   std::size_t end = before.size();
   while (end > 0 && in_gap(before[end - 1])) --end;
@@ -77,7 +77,7 @@ bool is_prefixed_id(std::string_view text, std::string_view token) {
   if (body.size() > kLongestPrefixedId || !std::ranges::all_of(body, ascii::is_alnum)) return false;
   const std::string_view before = text_before(text, body);
   re2::StringPiece kind;
-  return before.ends_with('_') && RE2::PartialMatch(last(before, kLongestLabel), prefix, &kind) &&
+  return before.ends_with('_') && RE2::PartialMatch(last(before, kLongestIdLabel), prefix, &kind) &&
          kind.data() <= token.data() && !kSecretNames.has({kind.data(), kind.size()}) &&
          !hints_at_a_secret(text.substr(0, kind.data() - text.data()));
 }
@@ -122,9 +122,9 @@ bool is_hexadecimal_id(std::string_view text, std::string_view run) {
       RE2::Latin1);
   static const RE2 span(R"(^[-,:/ ][\da-f]{16}\b)", RE2::Latin1);
   const std::string_view before = text_before(text, run);
-  const std::string_view after = text.substr(before.size() + run.size(), kLongestLabel);
-  return stands_where_ids_do(last(before, kLongestLead), run, after) || announces_an_id(before) ||
-         RE2::PartialMatch(last(before, kLongestLabel), label) || RE2::PartialMatch(after, span);
+  const std::string_view after = text.substr(before.size() + run.size(), kLongestIdLabel);
+  return stands_where_ids_do(last(before, kLongestIdLead), run, after) || announces_an_id(before) ||
+         RE2::PartialMatch(last(before, kLongestIdLabel), label) || RE2::PartialMatch(after, span);
 }
 
 }  // namespace oddline

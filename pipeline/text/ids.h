@@ -2,8 +2,14 @@
 
 #include <string_view>
 
+#include "pipeline/text/ascii.h"
+
 // Ids look as random as secrets do, and a person needs them to follow an alert up.
 namespace oddline {
+
+inline constexpr ascii::ByteSet is_hex([](char c) {
+  return ascii::is_digit(c) || (ascii::to_lower(c) >= 'a' && ascii::to_lower(c) <= 'f');
+});
 
 // Whether the text ends in "request_id=", "traceId": ", "sha512-", "/orders/" or the like.
 bool announces_an_id(std::string_view before);

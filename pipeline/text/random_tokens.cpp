@@ -24,9 +24,6 @@ constexpr ascii::ByteSet is_joint([](char c) {
   return c == '+' || c == '/' || c == '_' || c == '-' || c == '%';
 });
 constexpr ascii::ByteSet in_token([](char c) { return ascii::is_alnum(c) || is_joint(c); });
-constexpr ascii::ByteSet is_hex([](char c) {
-  return ascii::is_digit(c) || (ascii::to_lower(c) >= 'a' && ascii::to_lower(c) <= 'f');
-});
 
 // For each letter from a to z, those that commonly follow it inside an English word.
 constexpr auto kFollowers = [] {

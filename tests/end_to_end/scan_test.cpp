@@ -15,10 +15,10 @@ namespace {
 using testing::HasSubstr;
 using testing::Not;
 
-const std::string kFailure = "ERROR cannot append to journal: no space left on device\n";
+const std::string kFullDisk = "ERROR cannot append to journal: no space left on device\n";
 
 struct Scan : testing::Test {
-  Scan() { folder.write("app.log", routine_lines(600) + kFailure + routine_lines(10)); }
+  Scan() { folder.write("app.log", routine_lines(600) + kFullDisk + routine_lines(10)); }
 
   static boost::json::object only_alert(const Outcome& outcome) {
     EXPECT_EQ(outcome.status, 0) << outcome.err;
@@ -69,7 +69,7 @@ TEST_F(Scan, DatedFilesAreMergedByTime) {
   std::array<std::string, kFiles> texts;
   for (int i = 0; i < kLines; ++i) {
     texts.at(i % kFiles) += fmt::format("2026-03-04T{:02}:{:02}:{:02}Z ", i / 3600, i / 60 % 60, i % 60) +
-                            (i == kLines - 2 ? kFailure : fmt::format("INFO request {} served\n", i));
+                            (i == kLines - 2 ? kFullDisk : fmt::format("INFO request {} served\n", i));
   }
   for (int i = 0; i < kFiles; ++i) folder.write(fmt::format("{}.log", i), texts.at(i));
   const Outcome outcome =
@@ -84,9 +84,9 @@ TEST_F(Scan, DatedFilesAreMergedByTime) {
 TEST_F(Scan, BaselineSaysWhatIsNormal) {
   folder.write("healthy.log", routine_lines(50));
   EXPECT_EQ(
-      only_alert(run_oddline({"scan", "--json", "--baseline", folder / "healthy.log"}, kFailure)).at("line"),
+      only_alert(run_oddline({"scan", "--json", "--baseline", folder / "healthy.log"}, kFullDisk)).at("line"),
       1);
-  EXPECT_EQ(run_oddline({"scan", "--json", "--baseline", log, "-"}, kFailure).out, "");
+  EXPECT_EQ(run_oddline({"scan", "--json", "--baseline", log, "-"}, kFullDisk).out, "");
 }
 
 TEST_F(Scan, ExitStatusTellsErrorsFromAnomalies) {

@@ -14,7 +14,7 @@ namespace fs = std::filesystem;
 using testing::HasSubstr;
 using testing::Not;
 
-const std::string kFailure = "ERROR filesystem remounted read-only after journal abort";
+const std::string kRemounted = "ERROR filesystem remounted read-only after journal abort";
 
 void expect_refusal(const Outcome& outcome, const std::string& message) {
   EXPECT_EQ(outcome.status, 2);
@@ -36,8 +36,8 @@ TEST(Service, LearnsRestartsAndAlertsOnANewFailure) {
   EXPECT_EQ(daemon.ask({"status"}).at("streams").at(0).at("records"), taught);
   EXPECT_THAT(daemon.command({"status"}).out, testing::ContainsRegex("app +watching"));
   const TcpSender stays_open(daemon.tcp_port);
-  stays_open.send(kFailure + "\n");
-  const auto alert = daemon.await_alert(kFailure);
+  stays_open.send(kRemounted + "\n");
+  const auto alert = daemon.await_alert(kRemounted);
   EXPECT_EQ(alert.at("stream"), "app");
   EXPECT_THAT(boost::json::serialize(alert.at("terms")), HasSubstr("remounted"));
 }
@@ -180,8 +180,8 @@ TEST(Reload, ARemovedStreamHasItsIncidentsResolved) {
   for (const bool by_restart : {false, true}) {
     Daemon daemon(std::string(Daemon::kUsualSetup) + "streams: {app: {always: [ERROR]}}");
     daemon.start();
-    daemon.feed(kFailure + "\n");
-    daemon.await_alert(kFailure);
+    daemon.feed(kRemounted + "\n");
+    daemon.await_alert(kRemounted);
     daemon.configure("sinks: [{type: file, path: alerts.jsonl}]");
     if (by_restart) {
       daemon.stop();

@@ -8,7 +8,6 @@ namespace oddline {
 namespace {
 
 using testing::Each;
-using testing::Field;
 using testing::SizeIs;
 
 struct Backlog : testing::TestWithParam<Duration> {
@@ -55,7 +54,7 @@ TEST_P(Backlog, EachOutageIsOneEpisodeAndEndsOnceAllHaveCaughtUp) {
   EXPECT_THAT(streams_by_episode, Each(testing::Pair(testing::_, SizeIs(2))));
 
   for (Harness* stream : {&db, &app}) stream->pipeline->tick(app.now + 5s);
-  EXPECT_THAT(failures(), Each(Field(&Incident::resolved, true)));
+  EXPECT_THAT(failures(), Each(testing::Field(&Incident::resolved, true)));
   EXPECT_EQ(std::ranges::count_if(failures(), [](const Incident& one) { return one.episode.resolved; }), 2);
 }
 

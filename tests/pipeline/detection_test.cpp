@@ -7,7 +7,6 @@ namespace oddline {
 namespace {
 
 using testing::Contains;
-using testing::Field;
 using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Not;
@@ -15,7 +14,7 @@ using testing::SizeIs;
 using Type = IncidentEvent::Type;
 
 const std::string kDeadlock = "ERROR deadlock detected while updating stock";
-const std::string kDiskFull = "ERROR cannot append to journal: no space left on device";
+const std::string kNoSpace = "ERROR cannot append to journal: no space left on device";
 
 struct Detection : testing::Test, Harness {
   Detection() { routine(1000); }
@@ -73,7 +72,7 @@ TEST(Learning, ShortBaselineIsEnough) {
   app.role = Role::baseline;
   app.routine(40);
   app.role = Role::live;
-  app.log(kDiskFull);
+  app.log(kNoSpace);
   EXPECT_THAT(app.incidents(), SizeIs(1));
 }
 
@@ -158,16 +157,16 @@ TEST_F(Detection, OurOwnAlertsAreNotNews) {
 TEST_F(Detection, AnomaliesCloseInTimeAreOneIncidentThatResolves) {
   log("WARN replica lagging far behind primary");
   routine(20);
-  for (int i = 0; i < 5; ++i) log(kDiskFull);
+  for (int i = 0; i < 5; ++i) log(kNoSpace);
   routine(700);
   ASSERT_THAT(incidents(), SizeIs(1));
   EXPECT_EQ(incidents()[0].count, 6);
   EXPECT_THAT(incidents()[0].findings, SizeIs(2));
   EXPECT_EQ(sent()[0].incident.severity, Severity::warning);
   EXPECT_EQ(sent()[1].incident.severity, Severity::critical);
-  EXPECT_THAT(sent(), testing::ElementsAre(Field(&IncidentEvent::type, Type::opened),
-                                           Field(&IncidentEvent::type, Type::joined),
-                                           Field(&IncidentEvent::type, Type::resolved)));
+  EXPECT_THAT(sent(), testing::ElementsAre(testing::Field(&IncidentEvent::type, Type::opened),
+                                           testing::Field(&IncidentEvent::type, Type::joined),
+                                           testing::Field(&IncidentEvent::type, Type::resolved)));
 }
 
 TEST_F(Detection, UpdatesAreRateLimitedButNotLost) {
@@ -182,7 +181,7 @@ TEST_F(Detection, ChronicFailureDoesNotHideTheNextOne) {
     log(kDeadlock);
     routine(59);
   }
-  log(kDiskFull);
+  log(kNoSpace);
   ASSERT_THAT(incidents(), SizeIs(2));
   EXPECT_FALSE(incidents()[0].resolved);
 }
@@ -200,7 +199,7 @@ TEST_F(Detection, RepeatsDoNotMakeAnOpenFailureNormal) {
 
 TEST_F(Detection, FailureThatReturnsIsANewOutageEachTime) {
   for (const Duration away : {3h, 48h, 25h, 25h, 400h, 450h}) {
-    log(kDiskFull);
+    log(kNoSpace);
     pass(away);
   }
   ASSERT_THAT(unusual(), SizeIs(6));
@@ -214,13 +213,13 @@ TEST_F(Detection, FailureThatRepeatsEveryFewMinutesPagesOnceUntilItGrows) {
     });
   };
   for (int i = 0; i < 3; ++i) {
-    log(kDiskFull);
+    log(kNoSpace);
     routine(13 * 60);
   }
   EXPECT_THAT(incidents(), SizeIs(3));
   EXPECT_EQ(pages(), 1);
   for (int i = 0; i < 6; ++i) {
-    log(kDiskFull);
+    log(kNoSpace);
     routine(5);
   }
   EXPECT_EQ(pages(), 2);
@@ -266,11 +265,11 @@ TEST_F(Detection, FailureSeenOnlyInHistoryOrDuringAMuteAlertsWhenItReturns) {
   log(kDeadlock);
   role = Role::live;
   stream().mute_until(now + 20min);
-  log(kDiskFull);
+  log(kNoSpace);
   routine(3600);
   EXPECT_THAT(sent(), IsEmpty());
   log(kDeadlock);
-  log(kDiskFull);
+  log(kNoSpace);
   EXPECT_THAT(sent().back().incident.findings, SizeIs(2));
 }
 
@@ -321,14 +320,14 @@ TEST_F(Detection, CountOfNoFailuresIsNone) {
 TEST_F(Detection, FailureDisplacesLesserFindingsAndTheRestAreCounted) {
   for (int i = 0; i < 14; ++i) log(unlike_any_other("INFO"));
   EXPECT_EQ(incidents().at(0).severity, Severity::info);
-  log(kDiskFull);
+  log(kNoSpace);
   ASSERT_THAT(incidents(), SizeIs(1));
   EXPECT_THAT(incidents()[0].lead().text, HasSubstr("no space"));
   EXPECT_EQ(incidents()[0].omitted, 5);
 }
 
 TEST_F(Detection, NewHarmlessLineUpdatesNoPage) {
-  log(kDiskFull);
+  log(kNoSpace);
   const std::size_t pages = sent().size();
   routine(60);
   log("INFO shipping label printed by depot robot");
@@ -339,7 +338,7 @@ TEST_F(Detection, NewHarmlessLineUpdatesNoPage) {
 TEST_F(Detection, DifferentFailureAfterALullIsANewIncident) {
   log(kDeadlock);
   routine(180);
-  log(kDiskFull);
+  log(kNoSpace);
   ASSERT_THAT(incidents(), SizeIs(2));
   EXPECT_FALSE(incidents()[0].resolved);
   EXPECT_NE(incidents()[0].episode.id, incidents()[1].episode.id);
@@ -347,7 +346,7 @@ TEST_F(Detection, DifferentFailureAfterALullIsANewIncident) {
 
 TEST_F(Detection, OutageResolvesSoonAfterItStops) {
   for (int i = 0; i < 20; ++i) {
-    log(kDiskFull);
+    log(kNoSpace);
     routine(1);
   }
   routine(100);
@@ -357,7 +356,7 @@ TEST_F(Detection, OutageResolvesSoonAfterItStops) {
 TEST_F(Detection, MarkWithAnEndIsAMuteOfOneLine) {
   stream().add_mark({.texts = {kDeadlock}, .made = now, .until = now + 5min});
   log(kDeadlock);
-  log(kDiskFull);
+  log(kNoSpace);
   EXPECT_THAT(incidents().at(0).findings, SizeIs(1));
   routine(400);
   idle(1s);
@@ -378,8 +377,8 @@ TEST_F(Detection, OldStatisticsFade) {
   role = Role::history;
   log("INFO legacy importer woke up");
   for (int week = 0; week < 17; ++week) routine(1100, 10min);
-  EXPECT_THAT(stream().terms(1000), Not(Contains(Field(&TermReport::term, "importer"))));
-  EXPECT_THAT(stream().terms(1000), Contains(Field(&TermReport::term, "cache")));
+  EXPECT_THAT(stream().terms(1000), Not(Contains(testing::Field(&TermReport::term, "importer"))));
+  EXPECT_THAT(stream().terms(1000), Contains(testing::Field(&TermReport::term, "cache")));
 }
 
 TEST_F(Detection, RulesOverrideTheModel) {
@@ -400,7 +399,7 @@ TEST_F(Detection, SensitivityMovesTheThreshold) {
   const std::string mild = "INFO cache lookup for key 1 took ages";
   EXPECT_TRUE(alerts_at(Sensitivity::high, mild));
   EXPECT_FALSE(alerts_at(Sensitivity::low, mild));
-  EXPECT_TRUE(alerts_at(Sensitivity::low, kDiskFull));
+  EXPECT_TRUE(alerts_at(Sensitivity::low, kNoSpace));
 }
 
 TEST(Keys, EachValueHasItsOwnModelUpToTheLimit) {
@@ -433,7 +432,7 @@ TEST_F(Detection, NormalMarkQuietsVariantsOnlyAndUndoesExactly) {
   EXPECT_TRUE(incidents()[0].resolved);
   EXPECT_FALSE(stream().explain("ERROR cache warmup skipped for region south").anomalous);
   EXPECT_TRUE(stream().explain("ERROR cache warmup crashed for region north").anomalous);
-  EXPECT_TRUE(stream().explain(kDiskFull).anomalous);
+  EXPECT_TRUE(stream().explain(kNoSpace).anomalous);
   ASSERT_TRUE(stream().remove_mark(answer.id));
   EXPECT_DOUBLE_EQ(stream().explain(warmup).score, before);
 
@@ -480,7 +479,7 @@ TEST_F(Detection, MuteHoldsAlertsUntilItEnds) {
   EXPECT_THAT(incidents(), SizeIs(1));
   EXPECT_THAT(sent(), IsEmpty());
   routine(90);
-  EXPECT_THAT(sent(), testing::ElementsAre(Field(&IncidentEvent::type, Type::opened)));
+  EXPECT_THAT(sent(), testing::ElementsAre(testing::Field(&IncidentEvent::type, Type::opened)));
 }
 
 TEST_F(Detection, SecretsReachNeitherAlertsNorState) {
@@ -506,7 +505,7 @@ TEST_F(Detection, FloodDisplacesItselfUnderAMemoryLimit) {
   EXPECT_LT(pipeline->memory_bytes(), kLimit * 5 / 4);
   EXPECT_GT(stream().status().evicted, 0);
   EXPECT_THAT(stream().explain(routine_message()).reason, HasSubstr("routine"));
-  EXPECT_TRUE(stream().explain(kDiskFull).anomalous);
+  EXPECT_TRUE(stream().explain(kNoSpace).anomalous);
 }
 
 TEST(Bounds, FloodOfNewWordsStaysSmallAndPagesNobody) {

@@ -46,7 +46,7 @@ struct TwoStreams : testing::Test {
 };
 
 const std::string kCorrupt = "FATAL write-ahead log is corrupted, cannot continue";
-const std::string kTimeout = "ERROR call to the tax service timed out after 3000 ms";
+const std::string kTimedOut = "ERROR call to the tax service timed out after 3000 ms";
 const std::string kRefused = "ERROR cannot connect to 10.0.0.5:5432: connection refused";
 
 TEST_F(TwoStreams, OneOutageIsOneEpisodeWithItsCauseFirstAndEndsOnRecovery) {
@@ -65,7 +65,7 @@ TEST_F(TwoStreams, OneOutageIsOneEpisodeWithItsCauseFirstAndEndsOnRecovery) {
 }
 
 TEST_F(TwoStreams, AnotherFailureAfterALullIsAnotherEpisodeWhileTheFirstGoesOn) {
-  pass(4min, kTimeout);
+  pass(4min, kTimedOut);
   db.log("ERROR deadlock detected", 0s);
   EXPECT_THAT(episode_ids(), SizeIs(2));
   EXPECT_THAT(db.incidents().at(0).episode.headline, HasSubstr("deadlock"));
@@ -101,7 +101,7 @@ TEST_F(TwoStreams, CulpritsLastWordsAreShown) {
 }
 
 TEST_F(TwoStreams, TwoSignsThatAgreePageSoonerThanOne) {
-  pass(8s, kTimeout);
+  pass(8s, kTimedOut);
   ASSERT_EQ(app.incidents().at(0).episode.severity, Severity::warning);
   for (int i = 0; i < 7; ++i) db.log("ERROR could not send data to the standby: connection reset");
   EXPECT_EQ(db.incidents().at(0).severity, Severity::critical);
@@ -109,9 +109,9 @@ TEST_F(TwoStreams, TwoSignsThatAgreePageSoonerThanOne) {
 }
 
 TEST_F(TwoStreams, ReplicaKnowsWhatIsEverydayInAnother) {
-  db.log(kTimeout, 0s);
+  db.log(kTimedOut, 0s);
   pass(20min);
-  app.log(kTimeout, 0s);
+  app.log(kTimedOut, 0s);
   EXPECT_EQ(db.incidents().at(0).severity, Severity::warning);
   EXPECT_EQ(app.incidents().at(0).severity, Severity::info);
 }
@@ -125,7 +125,7 @@ TEST_F(TwoStreams, LateErrorBeatsManyEarlierWarnings) {
 }
 
 TEST_F(TwoStreams, FailureThatBeganDuringAMuteIsNewsWhenThatEnds) {
-  app.log(kTimeout, 0s);
+  app.log(kTimedOut, 0s);
   app.stream().mute_until(app.now + 10s);
   pass(15s, kCorrupt);
   const Episode episode = app.sent().back().incident.episode;

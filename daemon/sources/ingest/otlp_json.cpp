@@ -14,40 +14,40 @@
 namespace oddline::ingest {
 namespace {
 
-namespace json = simdjson::ondemand;
-using Type = json::json_type;
+namespace ondemand = simdjson::ondemand;
+using Type = ondemand::json_type;
 
 static_assert(http::kSpareBodyBytes >= simdjson::SIMDJSON_PADDING);
 
 // The opening quote is not part of a raw key. Inlined, the comparison is of a fixed size and needs no call.
-[[gnu::always_inline]] inline bool is(json::raw_json_string key, std::string_view name) {
+[[gnu::always_inline]] inline bool is(ondemand::raw_json_string key, std::string_view name) {
   return key.raw()[name.size()] == '"' && std::memcmp(key.raw(), name.data(), name.size()) == 0;
 }
 
-void for_each_member(json::value object, auto visit) {
+void for_each_member(ondemand::value object, auto visit) {
   if (object.type() == Type::null) return;
-  for (json::field field : object.get_object()) visit(field.key(), field.value());
+  for (ondemand::field field : object.get_object()) visit(field.key(), field.value());
 }
 
-void for_each_item(json::value list, auto visit) {
+void for_each_item(ondemand::value list, auto visit) {
   if (list.type() == Type::null) return;
-  for (const json::value item : list.get_array()) visit(item);
+  for (const ondemand::value item : list.get_array()) visit(item);
 }
 
 // Of the list in one member of an object.
-void for_each_item(json::value object, std::string_view name, auto visit) {
-  for_each_member(object, [&](json::raw_json_string key, json::value list) {
+void for_each_item(ondemand::value object, std::string_view name, auto visit) {
+  for_each_member(object, [&](ondemand::raw_json_string key, ondemand::value list) {
     if (is(key, name)) for_each_item(list, visit);
   });
 }
 
-std::string_view text(json::value value) {
+std::string_view text(ondemand::value value) {
   return value.type() == Type::string ? value.get_string().value() : std::string_view();
 }
 
 // 64-bit integers come as numbers or as strings. Zero if it is neither.
 template <typename Integer>
-Integer integer(json::value value) {
+Integer integer(ondemand::value value) {
   std::string_view token = value.raw_json_token();
   if (token.starts_with('"')) token.remove_prefix(1);
   Integer number = 0;
@@ -59,17 +59,17 @@ Integer integer(json::value value) {
   return inexact >= 0 && inexact < 9e18 ? static_cast<Integer>(inexact) : number;
 }
 
-bool find(json::object& object, std::string_view name, json::value& member) {
+bool find(ondemand::object& object, std::string_view name, ondemand::value& member) {
   const simdjson::error_code error = object[name].get(member);
   if (error != simdjson::SUCCESS && error != simdjson::NO_SUCH_FIELD) throw simdjson::simdjson_error(error);
   return error == simdjson::SUCCESS;
 }
 
-void write_value(json::value any, int depth, JsonText& out);
-void write_pair(json::value pair, int depth, JsonText& out);
+void write_value(ondemand::value any, int depth, JsonText& out);
+void write_pair(ondemand::value pair, int depth, JsonText& out);
 
 // Returns false if the member is none of the kinds of value.
-bool write_kind(json::raw_json_string kind, json::value value, int depth, JsonText& out) {
+bool write_kind(ondemand::raw_json_string kind, ondemand::value value, int depth, JsonText& out) {
   const Type type = value.type();
   if (type == Type::null) return false;
   if (is(kind, "stringValue") || is(kind, "boolValue") || is(kind, "doubleValue") || is(kind, "bytesValue")) {
@@ -85,44 +85,44 @@ bool write_kind(json::raw_json_string kind, json::value value, int depth, JsonTe
   const bool is_object = is(kind, "kvlistValue");
   if (!is_object && !is(kind, "arrayValue")) return false;
   out.open(is_object ? '{' : '[');
-  for_each_item(value, "values", [&](json::value item) {
+  for_each_item(value, "values", [&](ondemand::value item) {
     if (!out.is_full()) is_object ? write_pair(item, depth + 1, out) : write_value(item, depth + 1, out);
   });
   out.close(is_object ? '}' : ']');
   return true;
 }
 
-void write_value(json::value any, int depth, JsonText& out) {
+void write_value(ondemand::value any, int depth, JsonText& out) {
   bool written = false;
   if (depth < kMaxOtlpDepth) {
-    for_each_member(any, [&](json::raw_json_string kind, json::value value) {
+    for_each_member(any, [&](ondemand::raw_json_string kind, ondemand::value value) {
       written = written || write_kind(kind, value, depth, out);
     });
   }
   if (!written) out.literal("null");
 }
 
-void write_pair(json::value pair, int depth, JsonText& out) {
+void write_pair(ondemand::value pair, int depth, JsonText& out) {
   if (pair.type() == Type::null) return;
-  json::object members = pair.get_object();
-  json::value member;
+  ondemand::object members = pair.get_object();
+  ondemand::value member;
   if (!find(members, "key", member)) return;
   out.key(text(member));
   find(members, "value", member) ? write_value(member, depth, out) : out.literal("null");
 }
 
-void write_attributes(json::value list, JsonText& out) {
+void write_attributes(ondemand::value list, JsonText& out) {
   out.clear();
   out.open('{');
-  for_each_item(list, [&](json::value pair) {
+  for_each_item(list, [&](ondemand::value pair) {
     if (!out.is_full()) write_pair(pair, 0, out);
   });
   out.close('}');
 }
 
-void read_record(json::value members, OtlpWriter& writer) {
+void read_record(ondemand::value members, OtlpWriter& writer) {
   OtlpRecord& record = writer.start_record();
-  for_each_member(members, [&](json::raw_json_string key, json::value value) {
+  for_each_member(members, [&](ondemand::raw_json_string key, ondemand::value value) {
     if (is(key, "timeUnixNano")) record.scalars.time = integer<std::uint64_t>(value);
     if (is(key, "observedTimeUnixNano")) record.scalars.observed_time = integer<std::uint64_t>(value);
     if (is(key, "severityNumber")) record.scalars.severity_number = integer<std::int64_t>(value);
@@ -134,20 +134,20 @@ void read_record(json::value members, OtlpWriter& writer) {
   writer.add_record();
 }
 
-void read_resource_logs(json::value logs, OtlpWriter& writer) {
+void read_resource_logs(ondemand::value logs, OtlpWriter& writer) {
   if (logs.type() == Type::null) return;
-  json::object members = logs.get_object();
-  json::value member;
+  ondemand::object members = logs.get_object();
+  ondemand::value member;
   JsonText attributes;
   if (find(members, "resource", member)) {
-    for_each_member(member, [&](json::raw_json_string key, json::value list) {
+    for_each_member(member, [&](ondemand::raw_json_string key, ondemand::value list) {
       if (is(key, "attributes")) write_attributes(list, attributes);
     });
   }
   writer.set_resource(attributes);
   if (!find(members, "scopeLogs", member)) return;
-  for_each_item(member, [&](json::value scope_logs) {
-    for_each_item(scope_logs, "logRecords", [&](json::value record) { read_record(record, writer); });
+  for_each_item(member, [&](ondemand::value scope_logs) {
+    for_each_item(scope_logs, "logRecords", [&](ondemand::value record) { read_record(record, writer); });
   });
 }
 
@@ -184,12 +184,13 @@ Batch read_otlp_json(std::string body, std::size_t max_bytes) {
   bool has_logs = false;
   bool has_others = false;
   try {
-    json::parser parser;
-    json::document request = parser.iterate(body.data(), size, body.size());
-    for (json::field field : request.get_object()) {
+    ondemand::parser parser;
+    ondemand::document request = parser.iterate(body.data(), size, body.size());
+    for (ondemand::field field : request.get_object()) {
       const bool is_logs = is(field.key(), "resourceLogs");
       (is_logs ? has_logs : has_others) = true;
-      if (is_logs) for_each_item(field.value(), [&](json::value logs) { read_resource_logs(logs, writer); });
+      if (is_logs)
+        for_each_item(field.value(), [&](ondemand::value logs) { read_resource_logs(logs, writer); });
     }
     // A second request after the first would vanish behind a 200.
     if (request.current_location().error() != simdjson::OUT_OF_BOUNDS)

@@ -10,10 +10,10 @@
 namespace oddline::learning {
 namespace {
 
-using Fields = std::vector<std::string_view>;
+using Columns = std::vector<std::string_view>;
 
-Fields split_at_blanks(std::string_view line) {
-  Fields fields;
+Columns split_at_blanks(std::string_view line) {
+  Columns fields;
   for (std::size_t begin = 0; (begin = line.find_first_not_of(" \t", begin)) != std::string_view::npos;) {
     fields.push_back(line.substr(begin, line.find_first_of(" \t", begin) - begin));
     begin += fields.back().size();
@@ -38,7 +38,7 @@ class VectorFileReader {
     for_each_line(file_, [&](std::string_view line) {
       ++line_;
       if (full()) return;
-      const Fields fields = split_at_blanks(line);
+      const Columns fields = split_at_blanks(line);
       if (!fields.empty() && !take_header(fields)) take_vector(fields);
     });
     if (rows_ == 0) fail("{} holds no word vectors", file_.path);
@@ -50,7 +50,7 @@ class VectorFileReader {
 
  private:
   // word2vec starts with the numbers of words and dimensions; GloVe does not.
-  bool take_header(const Fields& fields) {
+  bool take_header(const Columns& fields) {
     if (vectors_.dimensions != 0 || fields.size() != 2) return false;
     const auto rows = as_number<std::size_t>(fields[0]);
     const auto dimensions = as_number<std::size_t>(fields[1]);
@@ -60,7 +60,7 @@ class VectorFileReader {
     return true;
   }
 
-  void take_vector(const Fields& fields) {
+  void take_vector(const Columns& fields) {
     if (fields.size() < 2) reject("a word without numbers");
     if (vectors_.dimensions == 0) vectors_.dimensions = fields.size() - 1;
     ++rows_;
