@@ -34,8 +34,9 @@ Episodes::Open* Episodes::joinable(const Symptom& symptom) {
   for (Open& episode : open_ | std::views::reverse) {
     // Whatever the culprit says while it is being blamed, as when it starts again, is part of the story.
     const bool is_culprit = std::ranges::any_of(episode.symptoms, [&](const Symptom& other) {
-      return other.is_pressing() && abs(symptom.began - other.active) < kGoingOn &&
-             directory.accused_by(other.stream, other.blamed) == symptom.stream;
+      if (!other.is_pressing() || abs(symptom.began - other.active) >= kGoingOn) return false;
+      const std::optional<Service> accused = directory.accused_by(other);
+      return accused && accused->holds(directory.writer_of(symptom));
     });
     if (episode.members.size() < kMostMembers && (is_culprit || belongs_to(symptom, episode.symptoms)))
       return &episode;

@@ -53,8 +53,10 @@ class Story {
  public:
   Story(std::span<const Symptom> symptoms, const Directory& directory)
       : symptoms_(symptoms), directory_(directory), onset_(onset_of(symptoms)) {
-    for (const Symptom& symptom : symptoms)
-      accused_.push_back(directory.accused_by(symptom.stream, symptom.blamed));
+    for (const Symptom& symptom : symptoms) {
+      writers_.push_back(directory.writer_of(symptom));
+      accused_.push_back(directory.accused_by(symptom));
+    }
     cause_ = &*std::ranges::max_element(symptoms, {}, [&](const Symptom& symptom) {
       return std::pair(rank_of(symptom), Time() - symptom.began);
     });
@@ -66,26 +68,29 @@ class Story {
     episode.cause =
         address().empty()
             ? format_id(cause_->is_line() ? cause_->pattern
-                                          : hash_text(without_partition(culprit_), cause_->subject))
+                                          : hash_text(without_partition(culprit_.name), cause_->subject))
             : address();
     episode.why = reason();
-    episode.streams = {culprit_};
+    episode.streams = {culprit_.stream};
     add_once(episode.streams, cause_->stream);
     for (const Symptom& symptom : symptoms_) add_once(episode.streams, symptom.stream);
     episode.headline = fmt::format("{}: {}{}", subject(), shortened(cause_->title, kCauseBytes), effects());
   }
 
  private:
-  const std::string& accused_of(const Symptom& symptom) const {
+  const Service& writer_of(const Symptom& symptom) const { return writers_[&symptom - symptoms_.data()]; }
+  const std::optional<Service>& accused_of(const Symptom& symptom) const {
     return accused_[&symptom - symptoms_.data()];
   }
 
-  // By meaning and specificity, then by time. A stream that others accuse knows best what is wrong with it.
+  // By meaning and specificity, then by time. A service that others accuse knows best what is wrong with it.
   double rank_of(const Symptom& symptom) const {
     const Duration distance =
         std::clamp<Duration>(abs(symptom.began - onset_) - kSameTime, 0s, kFarFromOnset);
-    const bool is_accused = symptom.is_line() && std::ranges::count(accused_, symptom.stream) != 0;
-    return symptom.depth + (is_accused ? 1 : 0) + (accused_of(symptom).empty() ? 0 : 0.25) -
+    const bool is_accused = symptom.is_line() && std::ranges::any_of(accused_, [&](const auto& accused) {
+                              return accused && accused->holds(writer_of(symptom));
+                            });
+    return symptom.depth + (is_accused ? 1 : 0) + (accused_of(symptom) ? 0.25 : 0) -
            kMostLostDepth * static_cast<double>(distance.count()) /
                static_cast<double>(kFarFromOnset.count());
   }
@@ -96,30 +101,32 @@ class Story {
   }
 
   void follow_blame() {
-    culprit_ = accused_of(*cause_);
-    if (culprit_.empty() && cause_->kind == Kind::silence) culprit_ = cause_->stream;
-    // An address that no stream is known to own is taken for that of one which stopped just then.
-    if (!culprit_.empty() || !address().empty()) last_words_ = directory_.last_words_near(onset_, culprit_);
-    if (culprit_.empty()) culprit_ = last_words_ ? last_words_->stream : cause_->stream;
-    if (culprit_ == cause_->stream) return;
+    const Service& writer = writer_of(*cause_);
+    const std::optional<Service> named = cause_->kind == Kind::silence ? writer : accused_of(*cause_);
+    // An address that no service is known to own is taken for that of one which stopped just then.
+    if (named || !address().empty()) last_words_ = directory_.last_words_near(onset_, named);
+    culprit_ = named.value_or(last_words_ ? last_words_->service : writer);
+    if (culprit_.holds(writer)) return;
     for (const Symptom& symptom : symptoms_) {
-      if (&symptom == cause_ || accused_of(symptom) == culprit_) add_once(accusers_, symptom.stream);
+      const std::optional<Service>& accused = accused_of(symptom);
+      if (&symptom == cause_ || (accused && accused->name == culprit_.name))
+        add_once(accusers_, writer_of(symptom).name);
     }
     std::ranges::sort(accusers_);
   }
 
   std::string subject() const {
     if (!last_words_)
-      return accusers_.empty() ? culprit_ : fmt::format("{} fails {}", culprit_, listed(accusers_));
-    return fmt::format("{} said \"{}\"{}", culprit_, shortened(last_words_->words, kEffectBytes),
+      return accusers_.empty() ? culprit_.name : fmt::format("{} fails {}", culprit_.name, listed(accusers_));
+    return fmt::format("{} said \"{}\"{}", culprit_.name, shortened(last_words_->words, kEffectBytes),
                        accusers_.empty() ? "" : ", and fails " + listed(accusers_));
   }
 
   std::string reason() const {
     if (!accusers_.empty()) {
-      return accused_of(*cause_).empty()
-                 ? fmt::format("{} stopped just as {} lost a peer.", culprit_, cause_->stream)
-                 : fmt::format("The failures of {} name {}.", listed(accusers_), culprit_);
+      return accused_of(*cause_)
+                 ? fmt::format("The failures of {} name {}.", listed(accusers_), culprit_.name)
+                 : fmt::format("{} stopped just as {} lost a peer.", culprit_.name, writer_of(*cause_).name);
     }
     if (symptoms_.size() == 1) return "It is the only finding so far.";
     if (cause_->sign.harm == Harm::outage) return "It tells of an outage.";
@@ -129,36 +136,38 @@ class Story {
                : "No line names a failure, and this changed first.";
   }
 
-  // What users get comes first, and a stream is told of once.
+  // What users get comes first, and a service is told of once.
   std::string effects() const {
     std::vector<const Symptom*> others;
     for (const Symptom& symptom : symptoms_) {
-      const bool is_told =
-          symptom.stream == cause_->stream || std::ranges::count(accusers_, symptom.stream) != 0;
+      const std::string& name = writer_of(symptom).name;
+      const bool is_told = name == writer_of(*cause_).name || std::ranges::count(accusers_, name) != 0;
       if (!is_told || (cause_->is_line() && symptom.sign.harm == Harm::users)) others.push_back(&symptom);
     }
     std::ranges::stable_sort(others, {},
                              [](const Symptom* symptom) { return symptom->sign.harm != Harm::users; });
     std::string text;
-    std::vector<std::string> streams;
+    std::vector<std::string> names;
     for (const Symptom* effect : others) {
-      if (std::ranges::count(streams, effect->stream) != 0) continue;
-      streams.push_back(effect->stream);
-      if (streams.size() > kMostEffects) continue;
-      text += fmt::format("{} {}: {}", text.empty() ? ". Then" : ";", effect->stream,
+      const std::string& name = writer_of(*effect).name;
+      if (std::ranges::count(names, name) != 0) continue;
+      names.push_back(name);
+      if (names.size() > kMostEffects) continue;
+      text += fmt::format("{} {}: {}", text.empty() ? ". Then" : ";", name,
                           shortened(effect->title, kEffectBytes));
     }
-    if (streams.size() <= kMostEffects) return text;
-    const std::size_t more = streams.size() - kMostEffects;
+    if (names.size() <= kMostEffects) return text;
+    const std::size_t more = names.size() - kMostEffects;
     return text + fmt::format("; and {} more stream{}", more, more == 1 ? "" : "s");
   }
 
   std::span<const Symptom> symptoms_;
   const Directory& directory_;
   Time onset_;
-  std::vector<std::string> accused_;  // For each symptom, the other stream that it names, if any.
+  std::vector<Service> writers_;  // These two have an entry for each symptom.
+  std::vector<std::optional<Service>> accused_;
   const Symptom* cause_ = nullptr;
-  std::string culprit_;
+  Service culprit_;
   std::vector<std::string> accusers_;  // Empty if the cause is the culprit's own symptom.
   std::optional<Directory::LastWords> last_words_;
 };

@@ -45,6 +45,7 @@ struct Finding {
   Sign sign;                               // The gravest that it has been.
   std::optional<MeaningEvidence> meaning;  // For an unusual line.
   Chart chart;
+  std::string component;  // See component_of(). Empty if it is about the whole stream.
 
   bool operator==(const Finding&) const = default;
   void fields(auto& field) {
@@ -78,6 +79,7 @@ struct Finding {
     field(40, sign);
     field(41, meaning);
     field(42, chart);
+    field(43, component);
   }
 };
 

@@ -61,9 +61,9 @@ double depth_of(const Finding& finding, bool names_an_address) {
 }  // namespace
 
 Symptom symptom_of(const Finding& finding, const std::string& stream, Time now) {
-  const bool has_source = !finding.host.empty() || !finding.program.empty();
   Symptom symptom{.stream = stream,
-                  .source = has_source ? hash_text(finding.host, hash_text(finding.program)) : 0,
+                  .component = finding.component,
+                  .source = hash_text(finding.host, hash_text(finding.origin, hash_text(finding.program))),
                   .subject = std::stoull(finding.subject, nullptr, 16),
                   .pattern = std::stoull(finding.pattern, nullptr, 16),
                   .kind = finding.kind,
@@ -81,6 +81,7 @@ Symptom symptom_of(const Finding& finding, const std::string& stream, Time now) 
 
 bool have_one_source(const Symptom& first, const Symptom& second) {
   return first.stream == second.stream &&
+         (first.component == second.component || first.component.empty() || second.component.empty()) &&
          (first.source == second.source || !first.is_line() || !second.is_line());
 }
 

@@ -18,7 +18,8 @@ inline constexpr Duration kRecovery = std::chrono::seconds(90);
 
 struct Symptom {
   std::string stream;
-  std::uint64_t source = 0;  // A hash of its host and program.
+  std::string component;     // Empty for a finding about the whole stream.
+  std::uint64_t source = 0;  // A hash of its host, origin and program.
   std::uint64_t subject = 0;
   std::uint64_t pattern = 0;
   Kind kind = Kind::unusual;
@@ -49,13 +50,15 @@ struct Symptom {
     field(11, depth);
     field(12, blamed);
     field(13, names);
+    field(14, component);
   }
 };
 
 // `now` is when the finding was raised.
 Symptom symptom_of(const Finding& finding, const std::string& stream, Time now);
 
-// Whether one program on one host wrote both. Rates and values may be of a whole stream, and so of any.
+// Whether one instance of one component wrote both. A rate or value may be of all instances, or of the whole
+// stream, and so of any.
 bool have_one_source(const Symptom& first, const Symptom& second);
 
 // When the event began in earnest: a lone failure before that does not count. There must be a symptom.

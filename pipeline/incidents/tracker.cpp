@@ -41,7 +41,7 @@ const Symptom& gravest_of(const OpenIncident& open) {
 
 IncidentTracker::IncidentTracker(std::string stream, Episodes& episodes)
     : stream_(std::move(stream)), episodes_(episodes) {
-  episodes_.directory.add_stream(stream_);
+  episodes_.directory.add(stream_, "");
   ++episodes_.backlogs.streams;
 }
 

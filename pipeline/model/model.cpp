@@ -303,6 +303,7 @@ void Model::retokenize() {
       continue;
     Pattern& successor = add_pattern(draft, old->text.example, old->text.first_seen);
     PatternText text = std::move(successor.text);
+    text.component = old->text.component;
     successor = *old;
     successor.former_id = old->key();
     successors_[old->key()] = successor.id = draft.pattern_id;

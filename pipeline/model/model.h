@@ -42,7 +42,7 @@ class Model {
     double documents = 0;             // Folded records, faded with age.
     std::uint64_t last_new_word = 0;  // The count of records then.
     std::array<Churn, 3> churn;       // By tone, of the lines that are not stated errors.
-    Alarms alarms;
+    std::vector<Alarms> alarms;
     std::uint32_t tokenizer_version = 1;
     std::size_t terms = 0;  // When last saved, so that loading can make room at once.
 
@@ -53,7 +53,7 @@ class Model {
       field(5, churn);
       field(6, tokenizer_version);
       field(7, last_new_word);
-      field(8, alarms);
+      field(9, alarms);
     }
   };
 

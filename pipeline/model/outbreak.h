@@ -11,11 +11,14 @@ namespace oddline {
 
 // The present outbreak of a line that sounds like trouble, and the sizes of those before. An outbreak is a
 // run of its records with no long pause, and its size is the number of five-second steps that it has filled.
+// After the first, a step counts twice if several hosts or files fill it: replicas that fail together are two
+// signs that agree, as they would be in streams of their own.
 struct Outbreak {
   Time began;
   Time last_step;
   std::uint32_t size = 0;
-  Harm harm = Harm::none;  // The worst that it has been judged.
+  std::uint32_t writer = 0;  // A hash of the latest step's host and file. Zero if another cannot count.
+  Harm harm = Harm::none;    // The worst that it has been judged.
   // These three are fixed when it begins.
   Duration longest_pause{};
   float unrest = 1;  // By how much the stream's past raises the size that pages,
@@ -50,11 +53,13 @@ struct Outbreak {
     field(13, habit);
     field(14, last_outage);
     field(15, place);
+    field(16, writer);
   }
 };
 
-// How often a stream has lately cried wolf. It raises the bars for all of that stream's lines.
+// How often one service's files have lately raised a false alarm. It raises the bars for all of their lines.
 struct Alarms {
+  std::uint64_t service = 0;       // A hash of service_of_origin().
   FadingSum<7 * 24> new_failures;  // Patterns that sounded like one when they first came.
   FadingSum<7 * 24> lasting;       // Occasions on which an outbreak grew to the size of a page.
   FadingSum<28 * 24> excused;      // Lines of outsiders, and harmless errors. It stops at about 1.
@@ -63,6 +68,7 @@ struct Alarms {
     field(1, new_failures);
     field(2, lasting);
     field(3, excused);
+    field(4, service);
   }
 };
 

@@ -34,6 +34,7 @@ struct PatternText {
   std::uint64_t message_id = 0;    // Like the pattern's id, but without its level and program.
   std::uint64_t first_record = 0;  // The stream's record count before it.
   LineMeaning meaning;
+  std::string component;  // Of its first record.
 
   void fields(auto& field) {
     field(1, terms);
@@ -48,6 +49,7 @@ struct PatternText {
     field(12, first_record);
     field(13, meaning);
     field(14, is_farewell);
+    field(15, component);
   }
 };
 

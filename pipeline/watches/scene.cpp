@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "pipeline/records/component.h"
 #include "pipeline/text/redaction.h"
 
 namespace oddline {
@@ -17,7 +18,8 @@ Finding Scene::finding_at(const Observation& seen, const Pattern* pattern) const
           .level = std::string(name_of(pattern != nullptr ? pattern->text.level : record.level)),
           .host = excerpt(record.host, kNameBytes),
           .program = excerpt(record.program, kNameBytes),
-          .before = recent.excerpts()};
+          .before = recent.excerpts(),
+          .component = component_of(record)};
 }
 
 Finding Scene::finding_of(const Pattern& pattern) const {
@@ -26,7 +28,8 @@ Finding Scene::finding_of(const Pattern& pattern) const {
           .origin = last.origin,
           .line = pattern.sample_line,
           .time = clock.to_log_time(pattern.sample.empty() ? pattern.last_seen : pattern.first_in_step),
-          .level = std::string(name_of(pattern.text.level))};
+          .level = std::string(name_of(pattern.text.level)),
+          .component = pattern.text.component};
 }
 
 Finding Scene::finding_of_stream() const {

@@ -2,6 +2,7 @@
 
 #include "pipeline/parse/cursor.h"
 #include "pipeline/parse/request.h"
+#include "pipeline/records/component.h"
 
 namespace oddline {
 namespace {
@@ -65,6 +66,28 @@ std::uint16_t place_of(const Record& record) {
   return static_cast<std::uint16_t>(hash);
 }
 
+std::uint32_t writer_of(const Record& record) {
+  return static_cast<std::uint32_t>(hash_text(record.host, hash_text(record.origin))) | 1;
+}
+
+bool spreads(const Outbreak& outbreak, const Record& record) {
+  return outbreak.writer != 0 && outbreak.writer != writer_of(record);
+}
+
+// The place of the record's service among the stream's alarms, which may be their end. Past a limit, new
+// services share the last place.
+std::size_t place_in(const std::vector<Alarms>& alarms, const Record& record) {
+  constexpr std::size_t kMostServices = 64;
+  const auto found = std::ranges::find(alarms, hash_text(service_of_origin(record.origin)), &Alarms::service);
+  return std::min<std::size_t>(found - alarms.begin(), kMostServices);
+}
+
+Alarms alarms_of(const Scene& scene, const Record& record) {
+  const std::vector<Alarms>& alarms = scene.model.totals.alarms;
+  const std::size_t place = place_in(alarms, record);
+  return place < alarms.size() ? alarms[place] : Alarms();
+}
+
 Duration age_of(const Scene& scene, Time now) {
   return scene.model.totals.records == 0 ? 0s : now - scene.began;
 }
@@ -78,10 +101,10 @@ double unrest_of(const Alarms& alarms, Time now) {
 }
 
 // Each new failure was a chance for the model to err, so the odds that it needs rise with their logarithm.
-double doubt_of(const Scene& scene, Time now) {
+double doubt_of(const Scene& scene, const Record& record, Time now) {
   const double prior =
       scene.has_baseline ? 0 : kFailuresOfPrior * std::exp2(-1.0 * age_of(scene, now) / kPriorHalfLife);
-  const double failures = std::min(kMostFailures, prior + scene.model.totals.alarms.new_failures.at(now));
+  const double failures = std::min(kMostFailures, prior + alarms_of(scene, record).new_failures.at(now));
   return std::log1p(failures / kFewFailures) + std::log(scene.policy.caution());
 }
 
@@ -94,12 +117,12 @@ void close(Outbreak& outbreak, double usual_steps) {
   outbreak.size = 0;
 }
 
-void begin(const Scene& scene, Outbreak& outbreak, Time now) {
+void begin(const Scene& scene, const Record& record, Outbreak& outbreak, Time now) {
   const Duration watched = std::min(age_of(scene, now), decltype(outbreak.usual)::kHalfLife);
   const double usual_gap = static_cast<double>(watched.count()) / (1 + outbreak.usual.at(now));
   outbreak.began = now;
   outbreak.harm = Harm::none;
-  outbreak.unrest = static_cast<float>(unrest_of(scene.model.totals.alarms, now));
+  outbreak.unrest = static_cast<float>(unrest_of(alarms_of(scene, record), now));
   outbreak.habit = static_cast<float>(outbreak.peaks.bar(now));
   outbreak.longest_pause = Duration(std::llround(
       std::min(static_cast<double>(kLongestPause.count()) / outbreak.unrest, kShareOfUsualGap * usual_gap)));
@@ -115,16 +138,17 @@ double pressure_of(const Scene& scene, const Occurrence& line, const Outbreak& o
 // Whether a line that comes for the first time is worth a ticket.
 bool is_failure(const Scene& scene, const Occurrence& line, Time now) {
   // An error is taken at its word in a stream that has had none but its own.
-  const bool has_none_to_excuse = scene.model.totals.alarms.excused.at(now) < 0.5;
+  const bool has_none_to_excuse = alarms_of(scene, line.record).excused.at(now) < 0.5;
   if (line.status >= 500 || (line.level >= Level::error && has_none_to_excuse)) return true;
   const double odds = std::log(line.meaning.trouble / (1.0 - line.meaning.trouble));
-  return odds >= (has_none_to_excuse ? kOddsWithNoneToExcuse : 0) + kOddsForDoubt * doubt_of(scene, now) +
+  return odds >= (has_none_to_excuse ? kOddsWithNoneToExcuse : 0) +
+                     kOddsForDoubt * doubt_of(scene, line.record, now) +
                      (line.level == Level::info ? kOddsForInfo : 0);
 }
 
 bool is_outage(const Scene& scene, const Occurrence& line, const Outbreak& outbreak, Time now) {
   return line.meaning.sense == Sense::outage && line.status == 0 && !line.is_routine &&
-         line.meaning.gravity >= kGravityToPage + kGravityForDoubt * doubt_of(scene, now) +
+         line.meaning.gravity >= kGravityToPage + kGravityForDoubt * doubt_of(scene, line.record, now) +
                                      kGravityForRepeat * outbreak.earlier.at(now);
 }
 
@@ -143,11 +167,15 @@ Assessment assess(const Scene& scene, const Occurrence& line, const Outbreak& pa
       close(outbreak,
             scene.role == Role::baseline ? past.size : std::min<double>(past.size, kLeastSizeToPage));
     if (outbreak.size++ == 0) {
-      begin(scene, outbreak, now);
+      begin(scene, line.record, outbreak, now);
       outbreak.routes |= route_bit(line);
       is_first = is_first || (outbreak.routes != past.routes && !line.is_new && !line.is_routine);
     }
     outbreak.last_step = now;
+    outbreak.writer = outbreak.size > 1 ? writer_of(line.record) : 0;
+  } else if (spreads(outbreak, line.record)) {
+    outbreak.writer = 0;
+    ++outbreak.size;
   }
   const double pressure = pressure_of(scene, line, outbreak);
   // An everyday failure has runs by chance, so only one of the size of a page counts.
@@ -172,14 +200,18 @@ Assessment assess(const Scene& scene, const Occurrence& line, const Outbreak& pa
   return {std::move(outbreak), {harm, harm == Harm::outage ? 1 : kInternalExcessToPage * pressure}};
 }
 
-bool changes_nothing(const LineMeaning& meaning, const Outbreak& outbreak, Time now) {
-  return now - outbreak.last_step < kStep && outbreak.harm == Harm::none && meaning.sense != Sense::outage;
+bool changes_nothing(const Occurrence& line, const Outbreak& outbreak, Time now) {
+  return now - outbreak.last_step < kStep && outbreak.harm == Harm::none &&
+         line.meaning.sense != Sense::outage && !spreads(outbreak, line.record);
 }
 
 void learn_from(Scene& scene, const Occurrence& line, Outbreak assessed, Outbreak& outbreak, Time now) {
   outbreak = std::move(assessed);
   if (scene.role == Role::baseline) outbreak.harm = Harm::none;
-  Alarms& alarms = scene.model.totals.alarms;
+  std::vector<Alarms>& all = scene.model.totals.alarms;
+  const std::size_t place = place_in(all, line.record);
+  if (place == all.size()) all.push_back({.service = hash_text(service_of_origin(line.record.origin))});
+  Alarms& alarms = all[place];
   if (line.is_new && line.meaning.sense >= Sense::failure) {
     alarms.new_failures.add(1, now);
     if (line.meaning.sense == Sense::failure)

@@ -25,7 +25,7 @@ struct Assessment {
 Assessment assess(const Scene& scene, const Occurrence& occurrence, const Outbreak& past, Time now);
 
 // True only if a further record of a known pattern would leave the outbreak as it is, and harmless.
-bool changes_nothing(const LineMeaning& meaning, const Outbreak& outbreak, Time now);
+bool changes_nothing(const Occurrence& occurrence, const Outbreak& outbreak, Time now);
 
 // Makes the assessed outbreak the family's own, and the record part of the stream's past.
 void learn_from(Scene& scene, const Occurrence& occurrence, Outbreak assessed, Outbreak& outbreak, Time now);

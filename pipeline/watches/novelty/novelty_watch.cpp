@@ -1,17 +1,25 @@
 #include "pipeline/watches/novelty/novelty_watch.h"
 
 #include "pipeline/incidents/title.h"
+#include "pipeline/records/component.h"
 #include "pipeline/watches/novelty/phrases.h"
 
 namespace oddline {
 
 void NoveltyWatch::introduce() {
-  Episodes& others = *scene_.policy.episodes;
   for (const auto& [id, pattern] : scene_.model.patterns()) {
-    const PatternText& text = pattern.text;
-    if (text.tone == Tone::calm) others.directory.introduce(scene_.incidents.stream(), text.example);
-    if (text.meaning.sense == Sense::failure) others.known_failures.note(id, text.first_seen);
+    introduce(pattern.text);
+    if (pattern.text.meaning.sense == Sense::failure)
+      scene_.policy.episodes->known_failures.note(id, pattern.text.first_seen);
   }
+}
+
+void NoveltyWatch::introduce(const PatternText& text) {
+  Directory& directory = scene_.policy.episodes->directory;
+  const std::string& stream = scene_.incidents.stream();
+  if (components_.size() < kMostComponents && components_.insert(text.component).second)
+    directory.add(stream, text.component);
+  if (text.tone == Tone::calm) directory.introduce(stream, text.component, text.example);
 }
 
 void NoveltyWatch::apply_policy() {
@@ -91,8 +99,8 @@ Pattern& NoveltyWatch::learn(const Observation& seen) {
   if (&head == &pattern && !decision.is_rare &&
       (decision.answer == Answer::none || pattern.text.tone == Tone::calm))
     model.make_routine(pattern);
-  if (pattern.text.tone == Tone::calm)
-    scene_.policy.episodes->directory.introduce(scene_.incidents.stream(), pattern.text.example);
+  pattern.text.component = component_of(seen.record);
+  introduce(pattern.text);
   const Standing standing = &head == &pattern && pattern.routine ? Standing::routine : decision.standing;
   follow(seen, pattern, occurrence_of(seen.record, draft_, true, standing), std::move(decision.assessment),
          standing);
@@ -140,7 +148,7 @@ void NoveltyWatch::judge_again(const Observation& seen, Pattern& pattern, Found 
   const Occurrence occurrence{
       seen.record, pattern.id, text.meaning, text.level, text.status, false, standing == Standing::routine};
   std::optional<Assessment> assessment;
-  if (text.tone != Tone::calm && !changes_nothing(text.meaning, head.outbreaks.present, now))
+  if (text.tone != Tone::calm && !changes_nothing(occurrence, head.outbreaks.present, now))
     assessment = assess(scene_, occurrence, head.outbreaks.present, now);
   const Sign own = assessment ? assessment->sign : Sign();
   const bool is_harmful = own.harm != Harm::none && pattern.answer != Answer::normal;

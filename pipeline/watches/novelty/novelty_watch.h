@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "pipeline/terms/tokenizer.h"
 #include "pipeline/watches/novelty/decision.h"
 
@@ -25,7 +27,7 @@ class NoveltyWatch {
   // True only if decide() would find nothing in the record. It is quick, and changes nothing.
   bool is_plainly_quiet(const Record& record, const ShapeKey& shape, Time now);
 
-  // Tells the other streams of the ports and failures in the patterns that were loaded.
+  // Tells the other streams of the components, ports and failures in the patterns that were loaded.
   void introduce();
   // Call it when the policy has changed.
   void apply_policy();
@@ -34,6 +36,9 @@ class NoveltyWatch {
   void ask_marks_again();
 
  private:
+  static constexpr std::size_t kMostComponents = 256;
+
+  void introduce(const PatternText& text);
   Pattern& attend(const Observation& seen, Pattern* cached);
   Pattern& learn(const Observation& seen);
   // How a record's pattern was found.
@@ -50,8 +55,9 @@ class NoveltyWatch {
   Tokenizer tokenizer_;
   Draft draft_;
   std::vector<BareToken> outlined_;
-  std::uint64_t misses_ = 0;     // Of the shape cache.
-  bool asks_about_all_ = false;  // A rule or a trained model may pick out any record.
+  std::set<std::string> components_;  // Those that the other streams have been told of.
+  std::uint64_t misses_ = 0;          // Of the shape cache.
+  bool asks_about_all_ = false;       // A rule or a trained model may pick out any record.
 };
 
 }  // namespace oddline

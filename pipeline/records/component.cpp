@@ -1,0 +1,25 @@
+#include "pipeline/records/component.h"
+
+#include "pipeline/text/redaction.h"
+
+namespace oddline {
+
+std::string_view service_of_origin(std::string_view origin) {
+  std::string_view name = origin.substr(origin.rfind('/') + 1);
+  if (name.find(':') != std::string_view::npos) return "";
+  name = name.substr(0, name.find_first_of(".0123456789"));
+  return name.substr(0, name.find_last_not_of("-_") + 1);
+}
+
+std::string component_of(const Record& record) {
+  constexpr std::size_t kNameBytes = 64;
+  std::string_view program = record.program;
+  if (program.starts_with('/')) program.remove_prefix(program.rfind('/') + 1);
+  // A record with no host, or a dotted name, is likelier to give its logger, which is only a part of a
+  // program.
+  const bool is_program =
+      !program.empty() && !record.host.empty() && program.find('.') == std::string_view::npos;
+  return excerpt(is_program ? program : service_of_origin(record.origin), kNameBytes);
+}
+
+}  // namespace oddline

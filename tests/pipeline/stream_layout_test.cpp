@@ -1,0 +1,133 @@
+// One stream for a whole system pages as a stream for each file would.
+
+#include <fmt/core.h>
+
+#include "pipeline/incidents/episodes.h"
+#include "pipeline/records/component.h"
+#include "tests/pipeline/harness.h"
+
+namespace oddline {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::StartsWith;
+
+TEST(Component, ReplicasAndRotatedFilesAreOneService) {
+  for (const char* origin : {"/var/log/api-2.log.1", "api3.log", "logs/api_2026-03-02.txt.gz", "api"})
+    EXPECT_EQ(service_of_origin(origin), "api");
+  for (const char* peer : {"10.0.0.5", "fe80::1", ""}) EXPECT_EQ(service_of_origin(peer), "");
+}
+
+TEST(Component, IsTheProgramOnAHostAndNeverALogger) {
+  EXPECT_EQ(component_of({.host = "web1", .program = "/usr/sbin/cron", .origin = "syslog"}), "cron");
+  EXPECT_EQ(component_of({.host = "web1", .program = "com.shop.Pool", .origin = "till.log"}), "till");
+  EXPECT_EQ(component_of({.program = "redis", .origin = "till.log"}), "till");
+}
+
+TEST(Blame, APodsWorkloadIsBlamedThoughItHasASidecar) {
+  Directory directory;
+  for (const char* stream : {"pods/shop/ledger/app", "pods/shop/ledger/proxy", "pods/shop/web/app"})
+    directory.add(stream, "");
+  const auto accused = [&](const std::string& peer) {
+    return directory.accused_by({.stream = "pods/shop/web/app", .blamed = {peer}}).value_or(Service()).name;
+  };
+  EXPECT_EQ(accused("ledger.shop.svc:8080"), "pods/shop/ledger");
+  EXPECT_EQ(accused("shop"), "");
+  EXPECT_EQ(accused("app"), "");
+}
+
+// The parameter says whether each file is a stream of its own.
+class StreamLayout : public testing::TestWithParam<bool> {
+ protected:
+  StreamLayout() {
+    log("ledger", "INFO listening on 10.0.0.5:5432");
+    pass(30min, [&] {
+      // One service is for ever trying something new that fails.
+      if ((now - kStart) % 20s == 0s)
+        log("crawler",
+            fmt::format("ERROR cannot fetch {} {}: timed out", random_word(random), random_word(random)));
+    });
+    episodes_.clear();
+  }
+
+  void log(const std::string& file, const std::string& message) {
+    const std::string stream = GetParam() ? file : "all";
+    std::unique_ptr<Pipeline>& pipeline = pipelines_[stream];
+    if (!pipeline)
+      pipeline = std::make_unique<Pipeline>(stream, StreamSettings(), UntimedRecords::arrival, shared_);
+    std::unique_ptr<Reader>& reader = readers_[file];
+    if (!reader) reader = std::make_unique<Reader>(ReaderSettings{.timezone = "UTC"}, file + ".log");
+    reader->feed(fmt::format("{} {}\n", format_time(now), message), now, pipeline->consumer(Role::live));
+    reader->flush(now, pipeline->consumer(Role::live));
+    for (const IncidentEvent& event : pipeline->take_events()) {
+      if (event.incident.episode.severity == Severity::critical && !event.incident.episode.id.empty())
+        episodes_[event.incident.episode.id] = event.incident.episode;
+    }
+  }
+
+  void pass(Duration span, const std::function<void()>& each_second = [] {}) {
+    for (const Time end = now + span; now < end; now += 1s) {
+      each_second();
+      for (const char* file : {"api1", "api2"})
+        log(file, fmt::format("INFO served order {}", random() % 1000));
+      log("crawler", "INFO fetched a page");
+      if (!is_ledger_down) log("ledger", "INFO wrote a block");
+    }
+  }
+
+  std::vector<std::string> pages() const {
+    std::vector<std::string> headlines;
+    for (const auto& [id, episode] : episodes_) headlines.push_back(episode.headline);
+    return headlines;
+  }
+
+  static std::string name_of(const std::string& service) { return GetParam() ? service : "all/" + service; }
+
+  Time now = kStart;
+  std::mt19937 random{3};
+  bool is_ledger_down = false;
+
+ private:
+  std::shared_ptr<Episodes> shared_ = std::make_shared<Episodes>();
+  std::map<std::string, std::unique_ptr<Pipeline>> pipelines_;
+  std::map<std::string, std::unique_ptr<Reader>> readers_;
+  std::map<std::string, Episode> episodes_;
+};
+
+TEST_P(StreamLayout, ARestlessServiceDoesNotDelayThePageOfACalmOne) {
+  pass(5min);
+  pass(25s, [&] { log("api1", "ERROR call to the tax service timed out after 3000 ms"); });
+  EXPECT_THAT(pages(), ElementsAre(StartsWith(name_of("api"))));
+}
+
+TEST_P(StreamLayout, ReplicasThatFailTogetherPageSoonerAndBlameTheirPeer) {
+  pass(5min);
+  is_ledger_down = true;
+  pass(12s, [&] {
+    for (const char* file : {"api1", "api2"})
+      log(file, "ERROR cannot connect to 10.0.0.5:5432: connection refused");
+  });
+  EXPECT_THAT(pages(), ElementsAre(StartsWith(name_of("ledger") + " fails " + name_of("api"))));
+}
+
+TEST_P(StreamLayout, ABlipInBothReplicasIsNoPage) {
+  pass(5min);
+  for (const char* file : {"api1", "api2"})
+    log(file, "ERROR call to the tax service timed out after 3000 ms");
+  pass(1min);
+  EXPECT_THAT(pages(), ElementsAre());
+}
+
+TEST_P(StreamLayout, ADeadServiceIsMissed) {
+  pass(5min);
+  is_ledger_down = true;
+  pass(2min);
+  EXPECT_THAT(pages(), ElementsAre(HasSubstr("ledger")));
+}
+
+INSTANTIATE_TEST_SUITE_P(Streams, StreamLayout, testing::Bool(),
+                         [](const auto& info) { return info.param ? "OneForEachFile" : "OneForAll"; });
+
+}  // namespace
+}  // namespace oddline
