@@ -122,6 +122,7 @@ void describe(auto& form, Finding& finding) {
   if_any(form, "level", finding.level);
   if_any(form, "host", finding.host);
   if_any(form, "program", finding.program);
+  if_any(form, "component", finding.component);
   if_any(form, "label", finding.label);
   if_any(form, "nearest_routine", finding.nearest_routine);
   form("score", finding.score);

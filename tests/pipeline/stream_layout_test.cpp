@@ -44,9 +44,9 @@ class StreamLayout : public testing::TestWithParam<bool> {
     log("ledger", "INFO listening on 10.0.0.5:5432");
     pass(30min, [&] {
       // One service is for ever trying something new that fails.
-      if ((now - kStart) % 20s == 0s)
+      if (random() % 20 == 0)
         log("crawler",
-            fmt::format("ERROR cannot fetch {} {}: timed out", random_word(random), random_word(random)));
+            fmt::format("ERROR {} timed out: {} failed", random_word(random), random_word(random)));
     });
     episodes_.clear();
   }
@@ -58,11 +58,14 @@ class StreamLayout : public testing::TestWithParam<bool> {
       pipeline = std::make_unique<Pipeline>(stream, StreamSettings(), UntimedRecords::arrival, shared_);
     std::unique_ptr<Reader>& reader = readers_[file];
     if (!reader) reader = std::make_unique<Reader>(ReaderSettings{.timezone = "UTC"}, file + ".log");
-    reader->feed(fmt::format("{} {}\n", format_time(now), message), now, pipeline->consumer(Role::live));
-    reader->flush(now, pipeline->consumer(Role::live));
-    for (const IncidentEvent& event : pipeline->take_events()) {
-      if (event.incident.episode.severity == Severity::critical && !event.incident.episode.id.empty())
-        episodes_[event.incident.episode.id] = event.incident.episode;
+    reader->feed_message(fmt::format("{} {}", format_time(now), message), now, pipeline->input(Role::live));
+  }
+
+  void collect(Pipeline& pipeline) {
+    pipeline.tick(now);
+    for (const IncidentEvent& event : pipeline.take_events()) {
+      const Episode& episode = event.incident.episode;
+      if (episode.severity == Severity::critical) episodes_[episode.id] = episode;
     }
   }
 
@@ -73,6 +76,7 @@ class StreamLayout : public testing::TestWithParam<bool> {
         log(file, fmt::format("INFO served order {}", random() % 1000));
       log("crawler", "INFO fetched a page");
       if (!is_ledger_down) log("ledger", "INFO wrote a block");
+      for (const auto& [stream, pipeline] : pipelines_) collect(*pipeline);
     }
   }
 

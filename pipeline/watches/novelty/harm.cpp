@@ -74,17 +74,18 @@ bool spreads(const Outbreak& outbreak, const Record& record) {
   return outbreak.writer != 0 && outbreak.writer != writer_of(record);
 }
 
-// The place of the record's service among the stream's alarms, which may be their end. Past a limit, new
+// The place of the origin's service among the stream's alarms, which may be their end. Past a limit, new
 // services share the last place.
-std::size_t place_in(const std::vector<Alarms>& alarms, const Record& record) {
+std::size_t place_in(const std::vector<Alarms>& alarms, std::string_view origin) {
   constexpr std::size_t kMostServices = 64;
-  const auto found = std::ranges::find(alarms, hash_text(service_of_origin(record.origin)), &Alarms::service);
+  const auto found = std::ranges::find(alarms, hash_text(service_of_origin(origin)), &Alarms::service);
   return std::min<std::size_t>(found - alarms.begin(), kMostServices);
 }
 
 Alarms alarms_of(const Scene& scene, const Record& record) {
   const std::vector<Alarms>& alarms = scene.model.totals.alarms;
-  const std::size_t place = place_in(alarms, record);
+  // A line that was typed is taken to come from where the last one did.
+  const std::size_t place = place_in(alarms, record.origin.empty() ? scene.last.origin : record.origin);
   return place < alarms.size() ? alarms[place] : Alarms();
 }
 
@@ -209,7 +210,7 @@ void learn_from(Scene& scene, const Occurrence& line, Outbreak assessed, Outbrea
   outbreak = std::move(assessed);
   if (scene.role == Role::baseline) outbreak.harm = Harm::none;
   std::vector<Alarms>& all = scene.model.totals.alarms;
-  const std::size_t place = place_in(all, line.record);
+  const std::size_t place = place_in(all, line.record.origin);
   if (place == all.size()) all.push_back({.service = hash_text(service_of_origin(line.record.origin))});
   Alarms& alarms = all[place];
   if (line.is_new && line.meaning.sense >= Sense::failure) {
