@@ -88,6 +88,7 @@ class Detector final : public Stream {
     field(13, scene_.began);
     field(14, scene_.baseline_ended);
     field(15, step_);
+    field(19, scene_.last.origin);
   }
 
   // Call it after the last load() and before any function of Stream.

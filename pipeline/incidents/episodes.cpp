@@ -31,17 +31,34 @@ Episodes::Member& Episodes::member_of(Open& episode, const Incident& incident) {
 }
 
 Episodes::Open* Episodes::joinable(const Symptom& symptom) {
+  // Whatever the culprit says while it is being blamed, as when it starts again, is part of the story.
+  const auto blames_its_writer = [&](const Symptom& other) {
+    if (!other.is_pressing() || abs(symptom.began - other.active) >= kGoingOn) return false;
+    const std::optional<Service> accused = directory.accused_by(other);
+    return accused && accused->holds(directory.writer_of(symptom));
+  };
   for (Open& episode : open_ | std::views::reverse) {
-    // Whatever the culprit says while it is being blamed, as when it starts again, is part of the story.
-    const bool is_culprit = std::ranges::any_of(episode.symptoms, [&](const Symptom& other) {
-      if (!other.is_pressing() || abs(symptom.began - other.active) >= kGoingOn) return false;
-      const std::optional<Service> accused = directory.accused_by(other);
-      return accused && accused->holds(directory.writer_of(symptom));
-    });
-    if (episode.members.size() < kMostMembers && (is_culprit || belongs_to(symptom, episode.symptoms)))
+    if (episode.members.size() < kMostMembers &&
+        (belongs_to(symptom, episode.symptoms) || std::ranges::any_of(episode.symptoms, blames_its_writer)))
       return &episode;
   }
   return nullptr;
+}
+
+std::string Episodes::episode_for(const Symptom& symptom) {
+  const std::lock_guard lock(mutex_);
+  const Open* episode = joinable(symptom);
+  return episode != nullptr ? episode->summary.id : "";
+}
+
+bool Episodes::has_trouble_since(Time began, Time now) {
+  const std::lock_guard lock(mutex_);
+  return std::ranges::any_of(open_, [&](const Open& episode) {
+    return std::ranges::any_of(episode.symptoms, [&](const Symptom& symptom) {
+      return symptom.is_pressing() && abs(symptom.began - began) <= kLasting &&
+             now - symptom.active < kGoingOn;
+    });
+  });
 }
 
 // Returns whether the episode did not have it. In a full one it takes the place of the weakest.

@@ -26,6 +26,11 @@ class Episodes {
     mutex_.gate = directory.mutex_.gate = known_failures.mutex_.gate = gate;
   }
 
+  // The id of the newest episode that the symptom belongs to, or an empty string.
+  std::string episode_for(const Symptom& symptom);
+  // Whether trouble that is on its way to a page began at about that time, and goes on.
+  bool has_trouble_since(Time began, Time now);
+
   // Takes the incident's symptoms as they are now, and gives it an episode if it has none. Returns whether
   // they have just made that a page.
   bool update(Incident& incident, std::span<const Symptom> symptoms);

@@ -84,6 +84,7 @@ void OpenIncident::keep(std::uint64_t subject, Finding finding) {
 }
 
 void OpenIncident::hand_over(std::uint64_t subject) {
+  if (symptoms.size() == 1) return;
   finding_of(subject)->severity = Severity::info;
   std::erase_if(symptoms, [&](const Symptom& symptom) { return symptom.subject == subject; });
   saved.changed = true;

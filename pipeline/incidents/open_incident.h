@@ -51,7 +51,7 @@ struct OpenIncident {
   bool has_room_for(Severity severity, Kind kind, double score) const;
   // Puts it in its place by rank, instead of an earlier one of its subject. The weakest may make room.
   void keep(std::uint64_t subject, Finding finding);
-  // The finding stays as one that is harmless here, because it goes on in another incident.
+  // The finding goes on in another incident. It stays here as a harmless one, unless it is the only symptom.
   void hand_over(std::uint64_t subject);
   // Counts further records. Only harmful ones hold a harmful incident open.
   void count(std::uint64_t records, Harm harm, Moment now);

@@ -76,10 +76,14 @@ OpenIncident& IncidentTracker::home_of(const Candidate& candidate, const Symptom
     return !symptom->is_pressing() && is_young(open) &&
            now.stream - open.last_join < (was_well ? std::min(quiet_period, kLull) : quiet_period);
   };
+  // An event that other streams have met first must not end up in an earlier ticket of this one.
+  const std::string episode = symptom != nullptr && !muted() ? episodes_.episode_for(*symptom) : "";
+  const auto is_home = [&](const OpenIncident& open) {
+    if (!episode.empty() && !open.incident.episode.id.empty()) return open.incident.episode.id == episode;
+    return belongs_to(*symptom, open.symptoms) || shares_ticket(open);
+  };
   for (OpenIncident& open : open_ | std::views::reverse) {
-    if (symptom != nullptr && open.is_harmful() &&
-        (belongs_to(*symptom, open.symptoms) || shares_ticket(open)))
-      return open;
+    if (symptom != nullptr && open.is_harmful() && is_home(open)) return open;
   }
   for (OpenIncident& open : open_ | std::views::reverse) {
     if (is_young(open) && (symptom == nullptr || !open.is_harmful())) return open;
@@ -161,6 +165,15 @@ bool IncidentTracker::tell_episode(OpenIncident& open) {
   return episodes_.update(open.incident, open.symptoms);
 }
 
+// Tickets share an incident on little evidence, so one that sets out to become a page is placed again.
+bool IncidentTracker::belongs_elsewhere(const Symptom& grown, const OpenIncident& open) {
+  std::vector<Symptom> pressing;
+  std::ranges::copy_if(open.symptoms, std::back_inserter(pressing), &Symptom::is_pressing);
+  if (!pressing.empty()) return !belongs_to(grown, pressing);
+  const std::string episode = muted() ? "" : episodes_.episode_for(grown);
+  return !episode.empty() && episode != open.incident.episode.id;
+}
+
 bool IncidentTracker::sustain(std::uint64_t incident, std::uint64_t subject, Sign sign, std::uint64_t records,
                               Moment now) {
   OpenIncident* open = find(incident);
@@ -175,15 +188,10 @@ bool IncidentTracker::sustain(std::uint64_t incident, std::uint64_t subject, Sig
   if (symptom != nullptr && symptom->is_line() && severity != Severity::info &&
       now.common - symptom->active >= quiet_period)
     return false;
-  // A ticket joins a page for coming soon after it. To become a page under the same key takes evidence.
-  if (symptom != nullptr && !symptom->is_pressing() && pressure_of(sign) >= kPressureToAgree &&
-      is_pressing(*open)) {
-    std::vector<Symptom> others = open->symptoms;
-    std::erase_if(others,
-                  [&](const Symptom& other) { return other.is_same_as(*symptom) || !other.is_pressing(); });
+  if (symptom != nullptr && !symptom->is_pressing() && pressure_of(sign) >= kPressureToAgree) {
     Symptom grown = *symptom;
     std::tie(grown.sign, grown.active) = std::tie(sign, now.common);
-    if (!belongs_to(grown, others)) {
+    if (belongs_elsewhere(grown, *open)) {
       episodes_.withdraw(open->incident, grown);
       open->hand_over(subject);
       return false;

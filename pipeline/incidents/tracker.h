@@ -100,6 +100,7 @@ class IncidentTracker {
 
   OpenIncident* find(std::uint64_t id);
   OpenIncident& home_of(const Candidate& candidate, const Symptom* symptom, Moment now);
+  bool belongs_elsewhere(const Symptom& grown, const OpenIncident& open);
   void raise(OpenIncident& open, std::uint64_t subject, Severity severity, Time now);
   bool tell_episode(OpenIncident& open);
   // `ending_of` gives nothing for an incident that stays open.

@@ -78,6 +78,47 @@ TEST_F(TwoStreams, LateFailureThatNamesTheSameAddressJoins) {
   EXPECT_THAT(db.sent().at(0).incident.episode.news, HasSubstr("could not bind"));
 }
 
+TEST_F(TwoStreams, AnEarlierTicketDoesNotTakeAPartOfAnOutageForASecondPage) {
+  app.log(kRefused, 0s);
+  pass(75s);
+  for (int second = 0; second < 60; ++second) {
+    db.log("ERROR could not extend the table's file: write failed", 0s);
+    pass(1s, kRefused);
+  }
+  std::set<std::string> pages;
+  for (Harness* each : {&db, &app}) {
+    for (const IncidentEvent& event : each->sent()) {
+      if (event.incident.episode.severity == Severity::critical) pages.insert(event.incident.episode.id);
+    }
+  }
+  EXPECT_THAT(pages, SizeIs(1));
+}
+
+TEST_F(TwoStreams, ARareLineThatComesWithAnOutageIsPartOfItWhateverItsWords) {
+  const std::string odd = "WARN invalid token from client, request rejected";
+  for (int second = 0; second < 20; ++second) {
+    db.log(odd, 0s);
+    pass(1s, kTimedOut);
+  }
+  EXPECT_THAT(app.incidents().at(0).episode.streams, ElementsAre("app", "db"));
+  EXPECT_THAT(episode_ids(), SizeIs(1));
+}
+
+TEST_F(TwoStreams, TheEverydayRecordsOfALineDoNotKeepItsPageOpen) {
+  const auto everyday = [&](int times) {
+    for (int time = 0; time < times; ++time) {
+      pass(100s);
+      app.log(kTimedOut, 0s);
+    }
+  };
+  everyday(60);
+  pass(3min, kTimedOut);
+  ASSERT_EQ(app.incidents().back().severity, Severity::critical);
+  const std::string page = app.incidents().back().id;
+  everyday(6);
+  for (const Incident& incident : app.incidents()) EXPECT_TRUE(incident.id != page || incident.resolved);
+}
+
 TEST_F(TwoStreams, EarlierWarningIsNotTakenForTheCause) {
   app.log("WARN could not refresh the exchange rates: request timed out", 0s);
   pass(20s);

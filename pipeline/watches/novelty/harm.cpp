@@ -13,6 +13,8 @@ constexpr Duration kStep = 5s;
 // An outbreak ends at a pause of this long, or of this share of the line's usual gap if that is less.
 constexpr Duration kLongestPause = 2min;
 constexpr double kShareOfUsualGap = 0.05;
+// One that has paged may pause longer, but not so long that the line's everyday records keep it going.
+constexpr int kPausesInAPage = 10;
 // The size that pages in a calm stream, and in the most restless, unless the line has a larger habit.
 constexpr double kLeastSizeToPage = 5;
 constexpr double kMostSizeToPage = 28;
@@ -147,6 +149,14 @@ bool is_failure(const Scene& scene, const Occurrence& line, Time now) {
                      (line.level == Level::info ? kOddsForInfo : 0);
 }
 
+// A rare line that began with an outage and goes on with it may be its cause, whatever the model makes of it.
+bool is_part_of_trouble(const Scene& scene, const Occurrence& line, const Outbreak& outbreak, Time now) {
+  if (outbreak.harm != Harm::none || line.is_routine || outbreak.size < 2 || scene.role != Role::live)
+    return false;
+  const Time common = scene.clock.moment().common;
+  return scene.policy.episodes->has_trouble_since(common - (now - outbreak.began), common);
+}
+
 bool is_outage(const Scene& scene, const Occurrence& line, const Outbreak& outbreak, Time now) {
   return line.meaning.sense == Sense::outage && line.status == 0 && !line.is_routine &&
          line.meaning.gravity >= kGravityToPage + kGravityForDoubt * doubt_of(scene, line.record, now) +
@@ -163,8 +173,9 @@ Assessment assess(const Scene& scene, const Occurrence& line, const Outbreak& pa
   if (past.size > 0 && past.began < scene.baseline_ended) adopt(outbreak);
   if (const Duration pause = now - past.last_step; pause >= kStep || outbreak.size == 0) {
     // One outage must not make the next one usual, and a pause does not split it.
-    if (outbreak.size > 0 &&
-        pause > (pressure_of(scene, line, past) >= 1 ? kLongestPause : past.longest_pause))
+    if (outbreak.size > 0 && pause > (pressure_of(scene, line, past) >= 1
+                                          ? std::min(kLongestPause, kPausesInAPage * past.longest_pause)
+                                          : past.longest_pause))
       close(outbreak,
             scene.role == Role::baseline ? past.size : std::min<double>(past.size, kLeastSizeToPage));
     if (outbreak.size++ == 0) {
@@ -182,7 +193,8 @@ Assessment assess(const Scene& scene, const Occurrence& line, const Outbreak& pa
   // An everyday failure has runs by chance, so only one of the size of a page counts.
   const bool is_worse = pressure >= 1 || (!line.is_routine && pressure >= kPressureToAgree &&
                                           outbreak.size > 1.5 * outbreak.largest.at(now) + 1);
-  if (is_worse || (is_first && is_failure(scene, line, now)))
+  if (is_worse || (is_first && is_failure(scene, line, now)) ||
+      is_part_of_trouble(scene, line, outbreak, now))
     outbreak.harm = std::max(outbreak.harm, Harm::internal);
   if (outbreak.harm != Harm::outage && is_outage(scene, line, outbreak, now)) {
     // An outage that is back so soon in the same place has woken somebody already. It pages again if it
