@@ -17,13 +17,16 @@ constexpr std::size_t kLongestWord = 16;
 
 // What is said of a secret, or written in its place. Nobody chooses one of these as a password.
 constexpr WordList kStates(
-    " absent accepted bad blank changed configured conflict correct denied disabled done empty enabled eof "
+    " absent accepted bad blank change changed configured conflict correct denied disabled done empty "
+    "enabled eof "
     "error expired "
     "failed false filtered flag forbidden found good hidden incorrect invalid loaded locked malformed masked "
     "match "
-    "matched mismatch missing n/a nil no none not null ok omitted option optional passed pending present "
+    "matched mismatch missing n/a name nil no none not null ok omitted option optional passed pending "
+    "present "
     "provided "
     "read-only ready redacted refreshed rejected required reset revoked rotated sanitized set skipped stale "
+    "string "
     "succeeded success "
     "successful "
     "true "
@@ -38,7 +41,7 @@ constexpr WordList kOpeners(
     "insufficient interrupted is it key large least length less long longer lookup may mechanism method "
     "minimum more "
     "must "
-    "needs network never now of older on one only open operation or out parameter permission please "
+    "needs network never now of older on one only open operation or out parameter password permission please "
     "post rate read remote quota request requires resource response rpc same scheme secrets server service "
     "short shorter "
     "should signature similar socket sorry ssl stat status still such system tcp temporary that the there "
@@ -46,6 +49,17 @@ constexpr WordList kOpeners(
     "timed "
     "tls to token too unable unexpected unsupported user value verification was weak when will with without "
     "write you your ");
+
+// What the keys are named for that look something up or sort it. Others are named for what they open.
+constexpr WordList kLookups(
+    " aggregation attribute blob bucket business cache column composite config context correlation "
+    "customer dedup dedupe document duplicate entity error event feature field file filter flag foreign "
+    "group "
+    "grouping hash host idempotency index issue item job label language last locale lock lookup map message "
+    "meta metric missing natural next object option order param parent partition preference primary project "
+    "property pub public query queue range record request resource route row rule search "
+    "setting shard sharding sort source start state table tag target task tenant topic "
+    "translation type unique unknown ");
 
 std::string_view unwrapped(std::string_view value) {
   if (value.starts_with("u'") || value.starts_with("b'")) value.remove_prefix(1);
@@ -90,16 +104,27 @@ class Lead {
     return text_.ends_with(' ') && matches(prose);
   }
 
-  // What follows "password is" is either the password or something said of it.
-  bool ends_in_verb() const {
-    return text_.ends_with(" is ") || text_.ends_with(" is now ") || text_.ends_with(" was ");
+  // What follows "password is", or the bare word, is either the password or something said of it.
+  bool may_precede_a_predicate() const {
+    static const RE2 verb(R"( (?:is|is now|was|password|community|string) $)", RE2::Latin1);
+    return matches(verb);
   }
 
-  // A parser's token is a piece of its input, and a test that passed has a name.
+  // A parser's token is a piece of its input, a test that passed has a name, PAM names the program passwd,
+  // and a limit is a count.
   bool is_no_label() const {
     static const RE2 other(
-        R"((?:(?i:\b(?:unexpected|unrecognized|illegal|offending|near) token)|--- PASS): $)", RE2::Latin1);
+        R"((?:(?:(?i:\b(?:unexpected|unrecognized|illegal|offending|near) token)|--- PASS|\b(?:ch|g|ht|smb)passwd): |)"
+        R"(\(passwd:|(?i:\b(?:max|min|num)_?token)["']? ?[:=] ?)$)",
+        RE2::Latin1);
     return matches(other);
+  }
+
+  bool names_a_lookup_key() const {
+    static const RE2 key(R"(([A-Z]?[a-z]+|[A-Z]+)(?:[_-]key|Key|_KEY)\\*["']? ?(?:=>|[:=]) ?\\*["']?$)",
+                         RE2::Latin1);
+    re2::StringPiece named_for;
+    return RE2::PartialMatch(text_, key, &named_for) && kLookups.has({named_for.data(), named_for.size()});
   }
 
   // A machine makes these secrets, so none is a word or a small number.
@@ -141,8 +166,9 @@ bool goes_on(std::string_view after) {
 
 // Values that only say where the secret is kept, or that it was left out.
 bool is_stand_in(std::string_view value) {
-  static const RE2 stand_in(R"(\**|\$\{[A-Z_]+|/(?:etc|var|run|home|root|usr|opt|srv|mnt|tmp|app)/[\w./-]+)",
-                            RE2::Latin1);
+  static const RE2 stand_in(
+      R"(\**|--[a-z-]+(?:=.*)?|\$\{[A-Z_]+|/(?:etc|var|run|home|root|usr|opt|srv|mnt|tmp|app)/[\w./-]+)",
+      RE2::Latin1);
   return RE2::FullMatch(value, stand_in);
 }
 
@@ -164,8 +190,9 @@ bool is_diagnosis(std::string_view text, std::string_view value) {
   if (is_state(word) || is_stand_in(word)) return true;
   const std::size_t begin = value.data() - text.data();
   const Lead lead(text.substr(0, begin));
+  const bool may_be_a_name = word.size() <= kLongestWord || std::ranges::none_of(word, ascii::is_digit);
+  if (lead.is_no_label() || (may_be_a_name && lead.names_a_lookup_key())) return true;
   if (!lead.is_prose()) return false;
-  if (lead.is_no_label()) return true;
   if (ascii::has_any<'"', '\'', '\\'>(value.substr(0, 2))) return false;
   // Two words are a header's scheme and its secret, or the start of a reason.
   if (const std::string_view first = ascii::before(word, ' '); first != word) {
@@ -181,7 +208,7 @@ bool is_diagnosis(std::string_view text, std::string_view value) {
   if (expects_reason && starts_a_reason(value, sentence_goes_on)) return true;
   static const RE2 predicate(R"([a-z]{3,13}(?:ed|ing|ly|ble|ive|ory|ent|ure|ous)|weak|short|long|old)",
                              RE2::Latin1);
-  return (expects_reason || lead.ends_in_verb()) && RE2::FullMatch(word, predicate);
+  return (expects_reason || lead.may_precede_a_predicate()) && RE2::FullMatch(word, predicate);
 }
 
 }  // namespace oddline

@@ -26,6 +26,10 @@ constexpr std::string_view kName =
     R"((?:app|priv(?:ate)?|master|client|jwt|functions|account|routing|signing|encryption|auth|shared|subscription|hmac)[_-]?key))"
     R"((?:[ _-]?(?:confirm(?:ation)?|repeat|check|again|verify|hash|digest|plain(?:text)?|value|string)|_?(?:new|old|raw))?(?:-?\d+)?)";
 
+// A key that is named for something. It counts as a secret if its value is one long run without the marks
+// that structure a name, unless diagnoses.cpp knows such keys to look things up.
+constexpr std::string_view kNamedKey = R"([a-z\d](?:[_-]key|Key)\\*["']? ?(?:=>|[:=]) ?\\*["']?)";
+
 // The quoted items that a list starts with. A bracket in one of them does not end the list.
 constexpr std::string_view kItems = R"((?:(?:[\s,bn\\]|#012)*(?:"[^"]*"|'[^']*'))+)";
 
@@ -43,7 +47,7 @@ void add_labelled(Patterns& patterns) {
   const auto add = [&](std::string_view form) {
     patterns.push_back(fmt::format(fmt::runtime(form), fmt::arg("name", kName), fmt::arg("value", kValue),
                                    fmt::arg("start", kWordStart), fmt::arg("gap", kGap),
-                                   fmt::arg("items", kItems)));
+                                   fmt::arg("items", kItems), fmt::arg("key", kNamedKey)));
   };
   // One pattern for all that may follow a name, since the names take long to compile.
   add(R"((?i){name}(?:)"
@@ -54,16 +58,23 @@ void add_labelled(Patterns& patterns) {
       // In XML, and in plain text.
       R"(</(?:name|key)>\s*<(?:value|string)>([^<]+)|)"
       R"((?:\\*["']?[ \t]*(?:=>|:=|[:=]|\\+u003d)[ \t]*|\] ?=>? ?|\\*["'],? *\\*["']?value\\*["']? *[:=] *){value}))");
-  add(R"((?i)(?:password|passphrase|passcode|secret|token|api key)(?: (?:for|of)(?: user| the(?: \S+)?)? \S+(?::| is(?: now)?:?| =)|)"
-      R"( (?:is |was |has been |is now )?(?:set|reset|changed|updated) to| is(?: now)?:?| will be| was| ->) {value})");
+  add(R"((?i)(?:password|passphrase|passcode|secret|token|api key)(?: (?:for|of)(?: user| the(?: \S+)?)? \S+(?::| =)|)"
+      R"((?: (?:for|of|on)(?: \S+){{1,3}}?)?(?: (?:(?:is|was|has|been|now|[a-z]+ly) )*(?:set|reset|changed|updated) to:?| is(?: now)?:?)|)"
+      R"( will be| was| ->) {value})");
   // Names too short or too common to count in every form.
-  add(R"((?i)(?:{start}|_)(?:psk|jwt|creds|bindpw|rootpw|masterauth|dbpw|userpw|passwords|mnemonic|senha|mot de passe|api_?keys|key-data|salt|)"
-      // Most keys only look something up, as "cache_key" does. One that is named for a service opens it.
-      R"((?:stripe|sendgrid|mailgun|twilio|openai|datadog|aws|deploy|webhook|admin|service|ingest)[_-]?key))"
+  add(R"((?i)(?:{start}|_)(?:psk|jwt|creds|bindpw|rootpw|masterauth|dbpw|userpw|passwords|mnemonic|sec(?:urity|ret)[ _]?answer|senha|mot de passe|api_?keys|key-data|salt))"
       R"(\\*["']? ?[:=] ?{value})");
+  add(R"({key}([A-Za-z]{{8,}})(?:[\s"'\\&,;)}}]|$))");
+  add(R"((?i)(?:(?:recovery|seed)[ _]?phrase|mnemonic)\\*["']? ?[:=] ?\\*["']?((?:[a-z]+ ){{3,}}[a-z]+))");
+  add(R"((?i)digest .*\bresponse=\\*["']?(\w+))");
+  add(R"((?i)(?:--auth[ =]\\*["']?[^\s:]+:|acl setuser .* >)([^\s"'\\]+))");
+  // Names and values in turn, as in a .netrc.
+  add(R"((?i){start}(?:login|user|username) \S+?(?:\s|\\+n|#012)+(?:password|passwd|pass) ([^\s"'\\]+)(?:[\n"'\\]| machine | account |$))");
+  add(R"((?i)(?:(?:bad|invalid|wrong) credentials for \S+ / |login attempt \[[^\s/\]]+/)([^\s\]]+))");
+  add(R"((?i)snmp.* community(?: string| name)? ([^\s"':=,;]+)(?:$|[\n"'\\,;]| from ))");
   add(R"((?i)community(?:[ _-]?(?:string|name))?\\*["']?(?: ?=>? ?|: ?)(\\*["'][^"':]+["']|[^\s"':,;&)]+)(?:[^\w:]|$))");
-  add(R"((?i)(?:snmp-server community|--community|r[ow]community|requirepass|auth_pass) {value})");
-  add(R"((?i)(?:_pw=| pw=|"pw\\*": ?){value})");
+  add(R"((?i)(?:snmp-server community|--community|r[ow]community|requirepass|masterauth|auth_pass|enable secret(?: \d)?|plaintext-password|wpa-psk|neighbor \S+ password) {value})");
+  add(R"((?i)(?:_pw=|_pw: | pw=| -pw |"pw\\*": ?){value})");
   add(R"((?:ontraseña|ароль|密码|パスワード)\\*["']? ?(?:[:=]|：) ?{value})");
   add(R"((?i)password=\S+ (?:confirm|confirmation|retype)={value})");
   add(R"((?i)pwd(?:=|: )(\\*["'][^/"'][^"']*["']?|[^\s"'&;/\\][^\s"'&;]*))");
@@ -83,17 +94,23 @@ void add_labelled(Patterns& patterns) {
   add(R"((?i)(?:authorization|cookie)\\*["']?\s*(?:=>|[:=])\s*(?:\[?\\*["'])?)"
       R"((\[redacted\]|\[?(?:[a-z]+ )?[^\s"'\\;]+(?:; ?[^\s"'\\;]+)*))");
   add(R"((?i){start}bearer ([\w.~+/-]{{12,}}=*))");
-  add(R"((?i)(?:[?&](?:key|sig|auth)=|(?-i:_AUTH=)|&u=[^\s&]+&p=)([^\s"'&;/][^\s"'&;]*))");
+  add(R"((?i)(?:[?&](?:key|sig|auth|hmac)=|(?-i:_AUTH=)|&u=[^\s&]+&p=)([^\s"'&;/][^\s"'&;]*))");
   // What OAuth, SAML and one-time passwords pass in a query or a form.
   add(R"((?i)(?:[?&#]|&amp;|u0026)code=([^\s"'&;\\]+))");
   add(R"((?i)%(?:3f|26)code%3d((?:[^\s"'&%]|%[^2]|%2[^26])+))");
   add(R"((?i)[?&](?:auth_code|otp|device_code)=([^\s"'&;]+))");
   add(R"((?i)(?:code_verifier|oauth_verifier|client_assertion|samlresponse)\\*["']? *[:=] *{value})");
   add(R"((?i){start}(?:password|identified (?:with \w+ )?by) +('[^']*'?|\\*"[^\s"]+"))");
-  add(R"((?i)(?:\{{password, ?|sett?(?:ing)? \w*password to |(?-i:IDENTIFIED BY )|with password |wifi connect \S+ password ){value})");
+  add(R"((?i)(?:\{{password, ?|(?:sett?|chang|updat)(?:e|ed|ing)?(?: \S+)? \w*password(?: (?:for|of)(?: user)? \S+)? to |(?-i:IDENTIFIED BY )|with password |wifi connect \S+ password ){value})");
   add(R"((?i)type=\\*["']password\\*["'][^<>]* value={value})");
   add(R"((?i)form-data; name=\\*["][\w\[]*(?:password|token|secret)\]?\\*["](?:\s|\\+[rn]|#01[25])+([^\s\\]+))");
   add(R"((?i)(?:mysqli?_connect|pdo->__construct|getconnection)\([^,]*,[^,]*, ?{value})");
+  // A call whose name ends in logging in. Its first argument says who or where; any other may be the
+  // password.
+  add(R"((?i)(?:(?:log_?[io]n|sign_?in|auth|authenticate|authentication)(?:_?(?:as|user|token))?|(?:ldap\w*\.|ldap_|simple_)bind(?:_s)?|)"
+      R"(credentials?(?:\.create|\.of)?|\.basic)\([^,"'()]*(?:"[^"]*"|'[^']*')?[^,()]*,[^"'()=]*?(\\*(?:"[^"]*"?|'[^']*'?)(?:, ?[^"'(),]*(?:"[^"]*"|'[^']*'))*))");
+  add(R"((?i)\bbind\(\\*["'](?:cn|uid)=[^"']*["'], ?(\\*["'][^"']*["']?))");
+  add(R"((?i)\b(?:set|with)\w*(?:password|secret|token|api_?key)\((\\*["'][^"']*["']?))");
   // Which value goes to which column is not worked out, so all go.
   add(R"((?i)insert into [^(]*\([^()]*(?:password|secret|token)[^()]*\) ?values ?(\(.*'.*\)))");
   add(R"((?i)identified by +(\\*"[^"]*"?))");
@@ -102,12 +119,11 @@ void add_labelled(Patterns& patterns) {
   add(R"((?i)["'](?:auth|hello)\\*["'],(?:\s|\\+n|#012)*\\*["']?arg(?:ument)?s\\*["']?: ?(\[(?:{items})?[^\]]*\]?))");
   add(R"((?i)arg(?:ument)?s\\*["']?: ?(\[{items}[^\]]*\]),(?:\s|\\+n|#012)*\\*["']?\w+\\*["']?: ?\\*["'](?:auth|hello)\\*["'])");
   add(R"((?i)\[ ?\\*(?:b?'auth'|"auth\\*"), ?({items}(?:[^\]]*["'])?|[^\]]*["']))");
-  add(R"((?i)(?:auth=|auth = |auth': |auth\\*": ?|(?:basic|digest)_?auth|credentials?(?:=|\.create|\.of)?|)"
-      R"(\.basic|password_?authentication(?:token)?|\.login|simple_bind(?:_s)?))"
+  add(R"((?i)(?:auth=|auth = |auth': |auth\\*": ?|credentials?=))"
       R"([(\[][^,()\[\]]*, ?[bu]?(\\*["'][^"']*["']?)|)"
       R"((?:auth=|auth: |auth': |auth\\*": ?)(?:\\*["']?[\w.@-]+:([^\s"'/][^\s"',]*)|\\*"([\w+/]{{12,}}=*)\\*["]))");
   add(R"((?:(?i:auth plain|authenticate plain)|AUTH LOGIN|AUTH XOAUTH2) ((?:A|[\w+/]*[a-z=])[\w+/=]*))");
-  add(R"((?:> |\(|C: |[Cc]ommand:? |cmd[=:] ?)\\*["']?(?:PASS |AUTH ))"
+  add(R"((?:> |\(|C: |Client: |[Cc]ommand:? |cmd[=:] ?)\\*["']?(?:PASS |AUTH ))"
       R"(([^\s"']*[^\s"'A-Z\d-][^\s"']*(?: [^\s"']+(?:$|["']))?))");
   add(R"((?i)(?:'auth', with args beginning with: |\$4\\+r\\+nauth\\+r\\+n)([^\n]+))");
   add(R"(Basic ([\w+/]*[a-z\d][A-Z][\w+/]*[a-z\d][A-Z][\w+/]*=*))");
@@ -206,27 +222,29 @@ void add_keys(Patterns& patterns) {
        fmt::format(
            "{}({})", kWordStart,
            R"(A[KS]IA[A-Z0-9]{16}|eyJ[\w-]{8,}\.[\w-]+\.[\w-]*|AIza[\w-]{30,}|(?:gh[pousr]|github_pat|npm)_\w{20,}|)"
-           R"((?:glpat|xox[abeprs])-[\w-]{10,}|sk-[\w-]{20,}|[sr]k_(?:live|test)_\w{10,})")});
+           R"((?:(?:glpat|xox[abeprs])-|hvs\.)[\w-]{10,}|sk-[\w-]{20,}|[sr]k_(?:live|test)_\w{10,})")});
 }
 
 Patterns numeric_patterns() {
-  const auto after = [](std::string_view label, std::string_view secret) {
-    return fmt::format(R"((?i)(?:{}|_)(?:{})\\*["'\]]?(?: ?=>? ?|: ?|>| is:? )\\*["']?({}))", kWordStart,
-                       label, secret);
+  // The label is a word, or in its second spelling the last part of a name in camel case.
+  const auto after = [](std::string_view label, std::string_view part, std::string_view secret) {
+    return fmt::format(
+        R"((?i)(?:(?:{}|_)(?:{})|(?-i:[a-z](?:{})))\\*["'\]]?(?: ?=>? ?|: ?|>| is:? )\\*["']?({}))",
+        kWordStart, label, part, secret);
   };
   return {
       R"((?i)cv[vc]2?(?:[\\"' :=>\]]+| is )(\d{3,4})\b)", R"((?i)\b(?:use|enter) (?:the )?code (\d{6,8})\b)",
-      after("pin|t?otp", R"(\d{4,}\b)"),
-      after("card[ _]?(?:number|num|no)|(?:credit|debit)[ _]?card", R"(\d[\d -]{10,}\d)"),
+      after("pin|t?otp", "Pin|PIN|T?[Oo]tp|OTP", R"(\d{4,}\b)"),
+      fmt::format(R"({}(\d+[A-Za-z][A-Za-z\d]{{6,}}|[A-Za-z][A-Za-z\d]{{7,}})(?:[\s"'\\&,;)}}]|$))",
+                  kNamedKey),
+      after("card[ _]?(?:number|num|no)|(?:credit|debit)[ _]?card", "Card(?:Number|Num|No)",
+            R"(\d[\d -]{10,}\d)"),
       // With only a space after the label, it takes letters and a digit to tell a secret from the next word.
       R"((?i)\b(?:password|passphrase|passwd|community)[ \t]\\*["']?([^\s"'=:(]*(?:[a-z]{4}[^\s"'=:]*\d|\d[^\s"'=:]*[a-z]{4})[^\s"']*))",
-      (R"((?i)(?:token|(?:webhook|client|shared) secret|(?:api|access|secret|license)[ _-]?key|bearer) \\*["']?)"
+      (R"((?i)(?:token|(?:webhook|client|shared) secret|(?:api|access|secret|license|private)[ _-]?key|unseal key \d+:|bearer) \\*["']?)"
        R"(((?:[\w.+/-]{8,}\d[\w.+/-]*|[\w.+/-]*\d[\w.+/-]{8,})=*))"),
-      R"((?:\b(?:password|secret|key) [05789]|(?:radius|tacacs)-server (?:\S+ )*key(?: \d)?) (\S+\d\S*|\d\S+))",  // Routers
-                                                                                                                  // put the
-                                                                                                                  // kind of
-                                                                                                                  // encoding
-                                                                                                                  // first.
+      // Routers put the kind of encoding first.
+      R"((?:\b(?:password|secret|key) [05789]|(?:radius|tacacs)-server (?:\S+ )*key(?: \d)?) (\S+\d\S*|\d\S+))",
       R"((?:\$2[aby]\$|\$[156y]\$|\$apr1\$|\$argon2)([\w$./+=,]{20,}))"};
 }
 
