@@ -37,10 +37,11 @@ constexpr Row kWholeKeys[] = {
      "recordlevelname eventsystemlevel"},
     {{Meaning::level_letter}, "s"},
     {{Meaning::severity_number}, "severitynumber"},
-    {{Meaning::host}, "host hostname hosthostname computer machinename dvchost eventsystemcomputer"},
+    {{Meaning::host},
+     "host hostname hosthostname computer machinename dvchost eventsystemcomputer winlogcomputername"},
     {{Meaning::program},
      "program logger loggername loglogger service servicename app appname syslogidentifier sourcecontext "
-     "propertiessourcecontext providername"},
+     "propertiessourcecontext providername winlogprovidername"},
     {{Meaning::provider}, "eventsystemproviderattributesname"},
     {{Meaning::event_id}, "eventid eventsystemeventid eventsystemeventidtext"},
     {{Meaning::keywords}, "keywords eventsystemkeywords"},

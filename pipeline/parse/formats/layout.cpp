@@ -77,6 +77,7 @@ Layout::Layout(std::string_view notation) {
       taken = end == ',' ? cursor.take_until_any<',', ';', '\t'>() : cursor.take_until(end);
       return taken.find('\n') == std::string_view::npos;
     case Kind::number:
+      cursor.skip('+');  // As HAProxy marks what it logs before a request has ended.
       return !(taken = cursor.take_while(in_number)).empty();
     case Kind::request:
       taken = cursor.take_quoted();
