@@ -1,6 +1,7 @@
 #include "pipeline/pipeline.h"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "pipeline/detector/router.h"
 
@@ -17,6 +18,25 @@ class Input final : public RecordConsumer {
   Router& router_;
   Role role_;
 };
+
+// Streams give their events one stream after another, but nothing of an episode may follow its end.
+std::vector<IncidentEvent> with_ends_last(std::vector<IncidentEvent> events) {
+  struct Rest {
+    std::size_t count = 0;
+    std::vector<IncidentEvent> ends;
+  };
+  std::unordered_map<std::string, Rest> episodes;
+  for (const IncidentEvent& event : events) ++episodes[event.incident.episode.id].count;
+  std::vector<IncidentEvent> ordered;
+  ordered.reserve(events.size());
+  for (IncidentEvent& event : events) {
+    const Episode& episode = event.incident.episode;
+    Rest& rest = episodes[episode.id];
+    (episode.resolved && !episode.id.empty() ? rest.ends : ordered).push_back(std::move(event));
+    if (--rest.count == 0) std::ranges::move(rest.ends, std::back_inserter(ordered));
+  }
+  return ordered;
+}
 
 }  // namespace
 
@@ -68,7 +88,7 @@ bool Pipeline::has_alerts() const {
 std::vector<IncidentEvent> Pipeline::take_events() {
   std::vector<IncidentEvent> events;
   for (const auto& detector : parts_->router.detectors()) detector->incidents().take_events(events);
-  return events;
+  return parts_->router.detectors().size() == 1 ? std::move(events) : with_ends_last(std::move(events));
 }
 
 void Pipeline::tell_only_of_ends() {

@@ -45,6 +45,20 @@ TEST(KeyedStreams, NoneIsAddedOnceTheyCannotFitTheirMemory) {
   EXPECT_GT(h.stream().status().records, 0) << "the further keys' records are still watched";
 }
 
+TEST(KeyedStreams, AnEpisodesEndIsItsLastEventWhicheverStreamEndsIt) {
+  const std::string failure = "FATAL cannot append to journal: no space left on device";
+  for (const auto& order : {std::array{1, 2}, std::array{2, 1}}) {
+    Harness h({.key = StreamKey::program});
+    for (const std::string program : {"db", "api"}) h.log("web1 " + program + "[7]: " + failure);
+    h.idle(1s);
+    for (const int stream : order) h.pipeline->streams().at(stream)->add_mark({.texts = {failure}});
+    const std::vector<IncidentEvent> events = h.pipeline->take_events();
+    ASSERT_EQ(events.size(), 2);
+    EXPECT_FALSE(events[0].incident.episode.resolved);
+    EXPECT_TRUE(events[1].incident.episode.resolved);
+  }
+}
+
 TEST(Departure, AWorkloadWhosePodsAreGoneIsNoSilence) {
   EXPECT_THAT(silent_streams("shop/web/app"), testing::ElementsAre("shop/db/app"));
   EXPECT_THAT(silent_streams(""), testing::IsEmpty());
