@@ -161,10 +161,9 @@ void reload(const Question& question) {
   fmt::print("The new configuration is in force.\n");
 }
 
-void back_up(const Question& question) {
-  const DaemonClient daemon(question.daemon);
+void copy_state(const DaemonChoice& choice, const std::string& backup) {
+  const DaemonClient daemon(choice);
   const StatePaths state{daemon.state_dir()};
-  const fs::path backup = backup_path(question);
   check_backup_target(state, backup);
   if (!fs::exists(state.root)) throw std::runtime_error("there is no state in " + state.root.string());
   if (const auto lock = StateLock::try_acquire(state.root)) {
@@ -172,7 +171,12 @@ void back_up(const Question& question) {
   } else {
     back_up_running(daemon, state, backup);
   }
-  fmt::print("Backed up to {}\n", backup.string());
+}
+
+void back_up(const Question& question) {
+  const std::string backup = backup_path(question);
+  copy_state(question.daemon, backup);
+  fmt::print("Backed up to {}\n", backup);
 }
 
 void restore(const Question& question) {

@@ -48,6 +48,7 @@ void check_config(const std::string& path);
 void show_status(const Question& question);
 void print_sign_in_link(const Question& question);
 void reload(const Question& question);
+void copy_state(const DaemonChoice& choice, const std::string& backup);  // Whether or not it is running.
 void back_up(const Question& question);
 void restore(const Question& question);
 

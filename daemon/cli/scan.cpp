@@ -6,6 +6,7 @@
 #include <list>
 #include <mutex>
 
+#include "daemon/cli/scan_answers.h"
 #include "daemon/cli/scan_feed.h"
 #include "daemon/cli/scan_output.h"
 #include "daemon/cli/scan_plan.h"
@@ -47,6 +48,7 @@ class Scan {
     if (!options.html.empty()) report_.emplace(options.html);
     episodes_->set_gate([this] { turns_.wait(); });
     for (const auto& [name, stream] : plan_.streams) add_pipeline(name, stream.config);
+    if (is_replay()) load_answers();
   }
 
   void read(Role role) {
@@ -112,6 +114,15 @@ class Scan {
     }
   }
 
+  void load_answers() {
+    try {
+      answers_.load(plan_.state_dir, pipelines_, *episodes_);
+      if (!answers_.summary().empty()) terminal_.warn("replaying with the daemon's " + answers_.summary());
+    } catch (const std::runtime_error& error) {
+      terminal_.warn(fmt::format("the daemon's marks, mutes and deploys are left out: {}", error.what()));
+    }
+  }
+
   void look_into(std::vector<LogSpec>& logs) const {
     if (logs.size() == 1) return;
     for (LogSpec& log : logs) log.begins = first_time_of(log, now_);
@@ -147,6 +158,7 @@ class Scan {
     look_into(logs);
     SinceFeed feed(pipeline, role, since(role));
     TimedFeed timed(pipeline, feed, turns_, [&](Time now) {
+      answers_.pass_time(pipeline, now);
       if (pipeline.has_alerts()) collect(pipeline, now);
     });
     Merge merge(std::move(logs), {.now = now_, .reads_ahead = pipelines_.size() == 1});
@@ -208,6 +220,7 @@ class Scan {
     for (IncidentEvent& event : pipeline.take_events()) {
       turns_.wait();
       const bool ends = event.type == IncidentEvent::Type::resolved;
+      event.muted = answers_.was_muted(event.incident);
       // What only the end of the logs has ended is still open, as far as a sink knows.
       if (now != Time::max() || !ends) dry_run_.add(event, now != Time::max() ? now : judged_.last);
       if (!ends) continue;
@@ -253,7 +266,8 @@ class Scan {
   std::optional<ScanReport> report_;
   std::uint64_t incidents_ = 0;
 
-  std::map<std::string, std::unique_ptr<Pipeline>> pipelines_;
+  ScanAnswers::Pipelines pipelines_;
+  ScanAnswers answers_;
 
   std::mutex totals_mutex_;
   ScanReport::Input input_;

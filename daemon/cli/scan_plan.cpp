@@ -83,7 +83,7 @@ std::vector<LogSpec> logs_of(const SourceConfig& source, const Config& config, s
 
 ScanPlan plan_replay(const ScanOptions& options) {
   const Config config = load_config(options.config);
-  ScanPlan plan{.sinks = config.sinks};
+  ScanPlan plan{.sinks = config.sinks, .state_dir = config.state_dir};
   for (const SourceConfig& source : config.sources) {
     for (LogSpec& log : logs_of(source, config, options.since, plan.warnings))
       plan.streams[source.stream].logs.push_back(std::move(log));

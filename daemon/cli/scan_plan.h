@@ -19,6 +19,7 @@ struct ScanPlan {
   };
   std::map<std::string, Stream> streams;
   std::vector<SinkConfig> sinks;
+  std::string state_dir;
   std::vector<std::string> warnings;  // Of what is configured and will not be read.
 };
 
