@@ -126,8 +126,8 @@ void Committer::record_outcome(const std::string& problem, std::chrono::duration
     status_.problem = problem;
     ++(failed ? status_.failures : status_.commits);
     if (!failed) status_.commit_seconds += took.count();
+    if (failing_.exchange(failed) == failed) return;  // Under the lock, so that the status agrees.
   }
-  if (failing_.exchange(failed) == failed) return;
   if (failed) {
     spdlog::error("cannot write the state: {}. Input is paused, and resumes once writing works again",
                   problem);

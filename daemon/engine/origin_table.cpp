@@ -5,14 +5,21 @@
 
 #include "daemon/sources/batch.h"
 #include "pipeline/text/cleaning.h"
+#include "pipeline/text/hash.h"
 
 namespace oddline {
 namespace {
 
 constexpr std::size_t kSliceBytes = 64 * 1024;
 constexpr std::size_t kBulkyBytes = 8 * 1024;
+constexpr std::size_t kMostReceipts = 10'000;
+constexpr std::string_view kReceipt = "receipt/";
 
 OriginKey key_of(const OriginSpec& spec) { return {spec.source->name(), spec.key}; }
+
+OriginKey key_of(const OriginSpec& spec, std::uint64_t receipt) {
+  return {spec.source->name(), std::string(kReceipt) + format_id(receipt)};
+}
 
 // Nothing is held from one message to the next, which may be another sender's.
 void feed_envelopes(const Batch& batch, Reader& reader, Pipeline& pipeline, RecordConsumer& input) {
@@ -41,7 +48,11 @@ void feed_envelopes(const Batch& batch, Reader& reader, Pipeline& pipeline, Reco
 
 OriginTable::OriginTable(Pipeline& pipeline, std::map<OriginKey, SavedPosition> positions,
                          std::shared_ptr<MemoryShare> lines)
-    : pipeline_(pipeline), positions_(std::move(positions)), buffers_(std::move(lines)) {}
+    : pipeline_(pipeline), positions_(std::move(positions)), buffers_(std::move(lines)) {
+  for (const auto& [key, saved] : positions_) {
+    if (key.second.starts_with(kReceipt)) receipts_.emplace(saved.offset, key);
+  }
+}
 
 OriginTable::Origin OriginTable::resume(OriginSpec spec, Time now) const {
   Reader reader(spec.source->settings(), spec.origin);
@@ -82,9 +93,25 @@ void OriginTable::feed(ChannelId id, const Batch& batch, Time now, const Interlu
     feed_messages(origin, batch, now, batch.position ? Interlude([] {}) : between);
   }
   if (batch.flush) origin.reader.finish(now, input);
+  if (batch.receipt != 0) keep_receipt(key_of(origin.spec, batch.receipt));
   origin.last_fed = now;
   note_progress(id, origin);
   keep_buffers_within_share(now);
+}
+
+bool OriginTable::has_receipt(ChannelId id, std::uint64_t receipt) const {
+  return receipt != 0 && positions_.contains(key_of(open_.at(id).spec, receipt));
+}
+
+void OriginTable::keep_receipt(const OriginKey& key) {
+  const std::uint64_t number = receipts_.empty() ? 0 : receipts_.rbegin()->first + 1;
+  receipts_.emplace(number, key);
+  positions_[key].offset = number;
+  unsaved_.insert(key);
+  if (receipts_.size() <= kMostReceipts) return;
+  const auto oldest = receipts_.extract(receipts_.begin());
+  positions_.erase(oldest.mapped());
+  unsaved_.insert(oldest.mapped());
 }
 
 void OriginTable::feed_lines(ChannelId id, std::string_view bytes, Time now, const Interlude& between) {

@@ -50,6 +50,8 @@ class OriginTable {
   void open(ChannelId id, OriginSpec spec, Time now);
   // `between` is called at places within a long batch where save() may be called.
   void feed(ChannelId id, const Batch& batch, Time now, const Interlude& between = [] {});
+  // Whether the channel's source has recently fed a batch with this Batch::receipt.
+  bool has_receipt(ChannelId id, std::uint64_t receipt) const;
   // More of the newline-separated stream of a channel that is not resumable.
   void feed_lines(ChannelId id, std::string_view bytes, Time now, const Interlude& between);
   bool is_open(ChannelId id) const { return open_.contains(id); }
@@ -86,6 +88,7 @@ class OriginTable {
   RecordConsumer& input_for(const Origin& origin);
   void feed_slices(ChannelId id, std::string_view bytes, Time now, const Interlude& between);
   void feed_messages(Origin& origin, const Batch& batch, Time now, const Interlude& between);
+  void keep_receipt(const OriginKey& key);
   void claim_buffers(ChannelId id, Origin& origin, std::size_t bytes);
   void release_record(Origin& origin, Time now);
   void note_progress(ChannelId id, Origin& origin);
@@ -99,6 +102,8 @@ class OriginTable {
   std::set<ChannelId> moved_;    // They have read on since positions_ was brought up to date.
   std::map<OriginKey, SavedPosition> positions_;
   std::set<OriginKey> unsaved_;
+  std::map<std::uint64_t, OriginKey>
+      receipts_;               // Each is stored as a position, with its number as the offset.
   std::set<ChannelId> bulky_;  // Their readers have large buffers.
   MemoryShare::Claim buffers_;
   std::uint64_t lines_ = 0;

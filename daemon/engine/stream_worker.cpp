@@ -6,6 +6,7 @@
 #include <future>
 #include <utility>
 
+#include "daemon/engine/arrival_clock.h"
 #include "daemon/engine/clock.h"
 #include "daemon/engine/stream_loading.h"
 #include "daemon/sources/bulk_read.h"
@@ -24,6 +25,8 @@ constexpr Duration kMemoryCheckPeriod = 5ms;
 // A commit takes about three times the memory of the patterns and events in it. Small ones use the same
 // memory again and again, and their alerts are delivered before the store writes them to a table.
 constexpr std::size_t kMostGrowthPerCommit = 2 << 20;
+
+ArrivalClock arrivals;
 
 void log_phase(const StreamStatus& stream) {
   if (stream.learning) {
@@ -75,7 +78,7 @@ void StreamWorker::wait_for(const Task& task) {
 
 ChannelId StreamWorker::open(OriginSpec spec) {
   const ChannelId id = ++last_channel_;
-  post([this, id, spec = std::move(spec)] { origins_.open(id, spec, wall_time()); });
+  post([this, id, spec = std::move(spec)] { origins_.open(id, spec, arrivals.on_input()); });
   return id;
 }
 
@@ -96,11 +99,11 @@ void StreamWorker::fetch(ChannelId id, BacklogReader backlog, Task done) {
 }
 
 void StreamWorker::close(ChannelId id) {
-  post([this, id] { origins_.close(id, wall_time()); });
+  post([this, id] { origins_.close(id, arrivals.on_input()); });
 }
 
 void StreamWorker::forget(OriginSpec spec) {
-  post([this, spec = std::move(spec)] { origins_.forget(spec, wall_time()); });
+  post([this, spec = std::move(spec)] { origins_.forget(spec, arrivals.on_input()); });
 }
 
 void StreamWorker::depart(std::string container) {
@@ -113,7 +116,7 @@ bool StreamWorker::tick() {
     tick_waiting_ = false;
     pass_time();
     swap_in_new_model();
-    origins_.keep_buffers_within_share(wall_time());
+    origins_.keep_buffers_within_share(arrivals.on_tick());
     claim_learned();
     commit();
     publish_status();
@@ -171,9 +174,12 @@ void StreamWorker::feed(ChannelId id, Batch batch) {
   // The file system is asked once for each commit.
   if (repeatable && !(replies_.empty() ? services_.committer.has_room() : accepts_input()))
     return batch.on_stored(false);
+  if (origins_.has_receipt(id, batch.receipt)) return acknowledge_when_stored(std::move(batch.on_stored));
   const std::unique_lock turn = batch.decode ? batch.decode(batch) : std::unique_lock<std::mutex>();
   if (batch.decode && batch.bytes.empty()) return batch.on_stored(true);
-  origins_.feed(id, batch, wall_time(), [this] { mind_memory(); });
+  // A commit must hold a batch's receipt together with all of its records.
+  origins_.feed(id, batch, arrivals.on_input(),
+                [&] { batch.receipt != 0 ? claim_learned() : mind_memory(); });
   recycle(std::move(batch.bytes));
   if (batch.tick) pipeline_.tick(*batch.tick);
   if (repeatable) {
@@ -197,7 +203,7 @@ bool StreamWorker::feed_backlog(ChannelId id, const BacklogReader& backlog) {
   backlog_claim_.set(kBacklogReadBytes);
   const std::size_t size = backlog({backlog_buffer_.get(), kBacklogReadBytes});
   if (size == 0) return false;
-  origins_.feed_lines(id, {backlog_buffer_.get(), size}, wall_time(), [this] { mind_memory(); });
+  origins_.feed_lines(id, {backlog_buffer_.get(), size}, arrivals.on_input(), [this] { mind_memory(); });
   note_held_back();
   return true;
 }
@@ -205,6 +211,7 @@ bool StreamWorker::feed_backlog(ChannelId id, const BacklogReader& backlog) {
 // A backlog can raise incidents faster than they are stored. Then scoring waits for the disk.
 void StreamWorker::mind_memory() {
   if (Clock::now() < next_memory_check_) return;
+  arrivals.on_input();  // A long batch is no pause.
   claim_learned();
   if (grown_since_commit_ < kMostGrowthPerCommit) return;
   if (submitted_ && !abandoned_ && first_attempt_.get()) after_attempt(true);
@@ -226,7 +233,7 @@ void StreamWorker::pass_time() {
   if (!accepts_input()) {
     pipeline_.interrupt();
   } else if (!held_back_within(1s)) {
-    pipeline_.tick(wall_time());
+    pipeline_.tick(arrivals.on_tick());
   }
 }
 

@@ -40,6 +40,8 @@ struct Batch {
   bool history = false;              // Learn without alerting.
   bool flush = false;                // Afterwards release all that is held, an unterminated line too.
   std::optional<Position> position;  // After these bytes.
+  // If not zero, a batch of this source that has the receipt of a recent one is only acknowledged.
+  std::uint64_t receipt = 0;
   // Called once: with true when the batch is durable, with false if it could not be stored.
   std::function<void(bool)> on_stored;
   // If set, `bytes` are still as they were sent. It is called first, on the stream's thread, to turn them

@@ -14,6 +14,7 @@
 #include "daemon/sources/ingest/otlp.h"
 #include "daemon/sources/ingest/refusal.h"
 #include "daemon/sources/ingest/shipper_body.h"
+#include "pipeline/text/hash.h"
 
 namespace oddline {
 namespace {
@@ -31,6 +32,13 @@ constexpr std::string_view kJson = "application/json";
 std::string plain_header(const Request& request, std::string_view name) {
   const std::string_view value = request.header(name);
   return boost::to_lower_copy(std::string(value.substr(0, value.find_first_of("; "))));
+}
+
+// Only its sender knows a repeat from an equal request. The body counts too, so that a key which is used
+// again by mistake costs no lines.
+std::uint64_t receipt_of(const Request& request) {
+  const std::string_view key = request.header("idempotency-key");
+  return key.empty() ? 0 : hash_text(request.body, hash_text(key));
 }
 
 enum class Dialect { shipper, otlp_protobuf, otlp_json };
@@ -214,8 +222,10 @@ class HttpSource : public Source {
       respond(stored ? make_response(upload->dialect, 200)
                      : make_response(upload->dialect, 503, "could not be stored; try again"));
     };
+    const std::uint64_t receipt = receipt_of(request);
     channel.push({.bytes = std::move(request.body),
                   .flush = true,
+                  .receipt = receipt,
                   .on_stored = answer,
                   .decode = [upload](Batch& batch) { return upload->decode(batch); }});
   }
