@@ -14,6 +14,9 @@ import { ask } from "../parts/mark_preview.js";
 const FIRST_LIMIT = 100;
 const MOST_DEPLOYS = 20;
 const LAST_LIMIT = 10_000;
+const SEARCHED =
+  "oddline keeps few lines. This searches the patterns, the first and a recent line of each, and the lines " +
+  "in incidents. To find the pattern of another line, give the words around its value too.";
 
 /** @param {Pattern} pattern */
 async function answer({ id, stream, example }) {
@@ -73,11 +76,7 @@ function row(shown, query, canAnswer) {
 /** @param {Pattern[]} patterns @param {Query} query @param {number} limit @param {boolean} canAnswer */
 function results(patterns, query, limit, canAnswer) {
   if (patterns.length === 0) {
-    if (query.q)
-      return emptyState(
-        "No pattern matches",
-        "This searches the patterns, the first and a recent line of each, and the lines in incidents.",
-      );
+    if (query.q) return emptyState("No pattern matches", SEARCHED);
     return query.new_since
       ? emptyState("Nothing new since then")
       : emptyState("No patterns yet", "They appear as lines arrive.");
@@ -97,6 +96,7 @@ function results(patterns, query, limit, canAnswer) {
         limit < LAST_LIMIT &&
         link(href("patterns", { ...query, limit: String(10 * limit) }), "Show more"),
     ),
+    query.q && el("p.quiet", SEARCHED),
   ];
 }
 
