@@ -109,10 +109,9 @@ TEST(Crash, KillsDuringRotationCountEachLineOnceAndLoseNoAlert) {
 
 class HttpIngest : public testing::Test {
  protected:
-  int post(const std::string& lines) const {
-    return fetch(ingest_port,
-                 {.method = "POST", .path = "/", .headers = {{"content-type", "text/plain"}}, .body = lines})
-        .status;
+  int post(const std::string& lines, http::Fields headers = {}) const {
+    headers["content-type"] = "text/plain";
+    return fetch(ingest_port, {.method = "POST", .path = "/", .headers = headers, .body = lines}).status;
   }
 
   // To the daemon, a limit on the size of files is as good as a full disk.
@@ -138,8 +137,22 @@ TEST_F(HttpIngest, WhatIsAcknowledgedSurvivesAKill) {
   }
 }
 
-TEST_F(HttpIngest, AFullDiskPausesInputAndLosesNothing) {
+TEST_F(HttpIngest, ARequestThatIsRepeatedUnderItsKeyCountsOnce) {
+  const http::Fields key{{"idempotency-key", "first"}};
+  for (int round = 0; round < 2; ++round) {
+    daemon.start();
+    for (int repeat = 0; repeat < 2; ++repeat) ASSERT_EQ(post(routine_lines(50), key), 200);
+    EXPECT_EQ(daemon.records(), 50);
+    daemon.stop(SIGKILL);
+  }
   daemon.start();
+  ASSERT_EQ(post(routine_lines(50), {{"idempotency-key", "second"}}), 200);
+  ASSERT_EQ(post(routine_lines(7), key), 200);
+  EXPECT_EQ(daemon.records(), 107);
+}
+
+TEST_F(HttpIngest, AFullDiskPausesInputAndLosesNothing) {
+  daemon.start({kStopClock});  // Or the passing of time could be the first thing that it fails to store.
   ASSERT_EQ(post(routine_lines(10)), 200);
   limit_files(0);
   daemon.feed("ERROR backup FAILED\n");

@@ -18,7 +18,7 @@ std::string text_of(const boost::json::value& value) { return std::string(value.
 class Feedback : public testing::Test {
  protected:
   Feedback() {
-    daemon.start();
+    daemon.start({kStopClock});
     daemon.teach();
   }
 
@@ -51,7 +51,7 @@ TEST_F(Feedback, NormalQuietsThatKindDurablyAndNoOther) {
 
   EXPECT_THAT(daemon.command({"mark", id.substr(0, 6), "normal"}).out, HasSubstr("oddline mark undo"));
   daemon.stop(SIGKILL);
-  daemon.start();
+  daemon.start({kStopClock});
   const auto incident = daemon.ask({"incidents", id});
   EXPECT_EQ(incident.at("verdict"), "normal");
   EXPECT_EQ(incident.at("state"), "resolved");
@@ -100,7 +100,7 @@ TEST_F(Feedback, ThePreviewWarnsBeforeHidingAConfirmedIncident) {
 TEST_F(Feedback, AMutedIncidentIsStoredButSentOnlyIfItOutlastsTheMute) {
   EXPECT_THAT(daemon.command({"mute", "1h"}).out, HasSubstr("muted until"));
   daemon.stop(SIGKILL);
-  daemon.start();
+  daemon.start({kStopClock});
   daemon.feed(kFailure + "\n");
   ASSERT_TRUE(eventually([&] { return daemon.get("/incidents").at("stored") == 1; }));
   const auto muted = daemon.get("/incidents").at("incidents").at(0);
@@ -211,7 +211,7 @@ TEST_F(Feedback, AConflictQuotesTheLineThatIsContradicted) {
 
 TEST(AlwaysRule, OverrulesAMarkAndSaysSoButYieldsToAMute) {
   Daemon daemon(std::string(Daemon::kUsualSetup) + "streams: {app: {always: [checksum]}}\n");
-  daemon.start();
+  daemon.start({kStopClock});
   EXPECT_THAT(daemon.command({"mark", kFailure, "normal"}).out, HasSubstr("the always rule checksum still"));
   EXPECT_EQ(daemon.ask({"explain", kFailure}).at("anomalous"), true);
   daemon.ask({"mute", "1h", "--line", kFailure});
@@ -269,7 +269,7 @@ TEST_F(Feedback, ShowsWhatItHasLearned) {
 
 TEST(Api, NamesWhatIsWrongWithARequest) {
   Daemon daemon;
-  daemon.start();
+  daemon.start({kStopClock});
   const auto expect = [](const http::Response& response, int status, const std::string& message) {
     EXPECT_EQ(response.status, status);
     EXPECT_THAT(response.body, HasSubstr(message));

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <gtest/gtest.h>
+#include <netinet/tcp.h>
 
 #include <algorithm>
 #include <boost/json/parse.hpp>
@@ -94,6 +95,8 @@ TcpSender::TcpSender(std::uint16_t port) : socket_(socket(AF_INET, SOCK_STREAM |
   if (connect(socket_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
     throw_errno("cannot connect");
   }
+  const int on = 1;  // What send() has taken must have arrived, and not wait for an acknowledgement.
+  setsockopt(socket_.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
 }
 
 void TcpSender::send(std::string_view bytes) const {

@@ -61,6 +61,9 @@ http::Response fetch(std::uint16_t port, const http::Request& request);
 // What a healthy web service might log: a few kinds of line, with varying numbers and no times.
 std::string routine_lines(std::size_t count);
 
+// For a daemon's environment. Its streams' time then passes only by their lines, however slow the test is.
+inline const std::string kStopClock = "ODDLINE_STOP_CLOCK=1";
+
 // A daemon in a folder of its own, which it can be started on again and again.
 class Daemon {
  public:

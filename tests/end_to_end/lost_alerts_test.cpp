@@ -131,11 +131,13 @@ TEST_F(LostAlerts, ARestoreSendsNothingTwiceAndResolvesWhatItForgets) {
   log_failure("unsent");
   ASSERT_TRUE(hears("unsent FAILED"));
   daemon.stop();
-  const auto attempts = std::ssize(events("unsent FAILED"));
 
+  ASSERT_EQ(daemon.command({"restore", backup}).status, 0);
+  ASSERT_EQ(daemon.command({"restore", backup}).status, 0);
+  // The receiver has one thread, so by its answer it has noted what the stop cut short.
+  ASSERT_EQ(fetch(receiver.port(), {.method = "POST", .path = "/", .body = R"({"text": ""})"}).status, 503);
+  const auto attempts = std::ssize(events("unsent FAILED"));
   receiver.answer({});
-  ASSERT_EQ(daemon.command({"restore", backup}).status, 0);
-  ASSERT_EQ(daemon.command({"restore", backup}).status, 0);
   log_failure("meanwhile");
   start();
   ASSERT_TRUE(hears("meanwhile FAILED"));

@@ -34,7 +34,7 @@ std::string lookups() {
 
 TEST(NearMisses, ExplainAtATimeTellsWhatCameToNothingThen) {
   Daemon daemon;
-  daemon.start();
+  daemon.start({kStopClock});
   daemon.feed(lookups());
   const std::string then = format_time(kBurst);
   const std::string later = format_time(kBurst + 15min);

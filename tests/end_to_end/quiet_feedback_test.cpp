@@ -29,7 +29,7 @@ struct Conditions {
 class QuietFeedback : public testing::Test {
  protected:
   QuietFeedback() {
-    daemon.start();
+    daemon.start({kStopClock});
     run(2400);
     news("unusual");  // The first timeout is one.
   }
@@ -120,7 +120,7 @@ TEST_P(EveryKind, NormalQuietsItUntilItIsUndone) {
   EXPECT_THAT(answer.at("mark").at("texts").as_array(), IsEmpty());
   EXPECT_EQ(answer.at("covered").at(0).at("id"), found[0].at("id"));
   daemon.stop(SIGKILL);
-  daemon.start();
+  daemon.start({kStopClock});
   run(600);
   EXPECT_THAT(outage(), IsEmpty());
   daemon.ask({"mark", "undo", text_at(answer, "/mark/id")});

@@ -15,7 +15,7 @@ using testing::StartsWith;
 class Receivers : public testing::Test {
  protected:
   Receivers() {
-    daemon.start();
+    daemon.start({kStopClock});
     daemon.feed(routine_lines(10) + "ERROR backup FAILED\n");
   }
 
@@ -24,6 +24,8 @@ class Receivers : public testing::Test {
     EXPECT_TRUE(eventually([&] {
       return !slack.requests().empty() && !pagerduty.requests().empty() && !notified.requests().empty();
     }));
+    // Until the daemon has taken the answers, a stop would make it page again.
+    EXPECT_TRUE(eventually([&] { return daemon.metric("oddline_sink_backlog") == 0; }));
     std::string id = text_at(daemon.get("/incidents"), "/incidents/0/id");
     const std::string link = fmt::format("http://127.0.0.1:{}/#/episodes/{}", daemon.http_port, id);
     EXPECT_THAT(text_at(slack.bodies().at(0), "/text"), HasSubstr("backup FAILED"));
@@ -76,7 +78,7 @@ TEST_F(Receivers, AMarkResolvesThePageEverywhere) {
 TEST_F(Receivers, ThePageEndsAsItBeganUnderANewHostName) {
   const std::string id = await_page();
   daemon.stop();
-  daemon.start({"ODDLINE_HOST_NAME=another-container"});
+  daemon.start({kStopClock, "ODDLINE_HOST_NAME=another-container"});
   daemon.ask({"mark", id, "normal"});
   expect_pagers_to_resolve();
   EXPECT_EQ(notified.bodies().at(1).at("alerts").as_array().size(), 1);
@@ -140,7 +142,7 @@ TEST(Terminal, NoCommandPrintsLogTextThatItWouldObey) {
   Daemon daemon(
       "sources: [{type: tcp, listen: $TCP, stream: app}]\n"
       "streams: {app: {key: program, always: [FAILED]}}\nsinks: [{type: file, path: alerts.jsonl}]\n");
-  daemon.start();
+  daemon.start({kStopClock});
   const std::string line =
       R"({"msg": "a\u0007\u202e FAILED", "service": "w\u001bc\u0007\u202e", "host": "h\u0007"})";
   daemon.feed(line + "\n");

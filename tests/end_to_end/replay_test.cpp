@@ -103,6 +103,43 @@ TEST_F(Replay, FollowsTheStreamsRulesAndTakesAllWithoutSince) {
               EndsWith("\n1 page and 0 tickets in 14 days\n"));
 }
 
+TEST(ReplayBesideADaemon, FollowsItsMarksMutesAndDeploys) {
+  Daemon daemon(
+      "sources: [{type: file, paths: [app.log], stream: app}]\nstreams: {app: {key: program}}\n"
+      "sinks: [{type: file, path: alerts.jsonl}]\n");
+  const auto by = [](std::string_view program, std::string_view text) {
+    return fmt::format("web1 {}[7]: {}", program, text);
+  };
+  daemon.folder.write("app.log", line(days(4), by("db", kDiskFull)) + line(days(3), by("api", kKilled)) +
+                                     line(days(2), by("cron", kKilled)));
+  const auto replay = [&] { return daemon.command({"scan"}); };
+  EXPECT_THAT(section(replay().out, "file"), ContainsRegex("app/db.*app/api.*app/cron"));
+
+  daemon.start({kStopClock});
+  ASSERT_TRUE(eventually([&] { return daemon.records() == 3; }));
+  daemon.ask({"mark", line(0s, by("db", kDiskFull)), "normal", "--stream", "app"});
+  daemon.ask({"mute", "2h", "--line", line(0s, by("api", kKilled)), "--stream", "app"});
+  daemon.ask({"deploy", "v7", "--at", format_time(kNow - days(2) - 2min)});
+  daemon.ask({"mute", "1h"});
+  daemon.folder.append("app.log", line(days(1), by("mail", kDiskFull)));
+  ASSERT_TRUE(eventually(
+      [&] { return daemon.get("/incidents?q=program=mail").at("incidents") != boost::json::array(); }));
+  for (const bool is_running : {true, false}) {
+    if (!is_running) {
+      daemon.stop();
+      for (const Duration ago : {-60min, -61min})
+        daemon.folder.append("app.log", line(ago, by("api", kKilled)));
+    }
+    const Outcome outcome = replay();
+    EXPECT_THAT(outcome.err, HasSubstr("1 mark, 1 mute, 1 muted incident and 1 deploy"));
+    const std::string sent = section(outcome.out, "file");
+    EXPECT_THAT(sent, ContainsRegex("app/api.*app/cron")) << "that came before its mute";
+    EXPECT_THAT(sent, Not(ContainsRegex("app/db|app/mail")));
+    EXPECT_THAT(outcome.out, ContainsRegex("\n3 pages and 0 tickets"));
+    EXPECT_THAT(daemon.command({"scan", "--json"}).out, HasSubstr("2 min after the deploy of v7"));
+  }
+}
+
 TEST_F(Replay, GoesOnPastADamagedArchive) {
   folder.write("app.log.2.gz", folder.read("app.log.2.gz").substr(0, 100));
   const Outcome outcome = replay("");
@@ -213,7 +250,7 @@ TEST(SeparateScan, AgreesWithADaemonThatCatchesUp) {
   const std::string app = write("app.log", 100ms, "ERROR cannot connect to db:5432: connection refused");
   const auto scanned = pages_in(run_oddline({"scan", "--separate", "--json", db, app}).out);
   EXPECT_THAT(scanned, testing::ElementsAre(ContainsRegex("^db.* in 2 streams")));
-  daemon.start();
+  daemon.start({kStopClock});
   EXPECT_TRUE(eventually([&] { return !pages_in(daemon.folder.read("alerts.jsonl")).empty(); }));
   EXPECT_EQ(pages_in(daemon.folder.read("alerts.jsonl")), scanned);
 }

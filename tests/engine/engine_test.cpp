@@ -4,6 +4,7 @@
 #include <condition_variable>
 #include <deque>
 #include <future>
+#include <thread>
 
 #include "daemon/engine/source_intake.h"
 #include "tests/storage/store_fixture.h"
@@ -93,6 +94,23 @@ TEST_F(OriginTableTest, TheLastLineOfHistoryDoesNotAlert) {
   run.origins.feed(1, {.bytes = "INFO live\n", .flush = true}, now);
   EXPECT_EQ(run.records(), 2);
   EXPECT_FALSE(run.pipeline.has_alerts());
+}
+
+TEST_F(OriginTableTest, TheNewestReceiptsAreKeptOverARestart) {
+  const auto feed = [&](std::uint64_t first, std::uint64_t last) {
+    Loaded run(*store);
+    run.origins.open(1, {file.source, "peer"}, now);
+    for (std::uint64_t receipt = first; receipt >= last; --receipt)
+      run.origins.feed(1, {.receipt = receipt}, now);
+    commit(run.save());
+  };
+  feed(10'002, 3);
+  feed(2, 1);
+  Loaded run(*store);
+  run.origins.open(1, {file.source, "peer"}, now);
+  for (const std::uint64_t receipt : {1, 10'000, 10'001, 10'002})
+    EXPECT_EQ(run.origins.has_receipt(1, receipt), receipt <= 10'000) << receipt;
+  EXPECT_EQ(store->read_positions("app").size(), 10'000);
 }
 
 // The test's own thread stands in for the I/O thread.
@@ -238,8 +256,15 @@ TEST_F(IntakeTest, AnEndlessBacklogHoldsUpNoOtherChannelAndEndsWithItsOwn) {
 TEST_F(IntakeTest, ABacklogIsLeftUnreadWhileTheDiskIsFull) {
   const auto channel = make_intake("source")->open("peer", "");
   disk->full = true;
-  committer.hurry();
-  EXPECT_FALSE(store_line(*channel));
+  std::optional<bool> answer;
+  channel->push({.bytes = "INFO line\n", .flush = true, .on_stored = [&](bool stored) { answer = stored; }});
+  {
+    const std::jthread hurrying([this](const std::stop_token& stop) {
+      for (; !stop.stop_requested(); std::this_thread::sleep_for(20ms)) committer.hurry();  // It wears off.
+    });
+    run_io_until([&] { return answer.has_value(); });
+  }
+  EXPECT_EQ(answer, false);
   std::promise<void> go = stall();
   backlog_lines = 5;
   fill(*channel);

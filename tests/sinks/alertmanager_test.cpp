@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include "daemon/sinks/router.h"
 #include "tests/sinks/helpers.h"
 #include "tests/support/programs.h"
 #include "tests/support/temp_folder.h"
@@ -158,16 +157,13 @@ receivers: [{{name: hook, webhook_configs: [{{url: '{}'}}]}}]
         fmt::format("--web.listen-address=127.0.0.1:{}", port), "--log.level=warn"});
   }
 
-  void start_router() {
-    router.reset();
-    router.emplace(sinks_from(fmt::format(
-                       "{{type: alertmanager, urls: 'http://127.0.0.1:{}', hold: 8s, resend: 2s}}", port)),
-                   kPage, outbox);
-  }
-
-  void raise(const IncidentEvent& event) {
-    outbox.add("alertmanager", event, DeliveryClock().wall());
-    router->wake();
+  // Tries until Alertmanager is up. An alert's hold lasts until the test moves the clock past it.
+  void deliver(std::initializer_list<IncidentEvent> events = {}) {
+    for (const IncidentEvent& event : events) rig.route(event);
+    ASSERT_TRUE(eventually([&] {
+      rig.run(30s);
+      return rig.status().problem.empty();
+    }));
   }
 
   bool notified(std::size_t count) const {
@@ -182,15 +178,14 @@ receivers: [{{name: hook, webhook_configs: [{{url: '{}'}}]}}]
   std::uint16_t port = free_port();
   int starts = 0;
   std::optional<BackgroundProgram> alertmanager;
-  MemoryOutbox outbox;
-  std::optional<AlertRouter> router;
+  SenderRig rig{fmt::format("{{type: alertmanager, urls: 'http://127.0.0.1:{}'}}", port), true};
 };
 
 TEST_F(RealAlertmanager, NotifiesOfAnIncidentThatEndsAtOnceAndThenOfItsEnd) {
   start_alertmanager();
-  start_router();
-  raise(opened("a", "caf\u00e9"));
-  raise(resolved(opened("a", "caf\u00e9")));
+  deliver({opened("a", "caf\u00e9"), resolved(opened("a", "caf\u00e9"))});
+  ASSERT_TRUE(notified(1));
+  rig.run(7min);
   ASSERT_TRUE(notified(2));
   EXPECT_EQ(notification(0, "/status"), "firing");
   EXPECT_EQ(notification(0, "/labels/stream"), "caf\u00e9");
@@ -198,7 +193,7 @@ TEST_F(RealAlertmanager, NotifiesOfAnIncidentThatEndsAtOnceAndThenOfItsEnd) {
   EXPECT_THAT(notification(0, "/annotations/summary"), HasSubstr("disk is read-only"));
   EXPECT_EQ(notification(0, "/generatorURL"), kPage + "/#/incidents/a");
   EXPECT_EQ(notification(1, "/status"), "resolved");
-  EXPECT_TRUE(eventually([&] { return outbox.read("alertmanager", 0, 9).empty(); }));
+  EXPECT_EQ(rig.queued(), 0);
 }
 
 TEST_F(RealAlertmanager, TheStockInhibitRulesHideAnOutagesOwnWarningsAndNoOther) {
@@ -207,11 +202,10 @@ TEST_F(RealAlertmanager, TheStockInhibitRulesHideAnOutagesOwnWarningsAndNoOther)
   - {source_match: {severity: critical}, target_match: {severity: warning}, equal: [alertname, cluster, service]}
   - {source_matchers: ['severity = critical'], target_matchers: ['severity =~ warning|info'], equal: [namespace, alertname]}
   - {source_match: {severity: critical}, target_match: {severity: warning}, equal: [alertname, dev, instance]})");
-  start_router();
   const Outage outage;
-  raise(critical(outage.cause));
+  deliver({critical(outage.cause)});
   ASSERT_TRUE(notified(1));
-  for (const IncidentEvent& event : {outage.effect, opened("b", "shop"), opened("c", "db")}) raise(event);
+  deliver({outage.effect, opened("b", "shop"), opened("c", "db")});
   ASSERT_TRUE(notified(3));
   EXPECT_THAT((std::array{notification(1, "/labels/incident"), notification(2, "/labels/incident")}),
               testing::UnorderedElementsAre("b", "c"));
@@ -221,20 +215,16 @@ TEST_F(RealAlertmanager, TheStockInhibitRulesHideAnOutagesOwnWarningsAndNoOther)
 
 TEST_F(RealAlertmanager, GroupsAnEpisodeUnderItsHeadlineAndResolvesItDuringAMute) {
   start_alertmanager("episode");
-  start_router();
   Outage outage;
-  raise(outage.cause);
-  raise(outage.effect);
+  deliver({outage.cause, outage.effect});
   const auto last = [&] { return receiver.bodies().back(); };
   ASSERT_TRUE(
       eventually([&] { return !receiver.requests().empty() && last().at("alerts").as_array().size() == 2; }));
   EXPECT_EQ(text_at(last(), "/commonAnnotations/headline"), "db: shutting down. Then app failed to connect");
 
-  for (IncidentEvent* end : {&outage.cause_ends, &outage.effect_ends}) {
-    end->muted = true;
-    ASSERT_EQ(router->queues_for(*end).size(), 1);
-    raise(*end);
-  }
+  outage.cause_ends.muted = outage.effect_ends.muted = true;
+  deliver({outage.cause_ends, outage.effect_ends});
+  rig.run(7min);
   ASSERT_TRUE(eventually([&] { return text_at(last(), "/status") == "resolved"; }));
   for (const auto& body : receiver.bodies()) {
     EXPECT_EQ(text_at(body, "/groupLabels/episode"), "e1");
@@ -245,17 +235,18 @@ TEST_F(RealAlertmanager, GroupsAnEpisodeUnderItsHeadlineAndResolvesItDuringAMute
 
 TEST_F(RealAlertmanager, AnAlertSurvivesItsRestartAndOurs) {
   start_alertmanager();
-  start_router();
-  raise(opened("a"));
+  deliver({opened("a")});
   ASSERT_TRUE(notified(1));
 
   start_alertmanager();
+  deliver();
   ASSERT_TRUE(notified(2));
-  router.reset();
   start_alertmanager();
-  start_router();
+  rig.restart();
+  deliver();
   ASSERT_TRUE(notified(3));
-  raise(resolved(opened("a")));
+  deliver({resolved(opened("a"))});
+  rig.run(7min);
   ASSERT_TRUE(notified(4));
 
   for (const std::size_t index : {1, 2, 3}) {

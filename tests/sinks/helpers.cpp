@@ -68,8 +68,9 @@ std::vector<SinkConfig> sinks_from(const std::string& yaml) {
   return read_sinks(YamlValue::parse(yaml, "test.yaml"));
 }
 
-SenderRig::SenderRig(const std::string& sink_yaml)
-    : destination_(destinations_of(sinks_from(sink_yaml).at(0), kPage).at(0)) {
+SenderRig::SenderRig(const std::string& sink_yaml, bool tells_real_time)
+    : tells_real_time_(tells_real_time),
+      destination_(destinations_of(sinks_from(sink_yaml).at(0), kPage).at(0)) {
   restart();
 }
 

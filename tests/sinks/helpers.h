@@ -41,7 +41,8 @@ std::vector<SinkConfig> sinks_from(const std::string& yaml);
 // One sender on the test's own thread, with a clock that the test moves.
 class SenderRig : private DeliveryClock {
  public:
-  explicit SenderRig(const std::string& sink_yaml);
+  // With `tells_real_time`, its messages bear the real time, for a receiver that compares that with its own.
+  explicit SenderRig(const std::string& sink_yaml, bool tells_real_time = false);
 
   void queue(const IncidentEvent& event) { outbox_.add(destination_.queue, event, wall()); }
   void route(const IncidentEvent& event) {
@@ -59,11 +60,14 @@ class SenderRig : private DeliveryClock {
   std::size_t queued() { return outbox_.read(destination_.queue, 0, SIZE_MAX).size(); }
   std::size_t notes() { return outbox_.notes(destination_.queue, "").size(); }
   DestinationStatus status() const { return health_->status(); }
-  Time wall() const override { return Time(std::chrono::days(20'000)) + elapsed_; }
+  Time wall() const override {
+    return tells_real_time_ ? DeliveryClock::wall() : Time(std::chrono::days(20'000)) + elapsed_;
+  }
 
  private:
   Instant steady() const override { return Instant(std::chrono::days(1)) + elapsed_; }
 
+  bool tells_real_time_;
   Duration elapsed_{0};
   Destination destination_;
   MemoryOutbox outbox_;

@@ -43,6 +43,8 @@ struct Receiver::State {
 Receiver::Receiver(const std::optional<TlsFiles>& tls) : state_(std::make_unique<State>(tls)) {}
 Receiver::~Receiver() { state_->io.stop(); }
 
+std::uint16_t Receiver::port() const { return state_->port; }
+
 std::string Receiver::url(const std::string& path) const {
   return fmt::format("{}://127.0.0.1:{}{}", state_->tls ? "https" : "http", state_->port, path);
 }

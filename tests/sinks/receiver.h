@@ -21,6 +21,7 @@ class Receiver {
   explicit Receiver(const std::optional<TlsFiles>& tls = {});
   ~Receiver();
 
+  std::uint16_t port() const;
   std::string url(const std::string& path = "/hook") const;
 
   void answer(http::Response response);  // From now on; at first it is 200.

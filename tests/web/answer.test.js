@@ -234,6 +234,7 @@ test(
     await offered(page, "Mark or mute").click();
     await see(page, "It matches 1 record so far");
     await offered(page, "Normal").click();
+    await offered(page, "Mark as normal").waitFor();
     const question = page.locator("dialog", { hasText: "Mark as normal" }).last();
     assert.deepEqual(
       (await question.locator(".log").allTextContents()).map((text) => text.includes(FAILURE)),

@@ -78,6 +78,26 @@ test(
 );
 
 test(
+  "the time of day in a finding that an earlier release stored is shown in the browser's zone",
+  withShop(
+    async ({ daemon, page }) => {
+      const line = (second) =>
+        `INFO rendered the basket took=${(second >= 1800 ? 3000 : 20) + jitter(second)}ms`;
+      await daemon.send(String(new TimedLog().every(0.5, 0, 1980, line)));
+      const [stored] = (await daemon.api("incidents?kind=value")).incidents;
+      // Release 0.2.0 ended both sentences with the start in UTC.
+      const [title, reason] = [stored.title, stored.reason].map((text) => `${text}, since 09:30:00`);
+      const json = { ...stored, title, reason, since: "2026-03-04T09:30:00.000Z" };
+      await page.route(`**/api/v1/incidents/${stored.id}`, (route) => route.fulfill({ json }));
+      await page.goto(`${daemon.url}/#/incidents/${stored.id}`);
+      await page.locator(".hero .reason", { hasText: /median.*, since 15:00:00$/ }).waitFor();
+      assert.doesNotMatch(await page.locator("main").textContent(), /since 09:30/);
+    },
+    { learned: false, view: { timezoneId: "Asia/Kolkata" } },
+  ),
+);
+
+test(
   "a stream is watched only once its series are ready",
   withShop(
     async ({ daemon, page }) => {

@@ -10,6 +10,8 @@ const PHONE = { viewport: { width: 360, height: 740 }, hasTouch: true, isMobile:
 
 const marks = async (daemon) => (await daemon.api("marks")).marks;
 const offered = (page, name) => page.getByRole("button", { name, exact: true });
+/** The page may replace an element while it is measured. */
+const boxOf = (locator) => eventually(() => locator.boundingBox());
 const wholeEpisode = (daemon) =>
   eventually(async () => (await daemon.episodes("state=open")).find(({ streams }) => streams.length === 2));
 
@@ -31,6 +33,7 @@ test(
       );
       const { id } = await wholeEpisode(daemon);
       await page.goto(`${daemon.url}/#/episodes/${id}`);
+      await offered(page, "False alarm").waitFor();
       for (const words of [
         CAUSE,
         /^Page$/,
@@ -39,7 +42,7 @@ test(
         /A line tells of an outage/,
         /^False alarm/,
       ]) {
-        const { y, height } = await page.getByText(words).first().boundingBox();
+        const { y, height } = await boxOf(page.getByText(words).first());
         assert.ok(y + height < PHONE.viewport.height, String(words));
       }
 
@@ -97,12 +100,11 @@ test(
     daemon.command("mark", id, "normal");
     const [, mark] = /oddline mark undo (\w+)/.exec(daemon.command("mark", id.slice(0, 6), "normal"));
     assert.match(daemon.command("episodes"), /critical +dismissed, marked normal +shop/);
-    assert.equal(daemon.alerts().at(-1).episode_summary.ending, "dismissed");
+    await eventually(() => daemon.alerts().at(-1)?.episode_summary.ending === "dismissed");
     await daemon.stop();
     await daemon.launch();
 
     await daemon.send(`${bothRoutine(1260, 2400)}${outage(2400, 90)}${bothRoutine(2490, 3600)}`);
-    await daemon.api("backup", {}); // Commits those lines.
     assert.equal((await daemon.episodes()).length, 1);
     await daemon.send(String(outage(3600, 400)));
     assert.equal((await wholeEpisode(daemon)).severity, "critical");
@@ -161,7 +163,7 @@ test(
         assert.ok(badges.length > 0);
         for (const [text, contrast] of badges) assert.ok(contrast >= 4.5, `${colorScheme}: ${text}`);
       }
-      const sink = await page.locator(".plumbing bdi", { hasText: "archive" }).boundingBox();
+      const sink = await boxOf(page.locator(".plumbing bdi", { hasText: "archive" }));
       assert.ok(sink.height < 30, `the name is ${sink.height} pixels high`);
 
       await tally.nth(1).click();

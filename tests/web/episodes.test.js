@@ -41,7 +41,7 @@ test(
     await page.locator(".heading .badge", { hasText: "recovered" }).waitFor();
 
     // An incident leads to its episode.
-    const alert = daemon.alerts().find(({ stream }) => stream === "shop/app");
+    const alert = await eventually(() => daemon.alerts().find(({ stream }) => stream === "shop/app"));
     await page.goto(`${daemon.url}/#/incidents/${alert.id}`);
     await page.locator(".hero", { hasText: EFFECT }).waitFor();
     await page.locator(".part-of", { hasText: titleOf(CAUSE) }).click();
@@ -95,7 +95,6 @@ test(
     const name = "v2 <b>&\u202e";
     const at = new TimedLog().time(1140);
     await daemon.send(String(bothRoutine(0, 1200).routine(0, 1200, "mail")));
-    await daemon.api("backup", {}); // Commits those lines.
     assert.match(daemon.command("deploy", name, "--at", at), /^Marked the deploy v2 <b>&\\.*all streams\n$/);
     await daemon.api("deploys", { name: "elsewhere", stream: "shop/mail", at: new TimedLog().time(1170) });
     await assert.rejects(daemon.api("deploys", { stream: "nowhere" }), /there is no stream/);
@@ -125,7 +124,7 @@ test(
     await hasCount(page.locator(".lane", { hasText: "shop/mail" }).locator(".deploy"), 2);
     await hasCount(page.locator(".lane", { hasText: "shop/db" }).locator(".deploy"), 1);
     await page.setViewportSize({ width: 360, height: 740 });
-    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
+    await eventually(async () => (await page.evaluate(() => document.documentElement.scrollWidth)) === 360);
     await page.locator(".episodes a").click();
     await page.locator(".order .release", { hasText: "v2 <b>&\\u202e" }).waitFor();
     await page.locator(".deploys bdi", { hasText: "Deploy v2" }).waitFor();

@@ -36,12 +36,27 @@ export async function eventually(check) {
   throw new Error(`never true: ${check}`);
 }
 
+/** The server, or nothing if the address is taken. */
+const listening = (address) =>
+  new Promise((resolve) => {
+    const server = createServer().on("error", () => resolve(undefined));
+    server.listen(address, () => resolve(server.unref()));
+  });
+
+/**
+ * Loopback ports below those that the kernel hands out and those of tests/support/programs.h. An abstract
+ * socket reserves each among the tests until this process ends.
+ */
 export async function freePorts(count) {
-  const servers = Array.from({ length: count }, () => createServer().listen(0, "127.0.0.1"));
-  await Promise.all(servers.map((server) => once(server, "listening")));
-  const ports = servers.map((server) => server.address().port);
-  await Promise.all(servers.map((server) => once(server.close(), "close")));
-  return ports;
+  const ports = [];
+  for (let port = 18_000; port < 21_000; ++port) {
+    const isOurs = await listening({ path: `\0oddline-test-port-${port}` });
+    const probe = isOurs && (await listening({ port, host: "127.0.0.1" }));
+    if (!probe) continue;
+    await new Promise((closed) => probe.ref().close(closed));
+    if (ports.push(port) === count) return ports;
+  }
+  throw new Error("no free port");
 }
 
 /** Takes lines over TCP into the stream "shop", and sends alerts to a file. */
@@ -72,9 +87,13 @@ export class Daemon {
     return daemon;
   }
 
-  async launch() {
+  /** Unless `clockRuns`, its streams' time passes only by their lines, however slow the test is. */
+  async launch({ clockRuns = false } = {}) {
     this.#lines = 0;
-    this.process = spawn(ODDLINE, ["run", "--config", this.config], { stdio: ["ignore", "ignore", "pipe"] });
+    this.process = spawn(ODDLINE, ["run", "--config", this.config], {
+      stdio: ["ignore", "ignore", "pipe"],
+      env: { ...process.env, ODDLINE_STOP_CLOCK: clockRuns ? undefined : "1" },
+    });
     this.ended = once(this.process, "exit");
     this.process.stderr.on("data", (text) => (this.log += text));
     await eventually(async () => {
@@ -104,12 +123,13 @@ export class Daemon {
     return response.json();
   }
 
-  /** Returns once the lines have been scored. */
+  /** Returns once the lines have been scored, and what they raised is stored. */
   async send(text) {
     const whole = text.endsWith("\n") ? text : `${text}\n`;
     this.#lines += whole.split("\n").length - 1;
     await once(connect(this.logPort, "127.0.0.1").end(whole).resume(), "close");
     await eventually(async () => (await this.api("status")).sources[0].lines >= this.#lines);
+    await this.api("backup", {}); // It commits first.
   }
 
   /** The newest stored incident with this text. */

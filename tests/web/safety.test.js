@@ -158,10 +158,11 @@ test(
     assert.equal(await page.locator(".hero .message").textContent(), shown);
     assert.equal(await page.locator("main img").count(), 0);
 
+    const tab = await page.context().newPage(); // Its refusal is none of the page's errors.
+    await tab.goto(daemon.url);
     await assert.rejects(
-      page.evaluate(() => (document.body.innerHTML = "<b>")),
+      tab.evaluate(() => (document.body.innerHTML = "<b>")),
       /TrustedHTML/,
     );
-    page.errors.splice(0, Infinity, ...page.errors.filter((error) => !error.includes("TrustedHTML")));
   }),
 );

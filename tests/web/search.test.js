@@ -196,6 +196,9 @@ test(
         await page.goto(`${daemon.url}/#/patterns?q=${words}`);
         await page.locator(".patterns .example", { hasText: example }).waitFor();
       }
+      await see(page, "the first and a recent line of each");
+      await page.getByLabel("Search").fill("70500");
+      await page.locator(".empty", { hasText: /No pattern matches.*give the words around/ }).waitFor();
     },
     { learned: false },
   ),

@@ -93,7 +93,7 @@ test(
       String(new TimedLog().every(0.5, 0, 1200, (second) => `INFO served page ${2 * second}`)),
     );
     await daemon.stop();
-    await daemon.launch();
+    await daemon.launch({ clockRuns: true });
     const silence = await eventually(async () => (await daemon.api("incidents?kind=silence")).incidents[0]);
     assert.match(silence.text, /page 2399$/);
   }, FRESH),
