@@ -35,9 +35,11 @@ Service service_of(const std::string& stream, const std::string& component) {
 std::vector<std::string> blamed_in(std::string_view text) {
   static const RE2 address(
       R"((?:\b(\d+\.\d+\.\d+\.\d+|localhost)|(?:://|@|\b(?:to|tcp|at|from|with|host)[ =:]+['"]?)([a-zA-Z][\w.-]*)))"
-      R"((?::|['"]?(?: \([^)]*\))?,? port[ =])(\d{2,5})\b)");
+      R"((?::|', |['"]?(?: \([^)]*\))?,? port[ =])(\d{2,5})\b)");
   static const RE2 name(
       R"(\b([a-z]\w+)://|\b(?:lookup|resolve|host(?:name)?|ENOTFOUND|(?i:connect(?:ion|ing)?) to)[ =:]+['"]?([a-zA-Z][\w.-]*\w)\b(?:[^:]|:[^/]|$))");
+  static const RE2 lost_peer(
+      R"((?i)\b([a-z][\w-]*) (?:disconnected|connection|(?:is )?(?:unavailable|unreachable|down|not responding))\b)");
   static const RE2 source_file(R"(.*\.(?:py|go|js|ts|java|rb|php|rs|cc?|cpp))");
   std::vector<std::string> blamed;
   const auto add = [&](std::string one) {
@@ -54,6 +56,7 @@ std::vector<std::string> blamed_in(std::string_view text) {
   for (re2::StringPiece rest(text); RE2::FindAndConsume(&rest, name, &first, &second);) {
     if (!first.starts_with("http")) add(first + second);
   }
+  for (re2::StringPiece rest(text); RE2::FindAndConsume(&rest, lost_peer, &first);) add(first);
   return blamed;
 }
 
@@ -87,7 +90,8 @@ void Directory::remove_stream(const std::string& stream) {
 }
 
 void Directory::introduce(const std::string& stream, const std::string& component, std::string_view line) {
-  static const RE2 serves(R"((?i)listen|\bbound\b|serving|running|waiting for conn|started)");
+  static const RE2 serves(
+      R"((?i)listen|\bbound\b|serving|running|(?:waiting|ready) (?:for|to accept) conn|started)");
   static const RE2 port(
       R"((?i)(?:\bport\W{1,3}(?:s\): )?|(?:\d\.\d+|localhost|\]|\*|\bon |=|[ =:]"):)(\d{2,5})\b)");
   std::string number;

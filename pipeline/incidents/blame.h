@@ -18,6 +18,7 @@ struct Symptom;
 // What a line names as its peer: "10.0.0.5:5432", "checkout:8080", or a bare name such as "redis".
 // Addresses come first.
 std::vector<std::string> blamed_in(std::string_view text);
+inline bool is_address(std::string_view blamed) { return blamed.find(':') != std::string_view::npos; }
 
 // Something that writes logs and can be blamed: a stream, one component of a stream that has several
 // ("syslog/postgres"), or the streams whose names begin alike ("pods/shop/web").

@@ -74,13 +74,23 @@ class Story {
     episode.streams = {culprit_.stream};
     add_once(episode.streams, cause_->stream);
     for (const Symptom& symptom : symptoms_) add_once(episode.streams, symptom.stream);
-    episode.headline = fmt::format("{}: {}{}", subject(), shortened(cause_->title, kCauseBytes), effects());
+    episode.headline = fmt::format("{}: {}{}", subject(), words_of(*cause_, kCauseBytes), effects());
   }
 
  private:
   const Service& writer_of(const Symptom& symptom) const { return writers_[&symptom - symptoms_.data()]; }
   const std::optional<Service>& accused_of(const Symptom& symptom) const {
     return accused_[&symptom - symptoms_.data()];
+  }
+
+  // A logger that is named after its service would say that name twice.
+  std::string words_of(const Symptom& symptom, std::size_t limit) const {
+    std::string_view title = symptom.title;
+    for (const char* separator : {": ", " - "}) {
+      const std::string prefix = writer_of(symptom).name + separator;
+      if (title.starts_with(prefix)) title.remove_prefix(prefix.size());
+    }
+    return shortened(title, limit);
   }
 
   // By meaning and specificity, then by time. A service that others accuse knows best what is wrong with it.
@@ -96,8 +106,7 @@ class Story {
   }
 
   std::string address() const {
-    const bool has_port = !cause_->blamed.empty() && cause_->blamed.front().find(':') != std::string::npos;
-    return has_port ? cause_->blamed.front() : "";
+    return !cause_->blamed.empty() && is_address(cause_->blamed.front()) ? cause_->blamed.front() : "";
   }
 
   void follow_blame() {
@@ -136,7 +145,7 @@ class Story {
                : "No line names a failure, and this changed first.";
   }
 
-  // What users get comes first, and a service is told of once.
+  // What users get comes first, and a service is told of once. So is what replicas have in common.
   std::string effects() const {
     std::vector<const Symptom*> others;
     for (const Symptom& symptom : symptoms_) {
@@ -148,17 +157,19 @@ class Story {
                              [](const Symptom* symptom) { return symptom->sign.harm != Harm::users; });
     std::string text;
     std::vector<std::string> names;
+    std::vector<std::uint64_t> told = {cause_->subject};
     for (const Symptom* effect : others) {
       const std::string& name = writer_of(*effect).name;
       if (std::ranges::count(names, name) != 0) continue;
       names.push_back(name);
-      if (names.size() > kMostEffects) continue;
-      text += fmt::format("{} {}: {}", text.empty() ? ". Then" : ";", name,
-                          shortened(effect->title, kEffectBytes));
+      if (told.size() > kMostEffects || std::ranges::count(told, effect->subject) != 0) continue;
+      told.push_back(effect->subject);
+      text += fmt::format("{} {}: {}", text.empty() ? ". Then" : ";", name, words_of(*effect, kEffectBytes));
     }
-    if (names.size() <= kMostEffects) return text;
-    const std::size_t more = names.size() - kMostEffects;
-    return text + fmt::format("; and {} more stream{}", more, more == 1 ? "" : "s");
+    const std::size_t more = names.size() + 1 - told.size();
+    if (more == 0) return text;
+    return text +
+           fmt::format("{} {} more stream{}", text.empty() ? ". Then" : "; and", more, more == 1 ? "" : "s");
   }
 
   std::span<const Symptom> symptoms_;

@@ -75,7 +75,7 @@ Symptom symptom_of(const Finding& finding, const std::string& stream, Time now) 
     symptom.blamed = blamed_in(finding.title);
     symptom.names = names_in(finding.title);
   }
-  symptom.depth = depth_of(finding, !symptom.blamed.empty());
+  symptom.depth = depth_of(finding, std::ranges::any_of(symptom.blamed, is_address));
   return symptom;
 }
 

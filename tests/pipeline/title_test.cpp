@@ -43,6 +43,8 @@ TEST(Blame, FindsThePeerThatALineNames) {
   EXPECT_THAT(blamed_in("server at '10.0.0.5', port 5432 failed"), ElementsAre("10.0.0.5:5432"));
   EXPECT_THAT(blamed_in("read tcp 10.0.0.2:51000->10.0.0.5:2380: timeout"), ElementsAre("10.0.0.5:2380"));
   EXPECT_THAT(blamed_in("lookup ledger.shop.svc: no such host"), ElementsAre("ledger.shop.svc"));
+  EXPECT_THAT(blamed_in("Connect call failed ('10.0.0.5', 4222)"), ElementsAre("10.0.0.5:4222"));
+  EXPECT_THAT(blamed_in("giving up: ledger is unreachable"), ElementsAre("ledger"));
   EXPECT_THAT(blamed_in("panic at till.go:412 at 10:00:01"), IsEmpty());
 }
 
