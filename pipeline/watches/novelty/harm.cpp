@@ -26,7 +26,7 @@ constexpr double kFailuresOfUnrest = 20;
 constexpr Duration kOneOccasion = 2h;
 // The log odds at which one line pages. They rise with the stream's doubt, and with each earlier outbreak of
 // that line.
-constexpr double kGravityToPage = 1.4;
+constexpr double kGravityToPage = 0.8;
 constexpr double kGravityForDoubt = 1.75;
 constexpr double kGravityForRepeat = 2;
 constexpr Duration kSameOutage = 1h;
