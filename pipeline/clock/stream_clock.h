@@ -63,8 +63,8 @@ class StreamClock {
   bool is_in_doubt() const { return leap_.has_value(); }
   // Whether its pace means anything.
   bool is_real() const { return live_ || timed_; }
-  // Whether the other origins' records for this time may be yet to come.
-  bool is_partial() const { return catching_up_ && has_peers_; }
+  // Whether the other origins' records for this time may be yet to come. A scan merges its files by time.
+  bool is_partial() const { return live_ && catching_up_ && has_peers_; }
 
   void fields(auto& field) {
     field(1, now_);

@@ -33,7 +33,7 @@ void Detector::apply_policy() {
   scene_.incidents.tells_only_of_ends = scene_.policy.tells_only_of_ends;
   scene_.incidents.is_live = scene_.policy.live;
   scene_.incidents.on_finding = scene_.policy.on_finding;
-  watches_.variables.set_id_key(scene_.policy.settings.session_key);
+  watches_.slices.reader.set_id_key(scene_.policy.settings.session_key);
   activity_.keep(scene_.policy.settings.charted);
   scene_.model.format = scene_.policy.settings.format;
   novelty_.apply_policy();
@@ -78,7 +78,7 @@ void Detector::observe(const Record& record, const ShapeKey& shape, Role role) {
     pattern.sample_line = seen.record.line;
     pattern.first_in_step = seen.now.stream;
   }
-  if (watches_.wants(pattern)) watches_.observe(seen, pattern);
+  watches_.observe(seen, pattern);
   if (pattern.count == 1) [[unlikely]]
     keep_house(seen.now.stream);
 }

@@ -126,7 +126,7 @@ class Detector final : public Stream {
   void keep_house(Time now);
   void find_patterns();
   void link_loaded();
-  void explain_watches(const Record& record, const Pattern& pattern, Explanation& explanation);
+  void explain_watches(const Record& record, Pattern& pattern, Explanation& explanation);
   bool was_raised_only_by_a_mark(const Finding& finding);
   Time time_at(const Record& record) const;
   auto rehearse(const Record& record, Time now, auto use);

@@ -169,8 +169,7 @@ Explanation Detector::describe(const Record& record, const Draft& draft, const D
   const MarkRule* rule = scene_.marks.match(scene_.model, draft, true);
   if (rule != nullptr && rule->mark().until)
     explanation.reason = "muted until " + format_time(*rule->mark().until);
-  if (const Pattern* pattern = scene_.model.find(draft.pattern_id))
-    explain_watches(record, *pattern, explanation);
+  if (Pattern* pattern = scene_.model.find(draft.pattern_id)) explain_watches(record, *pattern, explanation);
   if (explanation.anomalous && scene_.incidents.muted()) {
     explanation.anomalous = false;
     explanation.reason += ", but the stream is muted until " + format_time(scene_.incidents.muted_until);
@@ -178,7 +177,7 @@ Explanation Detector::describe(const Record& record, const Draft& draft, const D
   return explanation;
 }
 
-void Detector::explain_watches(const Record& record, const Pattern& pattern, Explanation& explanation) {
+void Detector::explain_watches(const Record& record, Pattern& pattern, Explanation& explanation) {
   watches_.explain(record, pattern, explanation);
   for (const Finding& value : explanation.odd_values) {
     const Mark* mark = scene_.marks.deciding(scene_.model, value);

@@ -153,7 +153,8 @@ struct Migration::Earlier {
   bool is_current = false;
 
   void add(std::uint64_t id, Measure measure, std::uint64_t pattern, std::uint64_t family, auto fill) {
-    Series* const series = watches.table.create(id, measure, pattern, family);
+    Series* const series =
+        id == 0 ? &watches.table.stream : watches.table.create({id, measure, pattern, family});
     if (series == nullptr) return;
     series->born = scene.began;
     fill(*series);
@@ -162,7 +163,7 @@ struct Migration::Earlier {
 
   void add_share(std::uint64_t id, Measure measure, const Rise& rise, std::uint64_t pattern = 0,
                  std::uint64_t family = 0, const std::string& name = "") {
-    const SeriesTable::Pace& pace = watches.table.pace;
+    const Pace& pace = *watches.table.stream.pace;
     const double per_second = (measure == Measure::lines ? pace.lines : pace.requests).per_second();
     if (rise.past.seconds <= 0) return;
     add(id, measure, pattern, family, [&](Series& series) {
@@ -200,7 +201,7 @@ struct Migration::Earlier {
       for (const auto& [id, pattern] : scene.model.patterns())
         rates.requests += pattern.text.status != 0 ? static_cast<double>(pattern.count) : 0;
     }
-    SeriesTable::Pace& pace = watches.table.pace;
+    Pace& pace = *watches.table.stream.pace;
     const double kept = std::min(1.0, seconds_of(kShareMemory) / std::max(1.0, rates.total.seconds));
     pace.lines = {kept * rates.total.records, 0, kept * rates.total.seconds,
                   kept * rates.total.records * rates.fall.dispersion};
@@ -220,7 +221,7 @@ struct Migration::Earlier {
     }
     for (const auto& [id, counts] : patterns) {
       if (counts.rise.count >= 1) add_share(SurgeWatch::id_of(id), Measure::lines, counts.rise, id);
-      add_heartbeat(AbsenceWatch::gap_id(id), id, counts.heartbeat);
+      add_heartbeat(id, id, counts.heartbeat);
     }
     const std::uint64_t stream = AbsenceWatch::rate_id(0);
     add(stream, Measure::rate, 0, 0, [&](Series& series) {
@@ -248,14 +249,15 @@ struct Migration::Earlier {
       const Roster& roster = *std::ranges::max_element(rosters.value, {}, [](const Roster& each) {
         return std::ranges::count_if(each.senders, [](const Sender& sender) { return !sender.name.empty(); });
       });
-      watches.absences.senders.choose(pattern, roster.place);
+      if (watches.table.find(pattern) == nullptr) add(pattern, Measure::beat_gap, pattern, 0, [](Series&) {});
+      if (Series* beats = watches.table.find(pattern)) beats->sender_place = roster.place;
       for (const Sender& sender : roster.senders) {
         if (!sender.name.empty())
           add_heartbeat(hash_pair(pattern, sender.hash), pattern, sender.heartbeat, sender.name);
       }
     }
     if (gaps.records == 0 || gaps.longest.size() != 24) return;
-    add(AbsenceWatch::gap_id(0), Measure::stream_gap, 0, 0, [&](Series& series) {
+    add(0, Measure::stream_gap, 0, 0, [&](Series& series) {
       series.born = gaps.first;
       series.last = series.seen = gaps.last;
       const double longest =
@@ -299,7 +301,7 @@ struct Migration::Earlier {
   void convert_values() {
     for (auto& [id, entry] : gauges) {
       add(id, Measure::high_values, entry.pattern, 0, [&](Series& series) {
-        series.range = std::move(entry.gauge.range);
+        series.range.emplace(std::move(entry.gauge.range));
         series.usual = series.range->share_beyond(true);
       });
     }
@@ -330,7 +332,7 @@ bool Migration::load(Table table, std::uint64_t id, std::string_view bytes) {
       if (counts.rise.count >= 1 || counts.heartbeat.streak > 0) earlier.patterns[id] = counts;
       return false;
     }
-    case Table::pace:
+    case Table::series:
       earlier.is_current = true;
       return false;
     case Table::rates:
@@ -356,7 +358,7 @@ void Migration::convert() {
     earlier.convert_gaps();
     earlier.convert_values();
     earlier.convert_outbreaks();
-    earlier.watches.table.note_pace_change();
+    earlier.watches.table.note_change(earlier.watches.table.stream);
   }
   earlier_ = std::make_unique<Earlier>(Earlier{earlier.scene, earlier.watches, std::move(earlier.entries)});
 }

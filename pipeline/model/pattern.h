@@ -76,26 +76,41 @@ struct Outbreaks {
   }
 };
 
-inline constexpr std::size_t kMostFieldWatches = 4;
+struct Series;
 
-// All the records that have the same words once variable parts are masked. Times are the stream clock's.
-// The members that every record touches come first.
-struct Pattern {
+// The watches' shortcuts from a pattern to its series. None is stored, and each pointer is null until it has
+// been looked up.
+struct Handles {
   // A watch that reads fields is shown this many records in a row that it has no use for, before it is
   // spared.
   static constexpr std::uint8_t kInterest = 8;
 
+  Series* source = nullptr;  // Of its latest record, as are the next two.
+  Series* lines = nullptr;
+  std::array<Series*, 2> failures{};  // Of its class, in the stream and in that source.
+  Series* beats = nullptr;
+  Series* rate = nullptr;
+  std::uint64_t next_trial = 16;  // The count from which its senders are looked for.
+  std::uint8_t peers = kInterest;
+  std::uint8_t values = kInterest;
+  std::uint8_t sessions = kInterest;
+  std::uint8_t labels = kInterest;
+};
+
+// All the records that have the same words once variable parts are masked. Times are the stream clock's.
+// The members that every record touches come first.
+struct Pattern {
   std::uint64_t id = 0;
   std::uint64_t count = 0;
   std::uint64_t unfolded = 0;  // Records not yet added to its terms' frequencies.
   std::uint32_t this_step = 0;
-  std::array<std::uint8_t, kMostFieldWatches> interest = {kInterest, kInterest, kInterest, kInterest};
   Saved saved;
   bool text_changed = false;
   bool routine = false;  // Part of the stream's everyday traffic. For a variant, its family's says.
   Answer answer = Answer::none;
   Time last_seen;
   std::uint64_t last_record = 0;  // The stream's record count then.
+  Handles handles;
   PatternText text;
 
   std::uint64_t incident = 0;  // That its records are counted in; it may have resolved since.

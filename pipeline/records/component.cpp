@@ -11,15 +11,18 @@ std::string_view service_of_origin(std::string_view origin) {
   return name.substr(0, name.find_last_not_of("-_") + 1);
 }
 
-std::string component_of(const Record& record) {
-  constexpr std::size_t kNameBytes = 64;
+std::string_view program_of(const Record& record) {
   std::string_view program = record.program;
   if (program.starts_with('/')) program.remove_prefix(program.rfind('/') + 1);
   // A record with no host, or a dotted name, is likelier to give its logger, which is only a part of a
   // program.
-  const bool is_program =
-      !program.empty() && !record.host.empty() && program.find('.') == std::string_view::npos;
-  return excerpt(is_program ? program : service_of_origin(record.origin), kNameBytes);
+  return !record.host.empty() && program.find('.') == std::string_view::npos ? program : "";
+}
+
+std::string component_of(const Record& record) {
+  constexpr std::size_t kNameBytes = 64;
+  const std::string_view program = program_of(record);
+  return excerpt(program.empty() ? service_of_origin(record.origin) : program, kNameBytes);
 }
 
 }  // namespace oddline

@@ -13,6 +13,9 @@ namespace oddline {
 // /var/log/api-2.log.1. Empty for a network peer.
 std::string_view service_of_origin(std::string_view origin);
 
+// Empty if it names none.
+std::string_view program_of(const Record& record);
+
 // Its program, or else the service of its origin. Redacted.
 std::string component_of(const Record& record);
 

@@ -1,57 +1,47 @@
 #pragma once
 
-#include <cstdint>
 #include <vector>
 
+#include "pipeline/state/members.h"
 #include "pipeline/time.h"
 
 namespace oddline {
 
 // The last few minutes in which a series had anything, for a finding's chart.
-class History {
- public:
+struct History {
   static constexpr std::size_t kKept = 16;
 
   struct Minute {
-    std::uint32_t number = 0;  // From 1970, by the stream's clock.
+    Time time;  // By the stream's clock.
     float sum = 0;
     float samples = 0;
 
-    Time time() const { return Time(std::chrono::minutes(number)); }
-    void fields(auto& field) {
-      field(1, number);
-      field(2, sum);
-      field(3, samples);
-    }
+    void fields(auto& field) { number_in_order(field, time, sum, samples); }
   };
 
   // Time never goes back.
   void add(Time time, double amount) {
-    const auto number = static_cast<std::uint32_t>(minute_of(time));
-    if (minutes_.empty() || minutes_.back().number != number) {
-      if (minutes_.size() == kKept) minutes_.erase(minutes_.begin());
-      minutes_.push_back({number});
+    if (minutes.empty() || time >= minutes.back().time + std::chrono::minutes(1)) {
+      if (minutes.size() == kKept) minutes.erase(minutes.begin());
+      minutes.push_back({floor<std::chrono::minutes>(time)});
     }
-    minutes_.back().sum += static_cast<float>(amount);
-    ++minutes_.back().samples;
+    minutes.back().sum += static_cast<float>(amount);
+    ++minutes.back().samples;
   }
-
-  const std::vector<Minute>& minutes() const { return minutes_; }
 
   // The sum of each minute up to that one, oldest first.
   std::vector<double> sums_until(Time time) const {
     std::vector<double> sums(kKept);
-    for (const Minute& minute : minutes_) {
-      if (const auto ago = static_cast<std::size_t>(minute_of(time) - minute.number); ago < kKept)
+    for (const Minute& minute : minutes) {
+      if (const auto ago = static_cast<std::size_t>(minute_of(time) - minute_of(minute.time)); ago < kKept)
         sums[kKept - 1 - ago] = minute.sum;
     }
     return sums;
   }
 
-  void fields(auto& field) { field(1, minutes_); }
+  void fields(auto& field) { field(1, minutes); }
 
- private:
-  std::vector<Minute> minutes_;
+  std::vector<Minute> minutes;
 };
 
 }  // namespace oddline

@@ -5,39 +5,20 @@
 #include <string_view>
 
 #include "pipeline/incidents/kinds.h"
+#include "pipeline/series/pace.h"
 
 namespace oddline {
 
 // What a series counts. The numbers are stored.
 enum class Measure : std::uint8_t {
-  lines,            // Those of a pattern or a class, among the stream's.
+  lines,            // Those of a pattern or a class, among its source's.
   failed_requests,  // Those of a class of statuses, or of one slice.
-  rate,             // The lines of the stream, a pattern or a peer, by the clock.
-  stream_gap,
-  beat_gap,  // Of a heartbeat, or of one sender's.
+  rate,             // The lines of a source, a pattern or a peer, by the clock.
+  stream_gap,       // Of the stream, or of one of its sources.
+  beat_gap,         // Of a heartbeat, or of one sender's.
   high_values,
   low_values,
   broken_sessions,
-};
-
-// How much of a stream has gone by. Each total only grows.
-struct Exposure {
-  double heard_seconds = 0;  // In which all that was logged has been read.
-  double lines = 0;
-  double requests = 0;
-  // These two never grow slower than they usually do, so a steady line is no surge while all others ebb.
-  double paced_lines = 0;
-  double paced_requests = 0;
-  double surplus = 0;  // Lines beyond the recent rate.
-
-  void fields(auto& field) {
-    field(1, heard_seconds);
-    field(2, lines);
-    field(3, requests);
-    field(4, paced_lines);
-    field(5, paced_requests);
-    field(6, surplus);
-  }
 };
 
 struct MeasureRow {

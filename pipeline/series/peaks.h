@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "pipeline/state/members.h"
 #include "pipeline/time.h"
 
 namespace oddline {
@@ -30,12 +31,7 @@ class Peaks {
     float excuse = 0;  // The part of it that counts at any time of day.
     bool is_harmless = false;
 
-    void fields(auto& field) {
-      field(1, began);
-      field(2, size);
-      field(3, excuse);
-      field(4, is_harmless);
-    }
+    void fields(auto& field) { number_in_order(field, began, size, excuse, is_harmless); }
   };
 
   double habit_at_any_time(Time now) const;

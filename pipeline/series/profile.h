@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "pipeline/state/members.h"
 #include "pipeline/time.h"
 
 namespace oddline {
@@ -30,12 +31,7 @@ class Profile {
   const Outlook& outlook(Of of) const;
 
   std::size_t memory_bytes() const { return slots_.capacity(); }
-  void fields(auto& field) {
-    field(1, slots_);
-    field(2, open_);
-    field(3, amount_);
-    field(4, seconds_);
-  }
+  void fields(auto& field) { number_in_order(field, slots_, open_, amount_, seconds_); }
 
  private:
   std::optional<double> in(std::int64_t slot) const;

@@ -9,8 +9,9 @@ namespace {
 
 using namespace tuning;
 
-constexpr double kMostValues = 100'000;   // Then the older half of their weight goes.
-constexpr double kFewestSlowValues = 14;  // Over a week or more.
+constexpr double kMostValues = 100'000;  // Then the older half of their weight goes.
+constexpr double kManyValues = 1000;     // From then on, one everyday value stands for
+constexpr std::uint32_t kStride = 7;     // this many.
 
 double widened_up(double value) { return value > 0 ? value * kWidening : value / kWidening; }
 
@@ -33,7 +34,8 @@ void Range::learn(double value, Time now) {
     born = now;
     next_review = now + kWarmUp;
   }
-  usual.add(value);
+  if (usual.count() < kManyValues || value < usual_low || value > usual_high) return usual.add(value);
+  if (++unlearned == kStride) usual.add(value, std::exchange(unlearned, 0));
 }
 
 void Range::note(double value, bool is_calm) {

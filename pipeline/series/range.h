@@ -39,6 +39,7 @@ struct Range {
   std::uint32_t rises = 0;  // From one value to the next, which tells a counter from a measurement.
   std::uint32_t falls = 0;
   std::uint32_t climb = 0;      // Rises since the last fall.
+  std::uint32_t unlearned = 0;  // Everyday values since the last that the sketch took.
   std::vector<double> outside;  // The last few values beyond it.
 
   bool is_outside(double value) const { return value > high || value < low; }
@@ -54,33 +55,13 @@ struct Range {
   void adopt(Time now);
 
   std::size_t memory_bytes() const {
-    return usual.memory_bytes() + unusual.memory_bytes() + outside.capacity() * sizeof(double);
+    return sizeof(*this) + usual.memory_bytes() + unusual.memory_bytes() +
+           outside.capacity() * sizeof(double);
   }
   void fields(auto& field) {
-    field(1, unit);
-    field(2, scale);
-    field(3, is_time);
-    field(4, is_size);
-    field(5, resolution);
-    field(6, usual);
-    field(7, unusual);
-    field(8, born);
-    field(9, next_review);
-    field(10, is_ready);
-    field(11, usual_low);
-    field(12, usual_high);
-    field(13, low);
-    field(14, high);
-    field(15, most_high);
-    field(16, lone_above);
-    field(17, last);
-    field(18, rises);
-    field(19, falls);
-    field(20, climb);
-    field(21, outside);
-    field(22, is_wait);
-    field(23, has_low);
-    field(24, lone);
+    number_in_order(field, unit, scale, is_time, is_size, resolution, usual, unusual, born, next_review,
+                    is_ready, usual_low, usual_high, low, high, most_high, lone_above, last, rises, falls,
+                    climb, outside, is_wait, has_low, lone, unlearned);
   }
 };
 

@@ -4,7 +4,6 @@
 #include <string>
 
 #include "pipeline/incidents/wake.h"
-#include "pipeline/series/baseline.h"
 #include "pipeline/series/history.h"
 #include "pipeline/series/measures.h"
 #include "pipeline/series/peaks.h"
@@ -26,6 +25,7 @@ struct Excursion {
   double bar = 1;
   double calm = 0;  // Evidence that it is over.
   Counts counts;
+  Counts unlearned;  // What the baseline has yet to take of those; in an alarm, what came since its peak.
   double expected = 0;
   Exposure start;
 
@@ -36,34 +36,29 @@ struct Excursion {
   Time reported;              // The last peak that has been ruled on.
   Time explained;             // When something else last accounted for it.
   std::string_view withheld;  // Why it is no finding, if it is none. It is a literal.
-  std::string where;          // The slice that explains it.
 
   bool is_open() const { return since != Time{}; }
   bool is_alarm() const { return alarmed != Time{}; }
+  bool is_notable() const { return evidence >= tuning::kNotable * bar; }
   // By the time that it took, or would have taken, to reach the least bar.
   bool is_sudden() const { return (alarmed - since) / std::max(1.0, bar) <= tuning::kAtOnce; }
   double ratio() const { return counts.count / std::max(expected, 1e-9); }
 
   void fields(auto& field) {
-    field(1, since);
-    field(2, last_sign);
-    field(3, alarmed);
-    field(4, signs);
-    field(5, evidence);
-    field(6, peak);
-    field(7, bar);
-    field(8, calm);
-    field(9, counts);
-    field(10, expected);
-    field(11, start);
-    field(12, incident);
-    field(13, harm);
-    field(14, counted);
-    field(15, explained);
-    field(16, where);
-    field(17, reported);
-    field(18, peaked);
+    number_in_order(field, since, last_sign, peaked, alarmed, signs, evidence, peak, bar, calm, counts,
+                    unlearned, expected, start, incident, harm, counted, reported, explained);
   }
+};
+
+// The slice that explains an excursion, by how many of its bad records have had each label.
+struct Blame {
+  std::vector<std::pair<std::uint64_t, double>> tally;
+  double records = 0;
+  std::uint64_t label = 0;  // The one that is named, or zero.
+  std::string name;         // Redacted: "on upstream 10.0.0.2:80".
+  bool is_of_all = false;
+
+  void fields(auto& field) { number_in_order(field, records, label, name, is_of_all); }
 };
 
 // A record that shows a series. It is not redacted, so not stored.
@@ -72,6 +67,16 @@ struct Example {
   std::uint64_t line = 0;
   Time time;  // By the log.
   std::uint64_t pattern = 0;
+  std::uint64_t source = 0;
+};
+
+// What a series is of. All but its id and measure may be zero.
+struct SeriesKey {
+  std::uint64_t id = 0;  // The subject of its findings.
+  Measure measure = Measure::lines;
+  std::uint64_t pattern = 0;  // Pattern::key().
+  std::uint64_t family = 0;   // The series that it is a part of.
+  std::uint64_t source = 0;   // The series of its source's gaps, which holds that source's pace.
 };
 
 // One thing that is counted, and the test of whether that is what it usually does.
@@ -80,7 +85,7 @@ struct Example {
 // and a thin one minutes. It is a binomial or Poisson log-likelihood ratio, divided by the dispersion. For a
 // silence it is the gap as a multiple of its deadline. The bar for an alarm is set by the peaks of past
 // excursions.
-struct Series {
+struct Series : SeriesKey {
   struct Setting {
     Time now;
     bool teaches = false;  // Whatever happens is normal.
@@ -104,78 +109,55 @@ struct Series {
   // At its present pace. Nothing if it is ready, or not on its way to be.
   std::optional<Duration> time_to_ready(Time now) const;
   double expected_level() const;  // For each unit of exposure.
+  double dispersion() const { return (measure == Measure::rate ? long_run : usual).dispersion(); }
   Duration allowed_gap() const;
   double excess() const;
   // When a step must close it even if nothing has come, or zero.
   Time deadline() const;
   std::size_t memory_bytes() const;
 
-  std::uint64_t id = 0;  // The subject of its findings.
-  Measure measure = Measure::lines;
-  std::uint64_t pattern = 0;  // The key of the pattern that it is about, or zero.
-  std::uint64_t family = 0;   // The series that it is a part of, or zero.
-  std::string name;           // Redacted: of its slice or measurement.
+  std::string name;  // Redacted: of its source, slice or measurement.
   Time born;
   Time last;     // Of its latest sample. For a deadline, when the wait began, or zero if nothing is awaited.
   Time seen;     // When it last had an event.
   Time trusted;  // Until then it may be something that comes and goes.
   bool has_replaced = false;  // It has taken over from one that stopped.
   bool was_late = false;
-  Duration lag{};      // From its events until they can be counted.
-  double exposed = 0;  // The stream's exposure at its latest sample.
+  double exposed = 0;  // The total of what it is out of, at its latest sample.
+  double share = 0;    // If it is not zero, it is out of this share of its family's exposure.
   Counts open;         // The step that is being counted.
   Counts usual;
-  Counts long_run;   // For a rate, whose `usual` is too short to tell its dispersion.
-  Counts unlearned;  // What came during the excursion, or in an alarm since its peak.
+  Counts long_run;  // For a rate, whose `usual` is too short to tell its dispersion.
   Gaps gaps;
   Profile profile;
-  std::optional<Range> range;
   Peaks peaks;
   Excursion run;
   History history;
+  Boxed<Blame> blame;
+  Boxed<Range> range;
+  Boxed<Pace> pace;
+  std::optional<std::uint64_t> sender_place;  // Of a heartbeat: see watches/senders.h.
+  std::string last_beat;  // A heartbeat's example, redacted, for a silence that begins at a restart.
 
   Example example;
-  std::string last_beat;  // A heartbeat's example, redacted, for a silence that begins at a restart.
-  Time queued;            // The deadline under which the table has it.
+  double last_exposure = 0;  // Of its latest sample.
+  Time queued;               // The deadline under which the table has it.
   bool is_touched = false;
+  bool is_listed = false;  // As notable, or in alarm.
   Saved saved;
 
   void fields(auto& field) {
-    field(1, measure);
-    field(2, pattern);
-    field(3, family);
-    field(4, name);
-    field(5, born);
-    field(6, last);
-    field(7, seen);
-    field(8, trusted);
-    field(9, exposed);
-    field(10, open);
-    field(11, usual);
-    field(12, long_run);
-    field(13, unlearned);
-    field(14, gaps);
-    field(15, profile);
-    field(16, range);
-    field(17, peaks);
-    field(18, run);
-    field(19, history);
-    field(20, has_replaced);
-    field(21, was_late);
-    field(22, lag);
-    field(30, last_beat);
-  }
-
-  double dispersion() const {
-    return (row().test == MeasureRow::Test::rate_falls ? long_run : usual).dispersion();
+    number_in_order(field, measure, pattern, family, source, name, born, last, seen, trusted, has_replaced,
+                    was_late, exposed, share, open, usual, long_run, gaps, profile, peaks, run, history,
+                    blame, range, pace, sender_place, last_beat);
   }
 
  private:
   double log_likelihood_ratio(const Counts& sample, double level, double ratio) const;
   bool follow_excursion(const Counts& sample, double level, double gain, double spread,
                         const Setting& setting);
-  void open_excursion(Time since, const Setting& setting);
-  double peak_scale() const;
+  void calm_down(const Counts& sample, double level, double gain, double spread);
+  void set_bar(const Setting& setting);
   bool is_learned() const;
   void learn(const Counts& counts);
 };

@@ -13,9 +13,11 @@ namespace oddline::tuning {
 using namespace std::chrono_literals;
 
 inline constexpr Duration kStep = 5s;
-inline constexpr Duration kWarmUp = 5min;     // A younger baseline only learns.
-inline constexpr Duration kAtOnce = 2min;     // What happens within this is sudden, or one event.
-inline constexpr double kFewestSamples = 50;  // Values or lines that a baseline needs.
+inline constexpr Duration kWarmUp = 5min;         // A younger baseline only learns.
+inline constexpr Duration kAtOnce = 2min;         // What happens within this is sudden, or one event.
+inline constexpr double kFewestSamples = 50;      // Values or lines that a baseline needs.
+inline constexpr std::uint64_t kFewestLines = 3;  // Most patterns come once, and need no series.
+inline constexpr double kMost = 0.75;             // A part with this share accounts for the whole.
 
 // Evidence is a log-likelihood ratio. Chance reaches the least bar in one of a million excursions.
 inline constexpr double kLeastBar = 14;
@@ -25,7 +27,8 @@ inline constexpr std::uint32_t kStepsToLast = 4;
 inline constexpr double kLevelError = 0.1;  // No level is known better than this.
 inline constexpr Duration kRarestEvent = 10min;
 inline constexpr double kRarestShare = 0.01;
-inline constexpr double kNotable = 0.25;  // Of the bar.
+inline constexpr double kNotable = 0.25;       // Of the bar.
+inline constexpr double kEvidenceToBlame = 5;  // That a slice has more than its share of the bad records.
 inline constexpr double kCalmEvidence = 8;
 inline constexpr Duration kCalmTime = 1min;
 
@@ -59,6 +62,7 @@ inline constexpr double kMostGrowth = 1.5;
 inline constexpr double kMostGrowthPerDay = 0.1;
 inline constexpr double kTight = 1.5;  // The ratio of the ends of a range in which one value is news.
 inline constexpr double kUnnoticedSeconds = 0.01;
+inline constexpr double kFewestSlowValues = 14;  // Over a week or more.
 
 // Sessions.
 inline constexpr std::uint32_t kFewestSessions = 100;

@@ -24,8 +24,6 @@ enum class Table : std::uint8_t {
   open_session = 14,
   senders = 15,  // Of state format 2.
   series = 16,
-  pace = 17,
-  sender_places = 18,
   near_miss = 19,
   classifier = 20,
 };

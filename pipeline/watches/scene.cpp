@@ -8,7 +8,6 @@
 namespace oddline {
 
 Finding Scene::finding_at(const Observation& seen, const Pattern* pattern) const {
-  constexpr std::size_t kNameBytes = 255;
   const Record& record = seen.record;
   return {.pattern = format_id(pattern != nullptr ? pattern->id : 0),
           .text = excerpt(record.text, kShownBytes),
@@ -83,10 +82,6 @@ std::uint64_t Scene::raise(const Alarm& alarm, Finding finding, Moment now) {
 
 bool Scene::sustain(std::uint64_t incident, const Alarm& alarm, Moment now) {
   return incidents.sustain(incident, alarm.subject, {alarm.harm, alarm.excess}, alarm.records, now);
-}
-
-void Scene::end(std::uint64_t incident, std::uint64_t subject, Ending ending, Moment) {
-  incidents.end(incident, subject, ending);
 }
 
 std::string Scene::quote(const Pattern& pattern) {

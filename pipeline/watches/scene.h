@@ -15,6 +15,7 @@ namespace oddline {
 
 inline constexpr std::size_t kShownBytes = 8 * 1024;  // Of a finding's or an explanation's text.
 inline constexpr std::size_t kTitleBytes = 300;
+inline constexpr std::size_t kNameBytes = 255;
 
 // The record that is being judged.
 struct Observation {
@@ -51,9 +52,8 @@ class Scene {
   // Takes a finding with its title, reason and evidence. Returns its incident, or zero if it is not wanted.
   std::uint64_t raise(const Alarm& alarm, Finding finding, Moment now);
   // What was raised still holds, at this harm and excess, with `alarm.records` further records. Call it in
-  // every step until end(). False if its incident has resolved all the same, as after a mark.
+  // every step until it ends. False if its incident has resolved all the same, as after a mark.
   bool sustain(std::uint64_t incident, const Alarm& alarm, Moment now);
-  void end(std::uint64_t incident, std::uint64_t subject, Ending ending, Moment now);
 
   // A pattern in a few words, for a title.
   static std::string quote(const Pattern& pattern);

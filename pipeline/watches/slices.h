@@ -1,22 +1,29 @@
 #pragma once
 
-#include <functional>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "pipeline/model/pattern.h"
+#include "pipeline/series/series.h"
 #include "pipeline/terms/variables.h"
+#include "pipeline/watches/scene.h"
 
-// A slice is the records that share a route, a peer, or a value of any other field.
+// A slice is the records that share a label: a source, a route, a peer, or a value of any other field.
 namespace oddline {
 
-// "POST /api/orders/*", or nothing for a record that is no request.
-void route_of(std::span<const Variable> variables, std::string& route);
+// A record as the watches see it. Slices reads its parts when they are first asked for.
+struct Sighting : Observation {
+  Pattern& pattern;
+  Series& source;
+  std::optional<std::span<const Variable>> variables;
+  std::optional<std::string_view> route;
+  bool has_labels = false;
+};
 
 struct Label {
-  enum class Sort : std::uint8_t { route, peer, field };
+  enum class Sort : std::uint8_t { source, route, peer, field };
 
   Sort sort = Sort::field;
   std::string_view key;
@@ -25,73 +32,57 @@ struct Label {
   std::uint64_t hash() const { return hash_text(value, hash_text(key)); }
   // "GET /cart", "upstream 10.0.0.7:80", "tenant=acme". What redaction takes out of the record is left out.
   std::string name(std::string_view record) const;
+  // With "in", "on" or "with" before it.
+  std::string phrase(std::string_view record) const;
 };
 
-// The upstream, pod or host that a record is from. Its value is empty if it names none.
-Label peer_of(const Record& record, std::span<const Variable> variables);
-
-// Reads a record's labels. They are valid until the next call.
-class LabelReader {
- public:
-  std::span<const Label> read(const Record& record, std::span<const Variable> variables);
-
- private:
-  std::string route_;
-  std::vector<Label> labels_;
-};
-
-// Finds the slice that explains an excursion: the label that its bad records share, and the good ones lack.
-// It keeps a few recent records for that, and only while some series is on its way to an alarm.
+// Reads the labels of records, and knows from a sample how common each is. What it returns is valid until it
+// is given another record.
 class Slices {
  public:
-  struct Kept {
-    std::uint64_t hash = 0;
-    std::uint64_t key_hash = 0;
-    std::size_t begin = 0;
-    std::size_t key_size = 0;
-    std::size_t value_size = 0;
-    Label::Sort sort{};
-  };
-  struct Sighting {
-    Time time;
-    std::uint64_t pattern = 0;  // Its key.
-    std::uint16_t status = 0;
-    std::uint64_t measured = 0;  // A bit_of() each series that it gave a value to,
-    std::uint64_t outside = 0;   // and of those whose range that was beyond.
-    std::string text;            // It and the labels are not redacted.
-    std::vector<Kept> labels;
-    std::string spellings;  // Their keys and values, in order.
+  std::span<const Variable> variables(Sighting& seen, bool only_ids = false) {
+    if (!seen.variables)
+      seen.variables = reader.read(seen.record, seen.shape.shape, seen.shape.hash, only_ids);
+    return *seen.variables;
+  }
+  // "POST /api/orders/*", or nothing for a record that is no request.
+  std::string_view route(Sighting& seen);
+  // The upstream, pod or host that a record is from. Its value is empty if it names none.
+  Label peer(Sighting& seen);
+  std::span<const Label> labels(Sighting& seen);
 
-    Label label(const Kept& kept) const {
-      const std::string_view all = spellings;
-      return {kept.sort, all.substr(kept.begin, kept.key_size),
-              all.substr(kept.begin + kept.key_size, kept.value_size)};
-    }
-  };
-  // True for a bad record, false for a good one, and nothing for one that has no bearing.
-  using Sorter = std::function<std::optional<bool>(const Sighting&)>;
+  // Adds the record to the sample. Returns whether it had a label.
+  bool sample(Sighting& seen);
+  // The label's share of such records, or zero unless its key is known to have few values.
+  double share_of(const Label& label, const Pattern* among) const;
+  // The record is one of the bad ones of the series. While that is on its way to an alarm, this looks for the
+  // label that they share and the good ones lack.
+  void blame(Series& series, Sighting& seen) {
+    if ((seen.has_labels || series.run.is_notable()) &&
+        (!series.blame || series.blame->records < tuning::kFewestSamples))
+      tally(series, seen);
+  }
 
-  static std::uint64_t bit_of(std::uint64_t series) { return std::uint64_t{1} << series % 64; }
+  void shrink() {
+    reader.clear();
+    keys_ = decltype(keys_)();
+  }
+  std::size_t memory_bytes() const { return reader.memory_bytes() + keys_.size() * 512; }
 
-  bool is_collecting() const { return is_collecting_; }
-  void collect(bool wanted);
-  void clear() { *this = {}; }
-  void note(const Record& record, const Pattern& pattern, std::span<const Variable> variables, Time now);
-  // The record last noted gave the series a value.
-  void note_value(std::uint64_t series, bool is_outside);
-
-  // "all of them with tenant=acme", or nothing.
-  std::string explain(Time since, const Sorter& is_bad) const;
-
-  std::size_t memory_bytes() const { return sightings_.size() * 1024; }
+  VariableReader reader;
 
  private:
-  LabelReader reader_;
-  std::vector<Sighting>
-      sightings_;  // A ring, whose places keep their buffers from one collection to the next.
-  std::size_t noted_ = 0;
-  std::uint32_t idle_steps_ = 0;
-  bool is_collecting_ = false;
+  struct Key {
+    boost::unordered_flat_map<std::uint64_t, double, AlreadyHashed> values;
+    double records = 0;
+    Time since;
+  };
+
+  void tally(Series& series, Sighting& seen);
+
+  std::string route_;
+  std::vector<Label> labels_;
+  boost::unordered_flat_map<std::uint64_t, Key, AlreadyHashed> keys_;
 };
 
 }  // namespace oddline

@@ -1,39 +1,39 @@
 #pragma once
 
-#include <boost/unordered/unordered_flat_map.hpp>
-
 #include "pipeline/watches/watch.h"
 
 namespace oddline {
 
-// Counts each pattern among the stream's lines, and each class of failure among its lines or requests.
+// Counts each pattern among its source's lines, and each class of failure among its lines or requests.
 class SurgeWatch final : public Watch {
  public:
   using Watch::Watch;
 
-  bool observe(const Observation& seen, const Pattern& pattern, std::span<const Variable> variables) override;
-  void close_step(const Step& step) override;
-  Ruling rule_on(Series& series) override;
-  void word(Series& series, Finding& finding) override;
-  void explain(const Pattern& pattern, std::span<const Variable>,
-               std::vector<std::string>& sentences) const override;
+  void observe(Sighting& seen) {
+    const PatternText& text = seen.pattern.text;
+    if (text.status >= 400 || text.tone >= Tone::failure) count_failure(seen);
+    Series* const lines =
+        seen.pattern.handles.lines != nullptr ? seen.pattern.handles.lines : start_pattern(seen);
+    if (lines == nullptr) return;
+    table.count(*lines, 1);
+    slices.blame(*lines, seen);
+  }
+  Ruling rule_on(const Series& series) override;
+  void word(const Series& series, Finding& finding) const override;
+  void explain(Sighting& seen, std::vector<std::string>& sentences) const override;
 
   static std::uint64_t id_of(std::uint64_t pattern) {
     return hash_pair(pattern, static_cast<std::uint64_t>(Kind::surge));
   }
 
  private:
-  Series* start_pattern(const Pattern& pattern, Time now);
-  Series* start_unseen(std::uint64_t id, Measure measure, std::uint64_t pattern);
-  bool has_few_values(const Label& label);
-  Ruling rule_on_pattern(Series& series, const Pattern& pattern);
+  Series* start_pattern(const Sighting& seen);
+  void count_failure(Sighting& seen);
+  void start_unseen(Series& series) const;
+  Ruling rule_on_pattern(const Series& series, const Pattern& pattern) const;
   Harm harm_of_outsiders(const Series& series) const;
   double share_of(const Series& series) const;
-
-  LabelReader labels_;
-  SampleWeights weights_;
-  // The values that failed requests have had under each key, up to one more than a few.
-  boost::unordered_flat_map<std::uint64_t, std::vector<std::uint64_t>, AlreadyHashed> values_;
+  const Pace& pace_of(const Series& series) const { return *table.source(series.source).pace; }
 };
 
 }  // namespace oddline

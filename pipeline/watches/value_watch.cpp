@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "pipeline/text/card_numbers.h"
 #include "pipeline/text/redaction.h"
 
 namespace oddline {
@@ -9,14 +10,25 @@ namespace {
 
 using namespace tuning;
 
-constexpr double kMost = 0.75;  // Of the values.
 constexpr double kManyDigits = 1e6;
+
+// A range would store it, and a finding would show it.
+bool is_card_number(const Variable& variable) {
+  const std::string digits =
+      variable.text.empty() && variable.number < 0x1p64
+          ? std::to_string(static_cast<std::uint64_t>(variable.number) + variable.remainder)
+          : std::string(variable.text);
+  std::vector<std::string_view> cards;
+  find_card_numbers(digits, cards);
+  return !cards.empty();
+}
 
 std::optional<Quantity> measurement_in(const Variable& variable) {
   if (variable.sort != Variable::Sort::number) return std::nullopt;
   std::optional<Quantity> quantity = quantity_of(variable);
   if (quantity && variable.role == Field::Role::duration) quantity->is_time = true;
-  return quantity;
+  return quantity && quantity->value >= kManyDigits * kManyDigits && is_card_number(variable) ? std::nullopt
+                                                                                              : quantity;
 }
 
 std::string format_value(double value) {
@@ -87,8 +99,8 @@ Harm harm_alone(const Series& high) {
 }
 
 void plot_means(Chart& chart, const Series& high, const StreamClock& clock) {
-  for (const History::Minute& minute : high.history.minutes())
-    plot(chart, clock.to_log_time(minute.time()), minute.sum / minute.samples / high.range->scale);
+  for (const History::Minute& minute : high.history.minutes)
+    plot(chart, clock.to_log_time(minute.time), minute.sum / minute.samples / high.range->scale);
 }
 
 void word_lone(Finding& finding, const Series& high, double value) {
@@ -101,89 +113,104 @@ void word_lone(Finding& finding, const Series& high, double value) {
 
 }  // namespace
 
-Series* ValueWatch::find_or_start(std::uint64_t id, const std::string& route, const Variable& variable,
-                                  const Quantity& quantity, const Pattern& pattern) {
-  Series* series = table.find(id);
-  if (series == nullptr) series = table.create(id, Measure::high_values, pattern.key());
-  // One that an earlier release stored has a range, and no name yet.
-  if (series == nullptr || !series->name.empty()) return series;
+void ValueWatch::name(Series& series, std::string_view route, const Variable& variable,
+                      const Quantity& quantity, Sighting& seen) {
   // In prose, the word before a time is seldom its name: "captured in 20 ms".
   const bool is_nameless =
       variable.role != Field::Role::duration && quantity.is_time && variable.name.size() <= 3;
   const std::string name = excerpt(is_nameless ? "time" : variable.name, kTitleBytes);
-  series->name =
-      excerpt(name + (route.empty() ? " in " + Scene::quote(pattern) : " of " + route), kTitleBytes);
-  // That release may have taken the unit of a time for another.
-  const bool is_kept = series->range && (!quantity.is_time || quantity.value <= 0 ||
-                                         100 * quantity.value >= series->range->usual_low);
-  Range& range = is_kept ? *series->range : series->range.emplace();
+  series.name =
+      excerpt(name + (route.empty() ? " in " + Scene::quote(seen.pattern) : " of " + std::string(route)),
+              kTitleBytes);
+  // One that an earlier release stored has a range, but it may have taken the unit of a time for another.
+  const bool is_kept = series.range && (!quantity.is_time || quantity.value <= 0 ||
+                                        100 * quantity.value >= series.range->usual_low);
+  Range& range = is_kept ? *series.range : series.range.emplace();
+  const bool has_route = !slices.route(seen).empty();
   range.is_time = quantity.is_time;
-  range.is_size = variable.role == Field::Role::size && (pattern.text.status != 0 || !route_.empty());
-  if (route_.empty()) return series;
-  series->family = hash_text("routes", variable.name_hash);
-  for (const Measure measure : {Measure::high_values, Measure::low_values}) {
-    const std::uint64_t all = measure == Measure::high_values ? series->family : low_id(series->family);
-    Series* const family = table.find(all) == nullptr ? table.create(all, measure) : nullptr;
-    if (family == nullptr) continue;
-    family->name = name;
-    family->usual = {0, kFewestSamples, seconds_of(kWarmUp)};
+  range.is_size = variable.role == Field::Role::size && (seen.pattern.text.status != 0 || has_route);
+  if (!has_route) return;
+  series.family = hash_text("routes", variable.name_hash);
+  for (const SeriesKey& key :
+       {SeriesKey{series.family, Measure::high_values}, {low_id(series.family), Measure::low_values}}) {
+    table.obtain(key, [&](Series& family) {
+      family.name = name;
+      family.usual = {0, kFewestSamples, seconds_of(kWarmUp)};
+    });
   }
-  return series;
 }
 
-bool ValueWatch::observe(const Observation& seen, const Pattern& pattern,
-                         std::span<const Variable> variables) {
+bool ValueWatch::observe(Sighting& seen) {
   // A failure's numbers are part of its own story.
-  if (pattern.text.tone >= Tone::failure && pattern.text.level != Level::info &&
-      (pattern.text.level != Level::unknown || pattern.text.status >= 500))
+  const PatternText& text = seen.pattern.text;
+  if (text.tone >= Tone::failure && text.level != Level::info &&
+      (text.level != Level::unknown || text.status >= 500))
     return false;
   bool any = false;
-  for (const Variable& variable : variables) {
+  for (const Variable& variable : slices.variables(seen)) {
     const std::optional<Quantity> quantity = measurement_in(variable);
     if (!quantity) continue;
-    if (!std::exchange(any, true)) route_of(variables, route_);
-    const auto take = [&](std::uint64_t id, const std::string& route) {
-      Series* const series = find_or_start(id, route, variable, *quantity, pattern);
+    any = true;
+    // Returns whether it has a range to judge by.
+    const auto take = [&](std::uint64_t id, std::string_view route) {
+      Series* const series = table.obtain({id, Measure::high_values, seen.pattern.key()}, [](Series&) {});
       if (series == nullptr) return false;
+      if (series->name.empty()) name(*series, route, variable, *quantity, seen);
       if (Range& range = *series->range; range.scale != quantity->scale || range.resolution == 0) {
         range.unit = unit_of(*quantity, variable);
         range.scale = quantity->scale;
       }
       const bool was_ready = series->range->is_ready;
-      measure(*series, *quantity, seen, pattern);
+      measure(*series, *quantity, seen);
       return was_ready;
     };
     // Routes that are too rare to have a range of their own share one.
-    const std::uint64_t id = hash_pair(pattern.key(), variable.name_hash);
-    if (route_.empty() || !take(hash_text(route_, id), route_)) take(id, "");
+    const std::uint64_t id = hash_pair(seen.pattern.key(), variable.name_hash);
+    const std::string_view route = slices.route(seen);
+    if (route.empty() || !take(hash_text(route, id), route)) take(id, "");
   }
   return any;
 }
 
-void ValueWatch::measure_wait(std::uint64_t id, const Observation& seen, const Pattern& pattern,
-                              std::uint64_t before, Duration wait) {
-  Series* series = table.find(id);
-  if (series == nullptr) {
-    const Pattern* earlier = this->pattern(before);
-    series = earlier != nullptr ? table.create(id, Measure::high_values, pattern.key()) : nullptr;
-    if (series == nullptr) return;
-    series->name = fmt::format("time from {} to {}", Scene::quote(*earlier), Scene::quote(pattern));
+void ValueWatch::measure_wait(std::uint64_t id, Sighting& seen, std::uint64_t before, Duration wait) {
+  Series* const series = table.obtain({id, Measure::high_values, seen.pattern.key()}, [&](Series& started) {
+    started.name = fmt::format("time from {} to {}", quote(before), Scene::quote(seen.pattern));
     // Many logs count whole seconds.
-    series->range = {.unit = "s", .is_time = true, .resolution = 0.5, .is_wait = true};
-  }
-  measure(*series, {seconds_of(wait), "s", 1, true}, seen, pattern);
+    started.range.emplace({.unit = "s", .is_time = true, .resolution = 0.5, .is_wait = true});
+  });
+  if (series != nullptr) measure(*series, {seconds_of(wait), "s", 1, true}, seen);
 }
 
-void ValueWatch::count(Series& series, bool is_outside, const Observation& seen, const Pattern& pattern) {
+void ValueWatch::count(Series& series, bool is_outside, Sighting& seen) {
   table.count(series, is_outside ? 1 : 0, 1);
-  if (is_outside) keep_example(series, seen, pattern);
-  slices.note_value(series.id, is_outside);
+  if (is_outside) keep_example(series, seen);
+  if (is_outside) slices.blame(series, seen);
   if (Series* family = series.family != 0 ? table.find(series.family) : nullptr)
-    count(*family, is_outside, seen, pattern);
+    count(*family, is_outside, seen);
 }
 
-void ValueWatch::measure(Series& high, const Quantity& quantity, const Observation& seen,
-                         const Pattern& pattern) {
+// A slice that has a small share of the requests would be lost among all of them.
+void ValueWatch::count_slices(const Series& high, Sighting& seen) {
+  const Series* const whole = high.family != 0 ? table.find(high.family) : &high;
+  for (const Label& label : slices.labels(seen)) {
+    const double share = slices.share_of(label, &seen.pattern);
+    if (whole == nullptr || label.sort == Label::Sort::route || share == 0 || share > kMost) continue;
+    const SeriesKey key{hash_pair(whole->id, label.hash()), Measure::high_values, high.pattern, whole->id};
+    Series* const slice = table.obtain(key, [&](Series& series) {
+      series.name = label.phrase(seen.record.text);
+      series.exposed = whole->exposed;
+      // Until it knows better, all the values that are usually beyond the range are its own.
+      series.usual = {kFewestSamples * std::min(1.0, high.usual.mean() / share), kFewestSamples,
+                      seconds_of(kWarmUp)};
+    });
+    if (slice == nullptr) continue;
+    slice->share = share;
+    table.count(*slice, 1);
+    keep_example(*slice, seen);
+  }
+}
+
+void ValueWatch::measure(Series& high, const Quantity& quantity, Sighting& seen) {
   Range& range = *high.range;
   const double value = quantity.value;
   const Time now = seen.now.stream;
@@ -191,37 +218,39 @@ void ValueWatch::measure(Series& high, const Quantity& quantity, const Observati
   Series* low = range.has_low ? table.find(low_id(high.id)) : nullptr;
   const bool is_alarm = has_alarm(high, low);
   const bool is_calm = is_at_rest(high, low);
-  const bool is_lone = !teaches && is_news_alone(high, low, value);
-  range.lone += !teaches && is_far_out(high, low, value) ? 1 : 0;
-  if (is_lone || (!is_alarm && is_marked(high.id, value))) report_lone(high, value, seen, pattern);
-  if (pattern.this_step > Step::kSample) return;
+  const bool is_far = !teaches && range.lone_above > 0 && is_far_out(high, low, value);
+  const bool is_lone = is_far && is_news_alone(high, low, value);
+  range.lone += is_far ? 1 : 0;
+  if (is_lone || (!is_alarm && !scene.marks.empty() && is_marked(high.id, value)))
+    report_lone(high, value, seen);
+  if (!is_in_sample(seen.pattern)) return;
 
-  const double written = value / quantity.scale;
-  const double digit = std::abs(written - std::round(written)) > 1e-9 ? quantity.scale / 100 : quantity.scale;
-  if (!range.is_wait)
+  if (!range.is_wait && (range.resolution == 0 || range.resolution > quantity.scale / 100)) {
+    const double written = value / quantity.scale;
+    const double digit =
+        std::abs(written - std::rint(written)) > 1e-9 ? quantity.scale / 100 : quantity.scale;
     range.resolution = std::max(std::min(digit, range.resolution > 0 ? range.resolution : digit),
                                 range.is_time ? kUnnoticedSeconds : 0);
+  }
   // No measurement repeats to so many digits, so it is one thing's id or limit, and counts once.
   const bool is_repeat =
       value >= kManyDigits && !range.is_time && std::ranges::count(range.outside, value) != 0;
   if (range.is_ready && !is_repeat) {
-    count(high, value > range.high, seen, pattern);
+    count(high, value > range.high, seen);
+    if (value > range.high && range.is_time && !range.is_wait) count_slices(high, seen);
     if (low == nullptr && value < range.low && !range.is_time) {
-      low = table.create(low_id(high.id), Measure::low_values, high.pattern,
-                         high.family != 0 ? low_id(high.family) : 0);
-      if (low != nullptr) low->usual = range.share_beyond(false);
+      low = table.obtain(
+          {low_id(high.id), Measure::low_values, high.pattern, high.family != 0 ? low_id(high.family) : 0},
+          [&](Series& series) { series.usual = range.share_beyond(false); });
       range.has_low = low != nullptr;
     }
-    if (low != nullptr) count(*low, value < range.low, seen, pattern);
+    if (low != nullptr) count(*low, value < range.low, seen);
   }
   high.seen = now;
   high.history.add(now, value);
   range.note(value, is_calm);
-  if (is_alarm) {
-    range.unusual.add(value);
-  } else if (!is_lone) {
-    range.learn(value, now);
-  }
+  if (is_alarm) range.unusual.add(value);
+  if (!is_alarm && !is_lone) range.learn(value, now);
   if (((is_calm && high.open.count == 0) || teaches) && !is_alarm && range.review(now, teaches)) {
     high.usual = range.share_beyond(true, high.usual);
     if (low != nullptr) low->usual = range.share_beyond(false, low->usual);
@@ -229,7 +258,9 @@ void ValueWatch::measure(Series& high, const Quantity& quantity, const Observati
   table.note_change(high);
 }
 
-void ValueWatch::on_end(Series& series, bool is_adopted) {
+void ValueWatch::on_end(const Series& series, bool is_adopted, Finding* shown) {
+  if (const Series* holder = shown != nullptr ? range_holder(series) : nullptr)
+    plot_means(shown->chart, *holder, scene.clock);
   Series* const high = table.find(series.measure == Measure::low_values ? low_id(series.id) : series.id);
   if (high == nullptr || !high->range) return;
   if (is_adopted) high->range->adopt(table.setting.now);
@@ -237,27 +268,24 @@ void ValueWatch::on_end(Series& series, bool is_adopted) {
 }
 
 bool ValueWatch::is_marked(std::uint64_t id, double value) const {
-  const Mark* mark = scene.marks.empty() ? nullptr : scene.marks.on_subject(~id, value);
+  const Mark* mark = scene.marks.on_subject(~id, value);
   return mark != nullptr && mark->verdict == Verdict::anomaly;
 }
 
-// A value that is marked as an anomaly must alert even if it comes once.
-bool ValueWatch::wants_all_of(const Pattern& pattern) {
-  if (scene.marks.empty()) return false;
+bool ValueWatch::has_marked_value(const Pattern& pattern) {
   if (std::exchange(marks_revision_, scene.marks.revision()) != scene.marks.revision()) {
     marked_patterns_.clear();
-    for (const auto& [id, series] : table.all()) {
-      if (series.range && (is_marked(id, -HUGE_VAL) || is_marked(id, HUGE_VAL)))
+    for (const Series& series : table.all()) {
+      if (series.range && (is_marked(series.id, -HUGE_VAL) || is_marked(series.id, HUGE_VAL)))
         marked_patterns_.push_back(series.pattern);
     }
   }
   return std::ranges::count(marked_patterns_, pattern.key()) != 0;
 }
 
-void ValueWatch::report_lone(const Series& high, double value, const Observation& seen,
-                             const Pattern& pattern) {
+void ValueWatch::report_lone(const Series& high, double value, const Sighting& seen) {
   if (!scene.is_watching()) return;
-  Finding finding = scene.finding_at(seen, &pattern);
+  Finding finding = scene.finding_at(seen, &seen.pattern);
   word_lone(finding, high, value);
   const Range& range = *high.range;
   finding.chart = {range.unit, range.usual_low / range.scale, range.usual_high / range.scale};
@@ -271,10 +299,11 @@ void ValueWatch::report_lone(const Series& high, double value, const Observation
   scene.raise(alarm, std::move(finding), seen.now);
 }
 
-// The routes that have had values beyond their ranges during the excursion, that with the most first.
-std::vector<Series*> ValueWatch::parts_of(const Series& family) const {
-  std::vector<Series*> parts;
-  for (auto& [id, series] : table.all()) {
+// The routes or slices that have had values beyond their ranges during the excursion, that with the most
+// first.
+std::vector<const Series*> ValueWatch::parts_of(const Series& family) const {
+  std::vector<const Series*> parts;
+  for (const Series& series : table.all()) {
     if (series.family == family.id && series.run.counts.count > 0 && series.run.last_sign > family.run.since)
       parts.push_back(&series);
   }
@@ -284,20 +313,26 @@ std::vector<Series*> ValueWatch::parts_of(const Series& family) const {
 }
 
 // The series whose range stands for it, or null.
-Series* ValueWatch::range_holder(Series& series) const {
-  const std::vector<Series*> parts = series.pattern == 0 ? parts_of(series) : std::vector{&series};
-  if (parts.empty()) return nullptr;
-  return series.measure == Measure::low_values ? table.find(low_id(parts.front()->id)) : parts.front();
+const Series* ValueWatch::range_holder(const Series& series) const {
+  if (series.share > 0)
+    return table.find(series.family) != nullptr ? range_holder(*table.find(series.family)) : nullptr;
+  if (series.pattern != 0)
+    return series.measure == Measure::low_values ? table.find(low_id(series.id)) : &series;
+  for (const Series* part : parts_of(series)) {
+    if (part->share == 0) return range_holder(*part);
+  }
+  return nullptr;
 }
 
-Watch::Ruling ValueWatch::rule_on(Series& series) {
+Watch::Ruling ValueWatch::rule_on(const Series& series) {
   const Series* const holder = range_holder(series);
   if (holder == nullptr) return {series.run.harm, "none of its routes is out of range"};
   const Range& range = *holder->range;
   const double median = range.median_outside();
   const bool is_large = series.run.counts.mean() >= kLargeShare;
-  const bool is_most = series.run.counts.mean() >= kMost;
-  const bool is_of_requests = series.pattern == 0 || series.family != 0;
+  const bool is_most =
+      series.run.counts.mean() >= (series.share > 0 ? 0.5 : kMost);  // A slice's total is a guess.
+  const bool is_of_requests = holder->family != 0;
   // A creep starts with few values, and must be told before it becomes the usual range.
   const bool has_lasted = table.setting.now - series.run.alarmed >= kSeasonSlack;
   Harm harm = is_large || has_lasted ? Harm::minor : Harm::none;
@@ -322,51 +357,54 @@ Watch::Ruling ValueWatch::rule_on(Series& series) {
   }
   if (harm == Harm::none)
     return {harm, range.is_size ? "sizes follow what is asked for" : "too few values were affected"};
+  if (series.share > 0) harm = std::min(harm, is_most ? Harm::internal : Harm::minor);
   // Sessions that were held up together come in one step, or a few.
-  if (range.is_wait && series.run.signs < kStepsToLast) return {harm, "it has not lasted"};
-  const bool is_one_route =
-      series.pattern == 0 && parts_of(series).front()->run.counts.count >= kMost * series.run.counts.count;
-  return {harm, is_one_route ? "one route accounts for it" : "", is_one_route};
+  if ((range.is_wait || series.share > 0) && series.run.signs < kStepsToLast) return {harm, kTooBrief};
+  // A part that accounts for it says more, and knows how grave it is.
+  const bool has_one_part = std::ranges::any_of(parts_of(series), [&](const Series* part) {
+    return part->run.counts.count >= kMost * series.run.counts.count && (part->share == 0 || !is_large);
+  });
+  return {harm, has_one_part ? "one route or slice accounts for it" : "", has_one_part};
 }
 
-void ValueWatch::word(Series& series, Finding& finding) {
+void ValueWatch::word(const Series& series, Finding& finding) const {
   const Series* const holder = range_holder(series);
   if (holder == nullptr) return;
-  Range range = *holder->range;
-  std::string name = holder->name;
+  const Range& range = *holder->range;
+  const Series& whole = series.share > 0 ? *table.find(series.family) : series;
   const double share = series.run.counts.mean();
-  if (series.pattern == 0) {
-    name = fmt::format("{} of {}", series.name, share >= kMost ? "every route" : "several routes");
-    for (Series* part : parts_of(series)) {
-      const Series* other = range_holder(*part);
+  ValueEvidence value = evidence_of(holder->name, range, range.median_outside(), range.outside);
+  if (whole.pattern == 0) {
+    value.name = whole.name + (series.share > 0 ? ""
+                               : share >= kMost ? " of every route"
+                                                : " of several routes");
+    for (const Series* part : parts_of(whole)) {
+      const Series* other = part->share == 0 ? range_holder(*part) : nullptr;
       if (other == nullptr) continue;
-      range.usual_low = std::min(range.usual_low, other->range->usual_low);
+      value.usual_low = std::min(value.usual_low, other->range->usual_low / range.scale);
       if (other->range->usual_high < range.median_outside())
-        range.usual_high = std::max(range.usual_high, other->range->usual_high);
+        value.usual_high = std::max(value.usual_high, other->range->usual_high / range.scale);
     }
   }
-  const std::string how_many = share > kMost ? "median" : fmt::format("{:.0f}% at about", 100 * share);
-  finding.reason = fmt::format("{} {}, usually {}", how_many,
-                               with_unit(format_value(range.median_outside() / range.scale), range),
-                               range_in_words(range.usual_low, range.usual_high, range));
-  finding.title =
-      name + ": " + finding.reason + where(series, [&](const Slices::Sighting& seen) {
-        const std::uint64_t bit = Slices::bit_of(series.id);
-        return (seen.measured & bit) != 0 ? std::optional((seen.outside & bit) != 0) : std::nullopt;
-      });
-  finding.evidence = evidence_of(name, range, range.median_outside(), range.outside);
-  finding.chart.unit = range.unit;
+  const std::string how_many =
+      share > kMost || series.share > 0 ? "median" : fmt::format("{:.0f}% at about", 100 * share);
+  finding.reason =
+      fmt::format("{} {}, usually {}", how_many, with_unit(format_value(value.observed), range),
+                  range_in_words(value.usual_low * range.scale, value.usual_high * range.scale, range));
+  finding.title = value.name + ": " + finding.reason +
+                  (series.share > 0 ? "; all of them " + series.name : where(series));
+  finding.chart = {range.unit, value.usual_low, value.usual_high, std::move(finding.chart.points)};
+  finding.evidence = std::move(value);
   plot_means(finding.chart, *holder, scene.clock);
 }
 
 // Visits the range that judges each number of a record.
-void ValueWatch::for_each_range(const Pattern& pattern, std::span<const Variable> variables,
+void ValueWatch::for_each_range(Sighting& seen,
                                 const std::function<void(const Series&, double)>& visit) const {
-  std::string route;
-  route_of(variables, route);
-  for (const Variable& variable : variables) {
+  const std::string_view route = slices.route(seen);
+  for (const Variable& variable : slices.variables(seen)) {
     const std::optional<Quantity> quantity = measurement_in(variable);
-    const std::uint64_t id = hash_pair(pattern.key(), variable.name_hash);
+    const std::uint64_t id = hash_pair(seen.pattern.key(), variable.name_hash);
     for (const Series* series :
          {route.empty() ? nullptr : table.find(hash_text(route, id)), table.find(id)}) {
       if (!quantity || series == nullptr || !series->is_ready() || series->name.empty()) continue;
@@ -376,9 +414,8 @@ void ValueWatch::for_each_range(const Pattern& pattern, std::span<const Variable
   }
 }
 
-void ValueWatch::explain(const Pattern& pattern, std::span<const Variable> variables,
-                         std::vector<std::string>& sentences) const {
-  for_each_range(pattern, variables, [&](const Series& series, double value) {
+void ValueWatch::explain(Sighting& seen, std::vector<std::string>& sentences) const {
+  for_each_range(seen, [&](const Series& series, double value) {
     const Range& range = *series.range;
     sentences.push_back(
         fmt::format("{}, usually {}{}", series.name, range_in_words(range.usual_low, range.usual_high, range),
@@ -386,9 +423,8 @@ void ValueWatch::explain(const Pattern& pattern, std::span<const Variable> varia
   });
 }
 
-void ValueWatch::find_odd_values(const Pattern& pattern, std::span<const Variable> variables,
-                                 std::vector<Finding>& findings) const {
-  for_each_range(pattern, variables, [&](const Series& series, double value) {
+void ValueWatch::find_odd_values(Sighting& seen, std::vector<Finding>& findings) const {
+  for_each_range(seen, [&](const Series& series, double value) {
     if (!is_odd(*series.range, value)) return;
     findings.push_back({.kind = Kind::value, .subject = format_id(~series.id)});
     word_lone(findings.back(), series, value);

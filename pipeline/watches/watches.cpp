@@ -2,34 +2,60 @@
 
 #include <boost/container/small_vector.hpp>
 
+#include "pipeline/records/component.h"
 #include "pipeline/state/codec.h"
+#include "pipeline/text/redaction.h"
 
 namespace oddline {
-namespace {
 
 using namespace tuning;
 
 constexpr std::size_t kMostNearMisses = 256;
+constexpr std::uint64_t kSecondLookEvery = 1024;  // Records of a pattern that a watch had no use for.
 
-}  // namespace
-
-void Watches::observe(const Observation& seen, Pattern& pattern) {
-  const bool is_in_sample = pattern.this_step <= Step::kSample;
-  std::optional<std::span<const Variable>> read;
-  if (is_in_sample && slices_.is_collecting()) {
-    read = variables.read(seen.record, seen.shape.shape, seen.shape.hash);
-    slices_.note(seen.record, pattern, *read, seen.now.stream);
+void Watches::observe(const Observation& observation, Pattern& pattern) {
+  Handles& handles = pattern.handles;
+  Sighting seen{observation, pattern, sources_.of(observation.record, pattern)};
+  if (std::exchange(handles.source, &seen.source) != &seen.source) {
+    handles.lines = nullptr;
+    handles.failures = {};
   }
-  const auto show = [&](auto& watch, std::uint8_t& interest, bool only_ids = false) {
-    if (interest == 0 && pattern.count % kSecondLookEvery == 0) interest = 1;
-    if (interest == 0 || (!is_in_sample && !watch.wants_all_of(pattern))) return;
-    if (!read) read = variables.read(seen.record, seen.shape.shape, seen.shape.hash, only_ids);
-    interest = watch.observe(seen, pattern, *read) ? Pattern::kInterest : interest - 1;
+  const auto count_in = [&](Series& source) {
+    Pace::Open& open = table.hear(source, seen.now.stream);
+    if (!is_traffic(pattern)) return;
+    ++open.lines;
+    if (pattern.text.tone == Tone::calm) ++open.calm;
+    if (pattern.text.status != 0) ++open.requests;
   };
-  show(surges_, pattern.interest[0]);
-  show(absences, pattern.interest[1]);
-  show(values_, pattern.interest[2]);
-  show(sessions_, pattern.interest[3], !is_in_sample);
+  count_in(table.stream);
+  if (seen.source.id != 0) count_in(seen.source);
+  if (!seen.source.pace->origin.empty()) keep_example(seen.source, seen);
+  if (seen.source.id != 0) seen.source.example.pattern = pattern.key();
+  surges_.observe(seen);
+
+  // The rest must read the record's parts, so each is spared the patterns that it has had no use for.
+  const auto show = [&](std::uint8_t& interest, bool is_due, auto take) {
+    if (interest != 0 && is_due) interest = take() ? Handles::kInterest : interest - 1;
+  };
+  if (pattern.count % kSecondLookEvery == 0) {
+    for (std::uint8_t* interest : {&handles.labels, &handles.values, &handles.peers, &handles.sessions})
+      *interest = std::max<std::uint8_t>(*interest, 1);
+  }
+  show(handles.labels, pattern.count % kSampleStride == 0 && pattern.this_step < 4 * kSampleStride,
+       [&] { return slices.sample(seen); });
+  show(handles.values, is_in_sample(pattern) || values_.is_marked(pattern),
+       [&] { return values_.observe(seen); });
+  if (!scene_.clock.is_real()) return;
+  show(handles.peers, weight_of(pattern) > 0, [&] { return absences_.count_peer(seen); });
+  if (pattern.text.is_farewell) absences_.let_go(seen);
+  if (pattern.count >= handles.next_trial) absences_.follow_sender(seen);
+  show(handles.sessions, true, [&] { return sessions_.observe(seen); });
+}
+
+void Watches::on_forget() {
+  sources_.forget(false);
+  for (auto& [id, pattern] : scene_.model.patterns())
+    pattern.handles = {.next_trial = pattern.handles.next_trial};
 }
 
 void Watches::set_time(Moment now) {
@@ -39,136 +65,142 @@ void Watches::set_time(Moment now) {
 
 void Watches::close_step(const Step& step) {
   set_time(step.end);
-  double lines = 0;
-  double requests = 0;
-  for (const Pattern* pattern : step.active) {
-    if (!is_traffic(*pattern)) continue;
-    lines += pattern->this_step;
-    requests += pattern->text.status != 0 ? pattern->this_step : 0;
-  }
-  surges_.close_step(step);
-  absences.close_step(step);
+  if (scene_.clock.is_real()) absences_.close_step(step);
   sessions_.close_step(step);
-  table.close_step(lines, requests, step.whole && scene_.clock.is_real());
+  table.close_step(step.whole && scene_.clock.is_real());
   report_alarms();
-  slices_.collect(std::ranges::any_of(table.notable(), [&](const Series* series) {
-    return series->row().test == MeasureRow::Test::share_rises && series->run.where.empty() &&
-           (!series->run.is_alarm() || now_.stream - series->run.alarmed < kAtOnce);
-  }));
-  table.tidy();
 }
 
 void Watches::pass_time(const Gap& gap) {
   set_time(gap.now);
+  if (!gap.observed && !scene_.policy.live) sources_.forget(true);
   sessions_.pass_time(gap);
-  absences.pass_time(gap);
   table.pass_idle_time(gap.observed);
-  report_alarms();
+  report_alarms(gap.ends);
 }
 
 Watch& Watches::watch_of(const Series& series) {
-  const std::array<Watch*, kKinds.size()> by_kind = {nullptr,   &surges_, &absences,
-                                                     &absences, &values_, &sessions_};
+  const std::array<Watch*, kKinds.size()> by_kind = {nullptr,    &surges_, &absences_,
+                                                     &absences_, &values_, &sessions_};
   return *by_kind.at(static_cast<std::size_t>(series.row().kind));
 }
 
-void Watches::report_alarms() {
-  if (table.alarms().empty()) return;
+void Watches::report_alarms(bool is_gap_over) {
+  if (table.notable().empty()) return;
+  boost::container::small_vector<Series*, 16> alarms;
+  std::ranges::copy_if(table.notable(), std::back_inserter(alarms),
+                       [](const Series* series) { return series->run.is_alarm(); });
   // A whole speaks before its parts, and what has risen before what has fallen in its place.
-  boost::container::small_vector<Series*, 16> alarms(table.alarms().begin(), table.alarms().end());
   std::ranges::sort(alarms, {}, [](const Series* series) {
     return std::tuple(series->row().kind, series->family != 0, series->pattern != 0,
                       -series->run.counts.count, series->id);
   });
-  for (Series* series : alarms) report(*series);
+  for (Series* series : alarms) report(*series, is_gap_over && series == &table.stream);
 }
 
 // A whole and its parts make one finding for each thing that goes wrong.
 bool Watches::is_told_by_a_relative(const Series& series) const {
-  return std::ranges::any_of(table.alarms(), [&](const Series* other) {
-    // Once a whole has been answered its parts do not speak instead, nor the other way round.
-    const bool is_answered = other->run.withheld == kAnswered && other->family != series.family;
-    if ((other->run.incident == 0 && !is_answered) || other == &series ||
-        other->row().kind != series.row().kind)
-      return false;
-    if (series.row().test != MeasureRow::Test::share_rises) return false;
-    if (other->family == series.id) return 2 * other->run.counts.count >= series.run.counts.count;
-    return series.family != 0 && (other->id == series.family || other->family == series.family) &&
-           series.run.since < other->run.alarmed + kCalmTime;
-  });
+  return series.row().test == MeasureRow::Test::share_rises &&
+         std::ranges::any_of(table.notable(), [&](const Series* other) {
+           // Once a whole has been answered its parts do not speak instead, nor the other way round.
+           const bool is_answered = other->run.withheld == kAnswered && other->family != series.family;
+           const bool tells =
+               other->run.incident != 0 && (other->run.harm >= series.run.harm || series.source == 0);
+           if ((!tells && !is_answered) || other == &series || other->row().kind != series.row().kind)
+             return false;
+           if (other->family == series.id) return 2 * other->run.counts.count >= series.run.counts.count;
+           return series.family != 0 && (other->id == series.family || other->family == series.family) &&
+                  series.run.since < other->run.alarmed + kCalmTime;
+         });
 }
 
-void Watches::report(Series& series) {
+// It shows the series' example, or else a record of its pattern, or the stream's last.
+Finding Watches::finding_of(const Series& series) {
+  const Example& example = series.measure == Measure::rate && series.pattern == 0
+                               ? table.source(series.source).example
+                               : series.example;
+  const Pattern* shown = scene_.model.find_by_key(example.pattern != 0 ? example.pattern : series.pattern);
+  Finding finding = shown != nullptr ? scene_.finding_of(*shown) : scene_.finding_of_stream();
+  const Series* source = shown != nullptr && shown->handles.source != nullptr ? shown->handles.source
+                                                                              : &table.source(series.source);
+  if (shown != nullptr && !example.text.empty()) {
+    finding.text = excerpt(example.text, kContextBytes);
+    std::tie(finding.line, finding.time) = std::tie(example.line, example.time);
+    source = &table.source(example.source);
+  } else if (!series.last_beat.empty() && (shown == nullptr || shown->sample.empty())) {
+    finding.text = series.last_beat;
+  }
+  if (const std::string& origin = source->pace->origin; !origin.empty()) {
+    finding.origin = origin;
+    finding.component = excerpt(service_of_origin(origin), kNameBytes);
+  }
+  watch_of(series).word(series, finding);
+  draw(series, finding);
+  return finding;
+}
+
+void Watches::report(Series& series, bool is_over) {
   Excursion& run = series.run;
   const bool is_news = run.peaked > run.reported;
+  const Watch::Ruling ruling = is_news ? watch_of(series).rule_on(series) : Watch::Ruling();
+  if (ruling.is_adopted) return table.adopt(series);
   if (is_news) {
-    const Watch::Ruling ruling = watch_of(series).rule_on(series);
-    if (ruling.is_adopted) return table.adopt(series);
     run.reported = run.peaked;
-    if (ruling.is_explained || is_told_by_a_relative(series)) run.explained = now_.stream;
-    run.withheld = ruling.withheld.empty() && now_.stream - run.explained < kCalmTime
-                       ? "another finding tells of it"
-                       : ruling.withheld;
     run.harm = ruling.harm;
+    if (ruling.is_explained || is_told_by_a_relative(series)) run.explained = now_.stream;
+    const bool is_explained = ruling.withheld.empty() && now_.stream - run.explained < kCalmTime;
+    run.withheld = is_explained ? "another finding tells of it" : ruling.withheld;
     table.note_change(series);
   }
+  const bool rises = series.row().test == MeasureRow::Test::share_rises;
   const bool has_lasted =
       now_.stream - run.alarmed >= (run.harm >= Harm::internal ? kAdoptAfter : kAdoptMinorAfter);
-  if (has_lasted && (run.signs >= kFewestBeats || series.row().test != MeasureRow::Test::share_rises))
-    return table.adopt(series);
+  if (has_lasted && (run.signs >= kFewestBeats || !rises)) return table.adopt(series);
 
   // The lines of a slice are counted by its class, and those that are missing are none.
-  const bool counts = series.row().test == MeasureRow::Test::share_rises &&
-                      (series.family == 0 || series.row().kind != Kind::surge);
-  Scene::Alarm alarm{.kind = series.row().kind,
-                     .harm = run.harm,
-                     .subject = series.id,
-                     .excess = series.excess(),
-                     .since = run.since - series.lag};
-  alarm.records = counts ? static_cast<std::uint64_t>(run.counts.count - run.counted) : 0;
+  const bool counts = rises && (series.name.empty() || series.row().kind != Kind::surge);
+  // Nobody need get up for a moment's silence that is over.
+  const double excess = is_over && now_.stream - run.since < kAtOnce ? 1 : series.excess();
+  const Scene::Alarm alarm{
+      .kind = series.row().kind,
+      .harm = run.harm,
+      .subject = series.id,
+      .excess = run.incident != 0 ? excess : std::max(1.0, excess),
+      .since = run.since - ruling.lag,
+      .records = counts ? static_cast<std::uint64_t>(run.counts.count - run.counted) : 0};
   if (run.incident != 0) {
     if (Finding* shown = scene_.incidents.shown(run.incident, series.id)) {
-      if (is_news) word(series, *shown);
+      if (is_news) watch_of(series).word(series, *shown);
       draw(series, *shown);
     }
-    // It stays open while its evidence drains, but other findings are compared with its last sign.
-    Moment last_sign = now_;
-    last_sign.common -= now_.stream - run.last_sign;
-    if (!scene_.sustain(run.incident, alarm, last_sign)) run.incident = 0;
+    // It stays open while its evidence drains, but it last held at its last sign.
+    const Duration calm = now_.stream - run.last_sign;
+    if (!scene_.sustain(run.incident, alarm, {now_.stream, now_.log - calm, now_.common - calm}))
+      run.incident = 0;
   }
   if (run.incident == 0 && is_news && run.withheld.empty() && scene_.is_watching()) {
-    Finding finding = Bench{scene_, table, slices_}.finding_of(series);
-    word(series, finding);
-    draw(series, finding);
-    alarm.excess = std::max(1.0, alarm.excess);
-    run.incident = scene_.raise(alarm, std::move(finding), now_);
+    run.incident = scene_.raise(alarm, finding_of(series), now_);
     if (run.incident == 0) run.withheld = kAnswered;
   }
   if (run.incident != 0) run.counted += static_cast<double>(alarm.records);
 }
 
-void Watches::word(Series& series, Finding& finding) { watch_of(series).word(series, finding); }
-
 // Values are plotted by their watch, and all else is a count in each minute.
 void Watches::draw(const Series& series, Finding& finding) const {
+  if (series.row().kind == Kind::value) return;
   Chart& chart = finding.chart;
-  if (const auto* value = std::get_if<ValueEvidence>(&finding.evidence)) {
-    std::tie(chart.usual_low, chart.usual_high) = std::tie(value->usual_low, value->usual_high);
-    return;
-  }
   const auto* rate = std::get_if<RateEvidence>(&finding.evidence);
   const double usual = rate != nullptr ? rate->usual_high : 60 * series.usual.per_second();
   const double error = series.gaps.are_regular() ? 0 : 2 * std::sqrt(series.dispersion() * usual);
   chart.unit = "a minute";
-  chart.usual_low = std::max(0.0, usual - error);
-  chart.usual_high = usual + error;
+  std::tie(chart.usual_low, chart.usual_high) = std::pair(std::max(0.0, usual - error), usual + error);
   const Time minute = floor<std::chrono::minutes>(now_.stream);
-  const std::vector<double> sums = series.history.sums_until(minute - 1min);
-  const std::vector<History::Minute>& kept = series.history.minutes();
-  const Time known_since = kept.size() == History::kKept ? kept.front().time() : scene_.began;
-  for (std::size_t i = 0; i < sums.size(); ++i) {
-    const Time then = minute - static_cast<std::int64_t>(sums.size() - i) * 1min;
-    if (then >= known_since) plot(chart, scene_.clock.to_log_time(then), sums[i]);
+  const std::vector<History::Minute>& kept = series.history.minutes;
+  const Time known_since = kept.size() == History::kKept ? kept.front().time : scene_.began;
+  Time then = minute - static_cast<int>(History::kKept) * 1min;
+  for (const double sum : series.history.sums_until(minute - 1min)) {
+    if (then >= known_since) plot(chart, scene_.clock.to_log_time(then), sum);
+    then += 1min;
   }
   // The minute that is under way shows the excursion, unless that has calmed.
   if (series.run.calm == 0)
@@ -176,10 +208,10 @@ void Watches::draw(const Series& series, Finding& finding) const {
          rate != nullptr ? rate->observed : 60 * series.run.counts.per_second());
 }
 
-NearMiss Watches::near_miss_of(Series& series) {
+NearMiss Watches::near_miss_of(const Series& series) {
   const Excursion& run = series.run;
   Finding finding;
-  word(series, finding);
+  watch_of(series).word(series, finding);
   return {series.row().kind,
           std::move(finding.title),
           scene_.clock.to_log_time(run.since),
@@ -190,40 +222,33 @@ NearMiss Watches::near_miss_of(Series& series) {
 
 void Watches::on_end(Series& series, Ending ending, bool is_adopted) {
   const Excursion& run = series.run;
-  if (run.incident != 0) {
-    Finding* const shown = scene_.incidents.shown(run.incident, series.id);
-    if (shown != nullptr && series.row().kind == Kind::silence && ending == Ending::recovered) {
-      word(series, *shown);
-      // It ends with the first step that has a line, so that is all there is to show of the recovery.
-      const double lines = series.history.minutes().empty() ? 1 : series.history.minutes().back().sum;
-      plot(shown->chart, scene_.clock.to_log_time(series.seen),
-           60 * lines / std::max(seconds_of(kStep), series.gaps.mean()));
-    } else if (shown != nullptr && series.row().kind == Kind::value) {
-      Finding latest{.chart = std::move(shown->chart)};
-      word(series, latest);
-      shown->chart = std::move(latest.chart);
-    }
-    scene_.end(run.incident, series.id, ending, now_);
-  } else if (run.peak >= 2 * kNotable * run.bar && scene_.is_watching()) {
-    if (near_misses_.size() == kMostNearMisses) {
-      if (near_misses_.front().first < unsaved_miss_) erased_misses_.push_back(near_misses_.front().first);
-      near_misses_.pop_front();
-    }
-    near_misses_.emplace_back(near_misses_.empty() ? unsaved_miss_ : near_misses_.back().first + 1,
-                              near_miss_of(series));
+  const Kind kind = series.row().kind;
+  Finding* const shown = run.incident != 0 ? scene_.incidents.shown(run.incident, series.id) : nullptr;
+  if (shown != nullptr && kind == Kind::silence && ending == Ending::recovered) {
+    absences_.word(series, *shown);
+    // It ends with the first step that has a line, so that is all there is to show of the recovery.
+    const double lines = series.history.minutes.empty() ? 1 : series.history.minutes.back().sum;
+    plot(shown->chart, scene_.clock.to_log_time(series.seen),
+         60 * lines / std::max(seconds_of(kStep), series.gaps.mean));
   }
-  if (series.row().kind == Kind::value) values_.on_end(series, is_adopted);
+  if (run.incident != 0) {
+    scene_.incidents.end(run.incident, series.id, ending);
+  } else if (run.peak >= 2 * kNotable * run.bar && scene_.is_watching()) {
+    const std::uint64_t number = near_misses_.empty() ? 0 : near_misses_.rbegin()->first + 1;
+    miss_changes_.note_change(number, (near_misses_[number] = {near_miss_of(series)}).saved);
+    if (near_misses_.size() > kMostNearMisses)
+      miss_changes_.erase_where(
+          near_misses_, [&](std::uint64_t each, auto&) { return each + kMostNearMisses * 7 / 8 < number; });
+  }
+  if (kind == Kind::value) values_.on_end(series, is_adopted, shown);
 }
 
 std::vector<NearMiss> Watches::near_misses(Time at) {
   std::vector<NearMiss> found;
-  found.reserve(near_misses_.size());
-  for (const auto& [number, miss] : near_misses_) found.push_back(miss);
-  for (auto& [id, series] : table.all()) {
-    if (series.run.peak >= kNotable * series.run.bar && series.run.incident == 0) {
-      Series copy = series;  // Asking changes nothing.
-      found.push_back(near_miss_of(copy));
-    }
+  std::ranges::copy(std::views::values(near_misses_), std::back_inserter(found));
+  for (const Series& series : table.all()) {
+    if (series.run.peak >= kNotable * series.run.bar && series.run.incident == 0)
+      found.push_back(near_miss_of(series));
   }
   std::erase_if(found, [&](const NearMiss& miss) {
     return miss.title.empty() || at < miss.since - kWarmUp || at > miss.until + kWarmUp;
@@ -233,19 +258,19 @@ std::vector<NearMiss> Watches::near_misses(Time at) {
   return found;
 }
 
-void Watches::explain(const Record& record, const Pattern& pattern, Explanation& explanation) {
+void Watches::explain(const Record& record, Pattern& pattern, Explanation& explanation) {
   ShapeKey shape;
   ShapeKey::assign({&record, 1}, {&shape, 1});
-  const std::span<const Variable> read = variables.read(record, shape.shape, shape.hash);
-  for (const Watch* watch : std::initializer_list<const Watch*>{&absences, &surges_, &values_, &sessions_})
-    watch->explain(pattern, read, explanation.watched);
+  Sighting seen{{record, shape, now_}, pattern, table.stream};
+  for (const Watch* watch : std::initializer_list<const Watch*>{&absences_, &surges_, &values_, &sessions_})
+    watch->explain(seen, explanation.watched);
   if (!explanation.anomalous && scene_.model.head_of(pattern).routine)
-    values_.find_odd_values(pattern, read, explanation.odd_values);
+    values_.find_odd_values(seen, explanation.odd_values);
 }
 
 void Watches::describe(StreamStatus& status) const {
   std::array<WatchStatus, kMeasures.size()> rows;
-  for (const auto& [id, series] : table.all()) {
+  for (const Series& series : table.all()) {
     WatchStatus& row = rows.at(static_cast<std::size_t>(series.measure));
     const std::optional<Duration> wait = series.time_to_ready(now_.stream);
     row.name = series.row().name;
@@ -253,57 +278,50 @@ void Watches::describe(StreamStatus& status) const {
     row.learning += wait ? 1 : 0;
     if (wait) row.ready_in = std::min(row.ready_in.value_or(*wait), *wait);
   }
-  sessions_.describe(rows.at(static_cast<std::size_t>(Measure::broken_sessions)));
-  for (WatchStatus& row : rows) {
-    if (row.watched + row.learning > 0 && !row.name.empty()) status.watches.push_back(std::move(row));
-  }
+  rows.at(static_cast<std::size_t>(Measure::broken_sessions)) = sessions_.status();
+  std::ranges::copy_if(rows, std::back_inserter(status.watches),
+                       [](const WatchStatus& row) { return row.watched + row.learning > 0; });
   status.evicted_series = table.evicted() + sessions_.evicted();
 }
 
 void Watches::find_patterns() {
-  const auto is_gone = [&](std::uint64_t key) {
-    return key != 0 && scene_.model.find_by_key(key) == nullptr;
-  };
-  table.forget([&](const Series& series) { return is_gone(series.pattern); });
-  absences.senders.forget(is_gone);
+  absences_.senders.shrink();
+  table.forget([&](const Series& series) {
+    return series.pattern != 0 && scene_.model.find_by_key(series.pattern) == nullptr;
+  });
 }
 
 std::size_t Watches::memory_bytes() const {
   constexpr std::size_t kTypicalMiss = 256;
-  return table.memory_bytes() + variables.memory_bytes() + slices_.memory_bytes() +
-         absences.senders.memory_bytes() + sessions_.memory_bytes() + near_misses_.size() * kTypicalMiss;
+  return table.memory_bytes() + slices.memory_bytes() + absences_.senders.memory_bytes() +
+         sessions_.memory_bytes() + near_misses_.size() * kTypicalMiss;
 }
 
 void Watches::shrink() {
-  variables.clear();
-  slices_.clear();
-  absences.senders.shrink();
-  if (sessions_.memory_bytes() > table.memory_bytes()) return sessions_.shrink();
-  table.shrink();
+  slices.shrink();
+  absences_.senders.shrink();
+  sessions_.memory_bytes() > table.memory_bytes() ? sessions_.shrink() : table.shrink();
 }
 
 void Watches::save(StreamWriter& writer) {
-  table.save(writer);
+  // A heartbeat that stops at a restart is shown by its last record from before.
+  table.save(writer, [&](Series& series) {
+    if (series.row().kind != Kind::silence || !(series.pace || series.gaps.are_regular())) return;
+    const Pattern* const beat = scene_.model.find_by_key(series.pattern);
+    const std::string& text =
+        series.example.text.empty() && beat != nullptr ? beat->sample : series.example.text;
+    if (!text.empty()) series.last_beat = excerpt(text, kContextBytes);
+  });
   sessions_.save(writer);
-  absences.senders.save(writer);
-  for (const std::uint64_t number : std::exchange(erased_misses_, {})) writer.erase(Table::near_miss, number);
-  if (near_misses_.empty() || near_misses_.back().first < unsaved_miss_) return;
-  for (const auto& [number, miss] : near_misses_) {
-    if (number >= unsaved_miss_) writer.put(Table::near_miss, number, encode(miss));
-  }
-  unsaved_miss_ = near_misses_.back().first + 1;
+  miss_changes_.drain(
+      near_misses_, [&](std::uint64_t id) { writer.erase(Table::near_miss, id); },
+      [&](std::uint64_t id, const NearMiss& miss) { writer.put(Table::near_miss, id, encode(miss)); });
 }
 
 bool Watches::load(Table stored, std::uint64_t id, std::string_view bytes) {
-  if (stored == Table::sender_places) {
-    absences.senders.load(id, bytes);
-  } else if (stored == Table::near_miss) {
-    decode(bytes, near_misses_.emplace_back(id, NearMiss()).second);
-    unsaved_miss_ = std::max(unsaved_miss_, id + 1);
-  } else {
-    return table.load(stored, id, bytes) || sessions_.load(stored, id, bytes);
-  }
-  return true;
+  if (stored == Table::series) table.load(id, bytes);
+  if (stored == Table::near_miss) decode(bytes, near_misses_[id] = {{}, {.stored = true}});
+  return stored == Table::series || stored == Table::near_miss || sessions_.load(stored, id, bytes);
 }
 
 void Watches::link_loaded() {
@@ -313,10 +331,9 @@ void Watches::link_loaded() {
 }
 
 void Watches::clear() {
-  table.clear();
+  table.forget([](const Series&) { return true; });
   sessions_.clear();
-  absences.senders.forget([](std::uint64_t) { return true; });
-  for (const auto& [number, miss] : std::exchange(near_misses_, {})) erased_misses_.push_back(number);
+  miss_changes_.erase_where(near_misses_, [](std::uint64_t, auto&) { return true; });
 }
 
 }  // namespace oddline

@@ -1,9 +1,10 @@
 #pragma once
 
-#include <deque>
+#include <map>
 
 #include "pipeline/watches/absence_watch.h"
 #include "pipeline/watches/session/session_watch.h"
+#include "pipeline/watches/sources.h"
 #include "pipeline/watches/surge_watch.h"
 #include "pipeline/watches/value_watch.h"
 
@@ -16,12 +17,8 @@ class Watches final : SeriesTable::Listener {
   // `scene` must outlive it.
   explicit Watches(Scene& scene) : scene_(scene) {}
 
-  // Whether observe() has any use for the record that has just been counted.
-  bool wants(const Pattern& pattern) const {
-    return std::bit_cast<std::uint32_t>(pattern.interest) != 0 || pattern.count % kSecondLookEvery == 0 ||
-           (slices_.is_collecting() && pattern.this_step <= Step::kSample);
-  }
-  void observe(const Observation& seen, Pattern& pattern);
+  // Takes each record that is not ignored, once its pattern has counted it.
+  void observe(const Observation& observation, Pattern& pattern);
   // Call it when a step begins, and when learning ends.
   void set_time(Moment now);
   void close_step(const Step& step);
@@ -29,7 +26,7 @@ class Watches final : SeriesTable::Listener {
   // Patterns have been loaded or forgotten.
   void find_patterns();
 
-  void explain(const Record& record, const Pattern& pattern, Explanation& explanation);
+  void explain(const Record& record, Pattern& pattern, Explanation& explanation);
   std::vector<NearMiss> near_misses(Time at);
   void describe(StreamStatus& status) const;
 
@@ -41,39 +38,37 @@ class Watches final : SeriesTable::Listener {
   // Returns whether the entry is in a table of its own.
   bool load(Table stored, std::uint64_t id, std::string_view bytes);
   void link_loaded();
-  // The next save() erases all its entries.
+  // The next save() erases all its entries. It is of no further use.
   void clear();
 
-  VariableReader variables;
+  Slices slices;
   SeriesTable table{*this};
 
  private:
-  static constexpr std::uint64_t kSecondLookEvery =
-      1024;  // Records of a pattern that a watch had no use for.
+  struct StoredMiss : NearMiss {
+    Saved saved;
+  };
 
   Watch& watch_of(const Series& series);
-  void report_alarms();
-  void report(Series& series);
+  // With `is_gap_over`, a record is about to end the stream's silence.
+  void report_alarms(bool is_gap_over = false);
+  void report(Series& series, bool is_over);
   bool is_told_by_a_relative(const Series& series) const;
-  void word(Series& series, Finding& finding);
+  Finding finding_of(const Series& series);
   void draw(const Series& series, Finding& finding) const;
-  NearMiss near_miss_of(Series& series);
+  NearMiss near_miss_of(const Series& series);
   void on_end(Series& series, Ending ending, bool is_adopted) override;
+  void on_forget() override;
 
   Scene& scene_;
   Moment now_;
-  Slices slices_;
-  SurgeWatch surges_{{scene_, table, slices_}};
-  ValueWatch values_{{scene_, table, slices_}};
-  SessionWatch sessions_{{scene_, table, slices_}, values_};
-
-  // The latest, numbered in order. Those from `unsaved_miss_` on are not stored yet.
-  std::deque<std::pair<std::uint64_t, NearMiss>> near_misses_;
-  std::vector<std::uint64_t> erased_misses_;
-  std::uint64_t unsaved_miss_ = 0;
-
- public:
-  AbsenceWatch absences{{scene_, table, slices_}};
+  Sources sources_{scene_, table};
+  SurgeWatch surges_{{scene_, table, slices}};
+  AbsenceWatch absences_{{scene_, table, slices}};
+  ValueWatch values_{{scene_, table, slices}};
+  SessionWatch sessions_{{scene_, table, slices}, values_};
+  std::map<std::uint64_t, StoredMiss> near_misses_;  // The latest, numbered in order.
+  ChangeLog miss_changes_;
 };
 
 }  // namespace oddline

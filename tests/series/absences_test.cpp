@@ -33,10 +33,17 @@ TEST_F(Drops, LinesOfTheStartAreNotMissed) {
 }
 
 TEST_F(Drops, IdleHostAmongItsPeersIsNamed) {
-  traffic(20min, 30);
-  traffic(1min, 30, 2);
+  traffic(20min, 30, 5);
+  traffic(1min, 24, 4);
   ASSERT_THAT(findings(), SizeIs(1));
-  EXPECT_THAT(findings()[0].title, HasSubstr("host web2 fell to 0"));
+  EXPECT_THAT(findings()[0].title, HasSubstr("host web4 fell to 0"));
+}
+
+TEST_F(Drops, HostWhoseWorkTheOthersTakeIsOnlyForTheDigest) {
+  traffic(20min, 30, 5);
+  traffic(40min, 30, 4);
+  EXPECT_THAT(titles(), IsEmpty());
+  EXPECT_THAT(titles(Severity::info), ElementsAre(HasSubstr("host web4 has left")));
 }
 
 TEST_F(Drops, HostThatIsReplacedIsNotMissed) {
@@ -140,6 +147,34 @@ TEST_F(Watched, AMeasurementThatComesRoundIsNoSender) {
   poll(40min, 7);
   poll(10min, 5);
   EXPECT_THAT(titles(), IsEmpty());
+}
+
+TEST_F(Watched, ANumberThatComesRoundIsNoSender) {
+  const auto poll = [&](Duration span, int values) {
+    int turn = 0;
+    play(span, [&] { log(fmt::format("INFO polled queue={}", 1 + turn++ % values), 10s); });
+  };
+  poll(1h, 5);
+  poll(20min, 4);
+  poll(20min, 1);
+  EXPECT_THAT(titles(), IsEmpty());
+}
+
+TEST_F(Watched, BriefSilenceThatIsOverIsNoPage) {
+  arrival = kStart + 24h;
+  routine(1200);
+  now += 40s;
+  routine(60);
+  ASSERT_THAT(titles(), ElementsAre(HasSubstr("and is back")));
+  EXPECT_THAT(titles(Severity::critical), IsEmpty());
+}
+
+TEST_F(Drops, FindingLastsAsLongAsItsCause) {
+  traffic(20min, 30);
+  traffic(1min, 10);
+  const Time ended = now;
+  traffic(5min, 30);
+  EXPECT_LE(abs(findings().at(0).last_seen - ended), 5s);
 }
 
 TEST_F(Workers, ASecretThatAlsoStandsElsewhereDoesNotBecomeAName) {
@@ -268,7 +303,7 @@ TEST_F(Drops, HostIsMissedAfterManyRollouts) {
   for (unsigned first = 0; first <= 80; first += 4) traffic(2min, 10, 4, first);
   traffic(20min, 10, 4, 80);
   EXPECT_THAT(titles(), IsEmpty());
-  traffic(2min, 10, 3, 80);
+  traffic(2min, 7.5, 3, 80);
   EXPECT_THAT(titles(), ElementsAre(HasSubstr("host web83 fell to 0")));
 }
 

@@ -18,7 +18,7 @@ struct Engine : SeriesTable::Listener {
   Engine(Measure measure, unsigned seed) : random(seed) {
     table.setting.now = kMonday;
     table.pass_idle_time(false);
-    series = table.create(1, measure);
+    series = table.create({1, measure});
   }
 
   void on_end(Series& ended, Ending, bool) override { alarms += ended.run.is_alarm() ? 1 : 0; }
@@ -36,7 +36,9 @@ struct Engine : SeriesTable::Listener {
     while (table.setting.now - began < span && !(stops && series->run.is_alarm())) {
       table.setting.now += kStep;
       if (const double count = draw(mean, clump); count > 0) table.count(*series, count);
-      table.close_step(1000, 1000, true);
+      Pace::Open& step = table.hear(table.stream, table.setting.now);
+      step.lines = step.requests = 1000;
+      table.close_step(true);
     }
     return table.setting.now - began;
   }
@@ -103,16 +105,19 @@ TEST(Engine, AlarmLastsAsLongAsItsCauseAndTeachesNothing) {
 TEST(Table, WhenItIsFullTheStalestMakeRoom) {
   Engine engine(Measure::rate, 1);
   std::uint64_t id = 1;
-  while (engine.table.create(++id, Measure::lines, 1) != nullptr) {
+  while (engine.table.create({++id, Measure::lines, 1}) != nullptr) {
   }
-  EXPECT_EQ(engine.table.all().size(), SeriesTable::kMostSeries);
-  engine.run(15min, 5);
-  engine.table.count(*engine.table.find(2), 1);
+  EXPECT_EQ(std::ranges::distance(engine.table.all()), SeriesTable::kMostSeries);
   engine.run(kStep, 5);
-  engine.table.tidy();
+  engine.table.count(*engine.table.find(2), 1);
+  engine.run(30s, 5);
+  engine.table.count(*engine.table.find(2), 1);
+  engine.run(1min, 5);
+  EXPECT_EQ(engine.table.create({id, Measure::lines, 1}), nullptr);
+  engine.run(kStep, 5);
   EXPECT_GT(engine.table.evicted(), 0);
   EXPECT_NE(engine.table.find(2), nullptr);
-  EXPECT_NE(engine.table.create(id, Measure::lines, 1), nullptr);
+  EXPECT_NE(engine.table.create({id, Measure::lines, 1}), nullptr);
 }
 
 TEST(Peaks, OneOutageExcusesNoOther) {

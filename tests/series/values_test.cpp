@@ -250,6 +250,42 @@ TEST_F(Values, SlowUpstreamIsNamedOnce) {
   EXPECT_THAT(titles(), ElementsAre(HasSubstr("all of them on upstream 10.0.0.2:80")));
 }
 
+TEST_F(Values, SlowTenantAmongManyIsNamedOnce) {
+  const auto serve = [&](Duration span, double slow_ms) {
+    play(span, [&] {
+      const auto tenant = random() % 25;
+      log(fmt::format("level=info msg=served method=GET path=/{} status=200 tenant=t{} duration_ms={:.0f}",
+                      random() % 2 == 0 ? "cart" : "home", tenant, around(tenant == 7 ? slow_ms : 20)),
+          100ms);
+    });
+  };
+  serve(30min, 20);
+  serve(5min, 900);
+  EXPECT_THAT(titles(), ElementsAre(HasSubstr("all of them with tenant=t7")));
+}
+
+TEST_F(Values, TenantThatIsAlwaysSlowIsNoFinding) {
+  play(1h, [&] {
+    const auto tenant = random() % 25;
+    log(fmt::format("level=info msg=exported tenant=t{} duration_ms={:.0f}", tenant,
+                    around(tenant == 7 ? 900 : 20)),
+        200ms);
+  });
+  EXPECT_THAT(titles(), IsEmpty());
+}
+
+TEST_F(Values, ACardNumberIsNoMeasurement) {
+  const auto pay = [&](Duration span, std::string_view number) {
+    play(span, [&] {
+      now += 1s;
+      raw(fmt::format(R"({{"time":"{}","msg":"paid","pan":{}}})", format_time(now), number));
+    });
+  };
+  pay(20min, "4111111111111111");
+  EXPECT_THAT(stream().explain(R"({"msg":"paid","pan":4111111111111111})").watched,
+              testing::Each(testing::Not(HasSubstr("pan in"))));
+}
+
 TEST_F(Values, FallBelowZeroIsAShift) {
   play(1h, [&] { log(fmt::format("INFO stock check balance={:.0f}", around(1000, 0.05))); });
   play(2min, [&] { log("INFO stock check balance=-40"); });

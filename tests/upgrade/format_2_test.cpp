@@ -103,8 +103,7 @@ TEST_F(Format2, SharesOfFailuresCarryOver) {
 }
 
 TEST_F(Format2, RatesOfPeersCarryOver) {
-  EXPECT_THAT(found_in("web", kWebLines, "0.0.3:80", "0.0.1:80"),
-              Contains(HasSubstr("upstream 10.0.0.3:80 fell")));
+  EXPECT_THAT(found_in("web", kWebLines, ".*0.0.3:80.*"), Contains(HasSubstr("upstream 10.0.0.3:80 fell")));
 }
 
 }  // namespace

@@ -48,6 +48,7 @@ struct SessionSort {
   struct Rule {
     std::uint64_t series = 0;
     std::size_t had = 0;
+    Duration lag{};
     Lack lack;                       // The latest.
     std::vector<std::string> ids;    // Of the first few that broke it in this excursion,
     std::vector<std::string> steps;  // and the steps of the first of those.
@@ -58,6 +59,7 @@ struct SessionSort {
       field(3, lack);
       field(4, ids);
       field(5, steps);
+      field(6, lag);
     }
   };
 

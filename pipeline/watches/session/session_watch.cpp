@@ -53,16 +53,15 @@ std::string reason_of(const Lack& lack) {
 
 }  // namespace
 
-bool SessionWatch::observe(const Observation& seen, const Pattern& pattern,
-                           std::span<const Variable> variables) {
+bool SessionWatch::observe(Sighting& seen) {
   bool is_useful = false;
   std::uint64_t last_key = 0;
-  for (const Variable& variable : variables) {
-    if (variable.sort != Variable::Sort::id || !scene.clock.is_real()) continue;
+  for (const Variable& variable : slices.variables(seen, !is_in_sample(seen.pattern))) {
+    if (variable.sort != Variable::Sort::id) continue;
     const std::uint64_t key = variable.text.empty() ? hash_pair(variable.name_hash + variable.remainder,
                                                                 std::bit_cast<std::uint64_t>(variable.number))
                                                     : hash_text(variable.text, variable.name_hash);
-    if (std::exchange(last_key, key) != key) is_useful = follow(key, variable, seen, pattern) || is_useful;
+    if (std::exchange(last_key, key) != key) is_useful = follow(key, variable, seen) || is_useful;
   }
   return is_useful;
 }
@@ -94,8 +93,8 @@ std::size_t SessionWatch::step_of(SessionSort& sort, const Pattern& pattern, Tim
 }
 
 // Returns whether such records are worth following.
-bool SessionWatch::follow(std::uint64_t key, const Variable& variable, const Observation& seen,
-                          const Pattern& pattern) {
+bool SessionWatch::follow(std::uint64_t key, const Variable& variable, Sighting& seen) {
+  const Pattern& pattern = seen.pattern;
   const Time now = seen.now.stream;
   SessionSort& sort = sort_of(variable, now);
   const std::size_t number = step_of(sort, pattern, now);
@@ -131,8 +130,8 @@ bool SessionWatch::follow(std::uint64_t key, const Variable& variable, const Obs
     if (!session->tally.has(number)) {
       ++step.followed;
       const std::uint64_t before = sort.steps[session->last_step].pattern;
-      if (session->is_whole && pattern.this_step <= Step::kSample && pattern.text.tone == Tone::calm)
-        values_.measure_wait(hash_pair(hash_pair(before, sort.hash), step.pattern), seen, pattern, before,
+      if (session->is_whole && is_in_sample(pattern) && pattern.text.tone == Tone::calm)
+        values_.measure_wait(hash_pair(hash_pair(before, sort.hash), step.pattern), seen, before,
                              now - session->last_seen);
     }
     sessions_.wake(*session);
@@ -266,7 +265,7 @@ bool SessionWatch::report_lack(Session& session, const Lack& lack, std::size_t r
   const std::uint64_t id = hash_pair(hash_pair(sort.hash, sort.steps[lack.had].pattern), missing->key());
   Series* series = table.find(id);
   if (series == nullptr) {
-    series = table.create(id, Measure::broken_sessions, missing->key(), sort.hash);
+    series = table.create({id, Measure::broken_sessions, missing->key(), sort.hash});
     if (series == nullptr) return false;
     series->usual = {lack.exceptions, lack.support, seconds_of(std::max(kWarmUp, now.stream - scene.began))};
   }
@@ -288,7 +287,7 @@ bool SessionWatch::report_lack(Session& session, const Lack& lack, std::size_t r
   if (!std::exchange(session.is_counted, true)) {
     if (!series->run.is_open() && series->open.count == 0) {
       rule->ids.clear();
-      series->lag = kRests.at(rest);
+      rule->lag = kRests.at(rest);
       rule->steps = show().steps;
       series->example = {session.text, session.line, scene.clock.to_log_time(session.last_seen),
                          sort.steps[session.last_step].pattern};
@@ -337,27 +336,29 @@ Finding SessionWatch::finding_of(const Session& session, SessionEvidence evidenc
           .evidence = std::move(evidence)};
 }
 
-std::pair<SessionSort*, Rule*> SessionWatch::rule_of(const Series& series) {
+std::pair<const SessionSort*, const Rule*> SessionWatch::rule_of(const Series& series) const {
   const auto sort = std::ranges::find(sorts_, series.family, &SessionSort::hash);
   if (sort == sorts_.end()) return {};
   const auto rule = std::ranges::find(sort->rules, series.id, &Rule::series);
   return {&*sort, rule != sort->rules.end() ? &*rule : nullptr};
 }
 
-Watch::Ruling SessionWatch::rule_on(Series& series) {
+Watch::Ruling SessionWatch::rule_on(const Series& series) {
   if (rule_of(series).second == nullptr) return {.is_adopted = true};
-  if (std::ranges::any_of(table.alarms(), [&](const Series* other) {
+  if (std::ranges::any_of(table.notable(), [&](const Series* other) {
         return other->measure == series.measure && other->pattern == series.pattern &&
                other->family != series.family && other->run.incident != 0;
       }))
     return {Harm::minor, "the same sessions are told of by another id", true};
   // The wait for a slow step is over long after the sessions of its time were counted, so its share says
   // little.
-  const bool is_prompt = series.lag < kRarestEvent && series.run.alarmed - series.run.since <= kRarestEvent;
-  return {series.run.counts.mean() >= kLargeShare / 2 && is_prompt ? Harm::users : Harm::minor};
+  const Duration lag = rule_of(series).second->lag;
+  const bool is_prompt = lag < kRarestEvent && series.run.alarmed - series.run.since <= kRarestEvent;
+  return {.harm = series.run.counts.mean() >= kLargeShare / 2 && is_prompt ? Harm::users : Harm::minor,
+          .lag = lag};
 }
 
-void SessionWatch::word(Series& series, Finding& finding) {
+void SessionWatch::word(const Series& series, Finding& finding) const {
   const auto [sort, rule] = rule_of(series);
   if (rule == nullptr) return;
   const Counts& counts = series.run.counts;
@@ -373,9 +374,9 @@ void SessionWatch::word(Series& series, Finding& finding) {
   finding.evidence = std::move(evidence);
 }
 
-void SessionWatch::explain(const Pattern& pattern, std::span<const Variable> variables,
-                           std::vector<std::string>& sentences) const {
-  for (const Variable& variable : variables) {
+void SessionWatch::explain(Sighting& seen, std::vector<std::string>& sentences) const {
+  const Pattern& pattern = seen.pattern;
+  for (const Variable& variable : slices.variables(seen)) {
     const auto sort = std::ranges::find(sorts_, variable.name_hash, &SessionSort::hash);
     if (variable.sort != Variable::Sort::id || sort == sorts_.end()) continue;
     const auto step = std::ranges::find(sort->steps, pattern.key(), &SessionSort::Step::pattern);
@@ -386,8 +387,8 @@ void SessionWatch::explain(const Pattern& pattern, std::span<const Variable> var
 }
 
 // A sort of id is watched as a whole, since its rules have no series until one is broken.
-void SessionWatch::describe(WatchStatus& status) const {
-  status = {std::string(row_of(Measure::broken_sessions).name)};
+WatchStatus SessionWatch::status() const {
+  WatchStatus status{std::string(row_of(Measure::broken_sessions).name)};
   for (const SessionSort& sort : sorts_) {
     if (std::ranges::none_of(sort.steps, &SessionSort::Step::led_on)) continue;
     ++(sort.sessions >= kFewestSessions ? status.watched : status.learning);
@@ -395,6 +396,7 @@ void SessionWatch::describe(WatchStatus& status) const {
                           (std::int64_t{kFewestSessions} - sort.sessions) / std::max(1U, sort.sessions);
     if (sort.sessions < kFewestSessions) status.ready_in = std::min(wait, status.ready_in.value_or(wait));
   }
+  return status;
 }
 
 std::size_t SessionWatch::memory_bytes() const {

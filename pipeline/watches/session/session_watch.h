@@ -14,15 +14,14 @@ class SessionWatch final : public Watch {
  public:
   SessionWatch(const Bench& bench, ValueWatch& values) : Watch(bench), values_(values) {}
 
-  bool observe(const Observation& seen, const Pattern& pattern, std::span<const Variable> variables) override;
-  bool wants_all_of(const Pattern&) override { return true; }
-  void close_step(const Step& step) override;
+  // Returns whether such records are worth following.
+  bool observe(Sighting& seen);
+  void close_step(const Step& step);
   void pass_time(const Gap& gap);
-  Ruling rule_on(Series& series) override;
-  void word(Series& series, Finding& finding) override;
-  void explain(const Pattern& pattern, std::span<const Variable> variables,
-               std::vector<std::string>& sentences) const override;
-  void describe(WatchStatus& status) const;
+  Ruling rule_on(const Series& series) override;
+  void word(const Series& series, Finding& finding) const override;
+  void explain(Sighting& seen, std::vector<std::string>& sentences) const override;
+  WatchStatus status() const;
 
   std::uint64_t evicted() const { return evicted_ + sessions_.evicted; }
   std::size_t memory_bytes() const;
@@ -36,7 +35,7 @@ class SessionWatch final : public Watch {
  private:
   SessionSort& sort_of(const Variable& variable, Time now);
   std::size_t step_of(SessionSort& sort, const Pattern& pattern, Time now);
-  bool follow(std::uint64_t key, const Variable& variable, const Observation& seen, const Pattern& pattern);
+  bool follow(std::uint64_t key, const Variable& variable, Sighting& seen);
   bool follows_on(const Gap& gap) const;
   bool can_be_judged(const Session& session) const;
   void rest_until(Moment now);
@@ -47,7 +46,7 @@ class SessionWatch final : public Watch {
 
   std::string name_of_step(const SessionSort& sort, std::size_t step) const;
   Finding finding_of(const Session& session, SessionEvidence evidence) const;
-  std::pair<SessionSort*, SessionSort::Rule*> rule_of(const Series& series);
+  std::pair<const SessionSort*, const SessionSort::Rule*> rule_of(const Series& series) const;
 
   ValueWatch& values_;
   // A sort that is evicted gives its place to the new one, so a session's pointer stays valid.
