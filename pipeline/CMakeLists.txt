@@ -10,6 +10,10 @@ target_link_libraries(oddline_pipeline
 # Loading two words at once stalls the processor if they have just been stored one by one.
 target_compile_options(oddline_pipeline PRIVATE -fno-tree-slp-vectorize)
 
+# GCC inlines less in a large unit, which makes a line about 4% dearer. That matters only where it optimises.
+if(CMAKE_BUILD_TYPE STREQUAL Release)
+  set_target_properties(oddline_pipeline PROPERTIES UNITY_BUILD OFF)
+endif()
 # It includes itself once for each instruction set.
 set_source_files_properties(text/byte_kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdio>
 #include <utility>
 
@@ -88,7 +89,11 @@ std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
-Terminal::Terminal() : shows_progress_(isatty(STDERR_FILENO) != 0), next_(steady_clock::now() + 500ms) {}
+Terminal::Terminal() : shows_progress_(isatty(STDERR_FILENO) != 0), next_(steady_clock::now() + 500ms) {
+  // The usual buffer is smaller than one incident.
+  static std::array<char, 64 << 10> buffer;
+  if (isatty(STDOUT_FILENO) == 0) std::setvbuf(stdout, buffer.data(), _IOFBF, buffer.size());
+}
 
 void Terminal::show(const PastLog::Progress& log) {
   if (!shows_progress_) return;

@@ -70,13 +70,18 @@ void Router::observe(std::span<const Record> records, Role role) {
     for (std::size_t i = 0; i < records.size(); ++i) detector.observe(records[i], shapes_[i], role);
     return detector.end_batch();
   }
-  for (std::size_t i = 0; i < records.size(); ++i) {
-    Detector& detector = detector_of(key_of(records[i], policy.settings.key));
-    if (policy.live || !records[i].time) {
-      detector.observe(records[i], shapes_[i], role);
-    } else {
-      replay(detector, records[i], shapes_[i], role);
-    }
+  for (std::size_t i = 0; i < records.size();) {
+    const std::string_view key = key_of(records[i], policy.settings.key);
+    Detector& detector = detector_of(key);
+    // A key that has found no room asks again with each record.
+    const bool is_settled = key.empty() || &detector != detectors_.front().get();
+    do {
+      if (policy.live || !records[i].time) {
+        detector.observe(records[i], shapes_[i], role);
+      } else {
+        replay(detector, records[i], shapes_[i], role);
+      }
+    } while (++i < records.size() && is_settled && key_of(records[i], policy.settings.key) == key);
     detector.end_batch();
   }
 }

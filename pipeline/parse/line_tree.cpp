@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "pipeline/parse/cursor.h"
+#include "pipeline/text/prefix.h"
 
 namespace oddline {
 namespace {
@@ -35,16 +36,6 @@ std::size_t json_number_length(std::string_view text) {
   if (whole.empty() || whole.size() > most_digits || (whole.size() > 1 && whole.front() == '0')) return 0;
   if (cursor.skip('.') && cursor.take_while(ascii::is_digit).size() - 1 >= 2 * kMostDigits) return 0;
   return text.size() - cursor.rest().size();
-}
-
-// The fixed parts are mostly a few bytes, and calling memcmp() would cost more than comparing them.
-bool are_equal(const char* one, const char* other, std::size_t size) {
-  constexpr std::size_t kStep = 8;
-  if (size < kStep) return std::equal(one, one + size, other, [](char a, char b) { return a == b; });
-  for (std::size_t at = 0; at + kStep < size; at += kStep) {
-    if (std::memcmp(one + at, other + at, kStep) != 0) return false;
-  }
-  return std::memcmp(one + size - kStep, other + size - kStep, kStep) == 0;
 }
 
 }  // namespace
@@ -123,9 +114,8 @@ std::uint32_t LineTree::find(const Node* node, const char* at, const char* const
       *filling++ = {at, size};
       at += size;
     }
-    const std::size_t size = node->text.size();
-    if (size > static_cast<std::size_t>(end - at) || !are_equal(at, node->text.data(), size)) return kNone;
-    at += size;
+    if (!has_prefix({at, end}, node->text)) return kNone;
+    at += node->text.size();
     if (at == end) return node->value;
     if (node->children.empty()) return kNone;
     for (const Node* child = node->children.data(); child != &node->children.back(); ++child) {

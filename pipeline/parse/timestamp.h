@@ -7,6 +7,7 @@
 
 #include "pipeline/parse/numeric_dates.h"
 #include "pipeline/parse/zones.h"
+#include "pipeline/text/prefix.h"
 #include "pipeline/time.h"
 
 namespace oddline {
@@ -63,7 +64,7 @@ class TimestampParser {
       Time start;
     } found_day;
 
-    bool starts(std::string_view stamp) const { return !text.empty() && stamp.starts_with(text); }
+    bool starts(std::string_view stamp) const { return !text.empty() && has_prefix(stamp, text); }
   };
 
   bool read_minute(std::string_view text, Time now);

@@ -39,6 +39,7 @@ bool starts_chunk(char c) { return is_word_byte(c) || c == '/'; }
 
 std::string_view take_chunk(std::string_view text) {
   Cursor cursor(text);
+  cursor.take_word();  // Most chunks end with it, and this is much quicker.
   cursor.take_while(in_chunk);
   // "can't"; and "0:ab:0:cd", where a colon inside an address does not end it.
   while (ascii::is_alnum(cursor.peek(1))) {

@@ -4,6 +4,7 @@
 
 #include "pipeline/terms/chunks.h"
 #include "pipeline/text/ascii.h"
+#include "pipeline/text/prefix.h"
 #include "pipeline/text/redaction.h"
 
 namespace oddline {
@@ -34,9 +35,10 @@ std::optional<int> code_at(const Shape& shape, const char* place) {
 // Puts the shape's words into the outline's tokens as it goes.
 bool Outlines::fits(Outline& outline, const Shape& shape) {
   std::string_view rest = shape.text();
-  if (!rest.ends_with(outline.ending)) return false;
+  if (!has_prefix(rest.substr(rest.size() - std::min(rest.size(), outline.ending.size())), outline.ending))
+    return false;
   for (const Piece& piece : outline.pieces) {
-    if (rest.size() <= piece.text.size() || !rest.starts_with(piece.text)) return false;
+    if (rest.size() <= piece.text.size() || !has_prefix(rest, piece.text)) return false;
     rest.remove_prefix(piece.text.size());
     if (!starts_chunk(rest.front())) return false;
     const std::string_view chunk = take_chunk(rest);

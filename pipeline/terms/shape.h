@@ -59,9 +59,15 @@ class Shape {
   // A place in the message that lies in the run which the ordinal-th "0" of text() stands for, if there is
   // one.
   std::size_t place_of_run(std::size_t ordinal) const {
+    return find_run([&](std::size_t) { return ordinal-- == 0; });
+  }
+
+  // The first such place that `picks` accepts, or the message's size.
+  std::size_t find_run(auto picks) const {
     for (const MaskedRuns& block : std::span(runs_).first(masked_.blocks)) {
       for (std::uint64_t bits = block.bits; bits != 0; bits &= bits - 1) {
-        if (ordinal-- == 0) return std::min(block.offset + std::countr_zero(bits), message_.size());
+        const std::size_t place = std::min(block.offset + std::countr_zero(bits), message_.size());
+        if (picks(place)) return place;
       }
     }
     return message_.size();

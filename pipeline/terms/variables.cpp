@@ -1,6 +1,7 @@
 #include "pipeline/terms/variables.h"
 
 #include <algorithm>
+#include <boost/container/static_vector.hpp>
 #include <charconv>
 #include <cmath>
 
@@ -21,6 +22,7 @@ constexpr std::size_t kMostKeys = 10'000;
 constexpr std::size_t kMostVariables = 32;
 constexpr std::size_t kLongestName = 48;
 constexpr std::size_t kShortestBareId = 16;
+constexpr std::uint64_t kInProse = 1;  // A seed: a field of the same key may have another role.
 
 struct Unit {
   std::string_view name;
@@ -231,11 +233,20 @@ Sort VariableReader::sort_of(std::string_view key, Role role) const {
   return is_label || names_a_secret(key) ? Sort::other : Sort::number;
 }
 
-std::vector<VariableReader::Place> VariableReader::plan(const Shape& shape) const {
+[[gnu::always_inline]] inline Sort VariableReader::known_sort_of(std::string_view key, std::uint64_t hash,
+                                                                 Role role) {
+  const auto [known, is_new] = keys_.try_emplace(hash);
+  if (is_new) known->second = sort_of(key, role);
+  return known->second;
+}
+
+std::vector<VariableReader::Place> VariableReader::plan(const Shape& shape) {
   const std::string_view text = ascii::before(ascii::before(shape.message(), '\n'), kFieldsMark);
-  std::vector<std::size_t> runs(
-      std::min<std::size_t>(std::ranges::count(shape.text(), '0'), 8 * kMostVariables));
-  for (std::size_t i = 0; i < runs.size(); ++i) runs[i] = shape.place_of_run(i);
+  boost::container::static_vector<std::size_t, 8 * kMostVariables> runs;
+  shape.find_run([&](std::size_t place) {
+    runs.push_back(place);
+    return runs.size() == runs.capacity();
+  });
   std::vector<Place> places;
   std::string_view word;  // The last value without a digit.
   for (std::size_t at = 0, end = 0; at < text.size() && places.size() < kMostVariables;
@@ -244,8 +255,11 @@ std::vector<VariableReader::Place> VariableReader::plan(const Shape& shape) cons
     end = end_of_value(text, at);
     std::string_view value = text.substr(at, end - at);
     const std::string_view link = word.empty() ? "" : std::string_view(word.end(), value.begin());
-    const bool is_negative = ascii::is_digit(text[at]) && is_among(link, {"=-", ": -", " = -"});
-    const bool is_keyed = is_negative || is_among(link, {"=", "=\"", "='", ": ", ":", " = ", "\":", "\": "});
+    const bool may_be_keyed = link.size() <= 4 && ascii::has_any<'=', ':'>(link);
+    const bool is_negative =
+        may_be_keyed && ascii::is_digit(text[at]) && is_among(link, {"=-", ": -", " = -"});
+    const bool is_keyed =
+        is_negative || (may_be_keyed && is_among(link, {"=", "=\"", "='", ": ", ":", " = ", "\":", "\": "}));
     const auto run = std::ranges::lower_bound(runs, at);
     const bool has_digit = run != runs.end() && *run < end;
     if (!has_digit && !is_keyed) {
@@ -256,7 +270,7 @@ std::vector<VariableReader::Place> VariableReader::plan(const Shape& shape) cons
     Variable& variable = place.variable;
     if (is_keyed) variable.role = role_of(word);
     if (variable.role == Role::duration) variable.unit = look_up_key(word).unit;
-    if (is_keyed && has_digit) variable.sort = sort_of(word, variable.role);
+    if (is_keyed && has_digit) variable.sort = known_sort_of(word, hash_text(word, kInProse), variable.role);
     if (!has_digit) {
       place.constant = value;
       word = value;
@@ -311,9 +325,8 @@ std::span<const Variable> VariableReader::read(const Record& record, const Shape
   for (const Field& field : record.fields.first(std::min(record.fields.size(), kMostVariables))) {
     if (only_ids && field.role != Role::other && id_key_.empty()) continue;
     const std::uint64_t hash = field.key_hash != 0 ? field.key_hash : hash_text(field.key);
-    const auto [known, is_new] = keys_.try_emplace(hash);
-    if (is_new) known->second = sort_of(field.key, field.role);
-    if (known->second == Sort::other && field.role == Role::other) continue;
+    const Sort sort = known_sort_of(field.key, hash, field.role);
+    if (sort == Sort::other && field.role == Role::other) continue;
     // In place, because copying a struct that has just been written stalls the processor.
     Variable& variable = variables_.emplace_back();
     variable.name = field.key;
@@ -323,7 +336,7 @@ std::span<const Variable> VariableReader::read(const Record& record, const Shape
     variable.role = field.role;
     variable.unit = field.unit;
     variable.remainder = field.remainder;
-    variable.sort = known->second;
+    variable.sort = sort;
   }
   const auto [known, is_new] = plans_.try_emplace(shape_hash);
   if (is_new) {

@@ -64,7 +64,8 @@ class VariableReader {
   };
 
   Variable::Sort sort_of(std::string_view key, Field::Role role) const;
-  std::vector<Place> plan(const Shape& shape) const;
+  Variable::Sort known_sort_of(std::string_view key, std::uint64_t hash, Field::Role role);
+  std::vector<Place> plan(const Shape& shape);
   void read_prose(const std::vector<Place>& places, const Shape& shape, bool only_ids);
 
   std::string id_key_;

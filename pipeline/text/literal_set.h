@@ -25,7 +25,7 @@ class LiteralSet {
   bool search(std::string_view text, auto stop) const {
     const auto may_hold = [followers = followers_.data(), mixer = mixer_](std::uint64_t bytes,
                                                                           std::uint64_t follower) {
-      return (followers[slot_of(bytes, mixer)] >> follower % 32 & 1U) != 0;
+      return (followers[slot_of(bytes, mixer)] >> follower % 8 & 1U) != 0;
     };
     std::size_t at = 0;
     if (text.size() >= 8) {
@@ -55,7 +55,7 @@ class LiteralSet {
   std::size_t size_of(int index) const { return literals_[index].size(); }
 
  private:
-  // The bytes at one offset of one literal. Those that share a slot of the table form a list.
+  // The bytes at one offset of one literal. Those of a few neighbouring slots form a list.
   struct Piece {
     std::uint64_t sample = 0;
     std::uint32_t next = 0;
@@ -65,7 +65,7 @@ class LiteralSet {
 
   [[gnu::noinline]] bool look(std::string_view text, std::size_t at, std::uint64_t bytes, auto& stop) const {
     const std::uint64_t sample = sample_of(bytes);
-    for (std::uint32_t next = table_[slot_of(sample, mixer_)]; next != 0; next = pieces_[next].next) {
+    for (std::uint32_t next = table_[slot_of(sample, mixer_) / kSlotsPerList]; next != 0; next = pieces_[next].next) {
       const Piece& piece = pieces_[next];
       if (piece.sample != sample || piece.offset > at) continue;
       const std::string& literal = literals_[piece.literal];
@@ -88,7 +88,8 @@ class LiteralSet {
     return (bytes | kCaseBits) * mixer >> (64 - kSlotBits);
   }
 
-  static constexpr int kSlotBits = 12;
+  static constexpr int kSlotBits = 14;
+  static constexpr std::size_t kSlotsPerList = 4;
   static constexpr std::uint64_t kCaseBits = 0x2020202020202020;
 
   std::vector<std::string> literals_;
@@ -97,7 +98,7 @@ class LiteralSet {
   std::uint64_t mixer_ = 0;  // It ends in so many zeros that only a sample's bytes reach the product.
   std::size_t stride_ = 0;
   std::vector<std::uint32_t> table_;      // Places in `pieces_`, whose first stands for none.
-  std::vector<std::uint32_t> followers_;  // For each slot, the bytes that may follow its samples, modulo 32.
+  std::vector<std::uint8_t> followers_;  // For each slot, the bytes that may follow its samples, modulo 8.
   std::vector<Piece> pieces_;
 };
 

@@ -10,6 +10,7 @@
 #include "pipeline/text/card_numbers.h"
 #include "pipeline/text/cleaning.h"
 #include "pipeline/text/diagnoses.h"
+#include "pipeline/text/hash.h"
 #include "pipeline/text/hex_secrets.h"
 #include "pipeline/text/pattern_set.h"
 #include "pipeline/text/random_tokens.h"
@@ -73,6 +74,11 @@ bool replace(std::string& text, Parts& parts) {
 }  // namespace
 
 bool redact(std::string& text) {
+  // A line is shown as a finding, as its title, and before and after the findings around it.
+  thread_local constinit std::array<std::uint64_t, 1024> found_clean{};
+  const std::uint64_t hash = hash_text(text);
+  std::uint64_t& known = found_clean[hash % found_clean.size()];
+  if (known == hash) return false;
   Parts secrets;
   for (const int index : secret_patterns().candidates(text))
     find_matches(secret_patterns()[index], text, secrets);
@@ -80,6 +86,7 @@ bool redact(std::string& text) {
   find_random_tokens(text, secrets);
   find_hex_secrets(text, secrets);
   find_card_numbers(text, secrets);
+  if (secrets.empty()) known = hash;
   return replace(text, secrets);
 }
 

@@ -77,7 +77,7 @@ class FieldReader {
     return texts;
   }
 
-  bool at_end() const { return rest_.empty(); }
+  std::size_t bytes_left() const { return rest_.size(); }
 
  private:
   std::string_view take(std::size_t bytes) {

@@ -31,6 +31,7 @@ Choice read_choice(FieldReader& in, const ChoiceNames<Choice>& names) {
 TermIndex read_index(FieldReader& in) {
   TermIndex index;
   const std::size_t count = in.size();
+  index.reserve(std::min(count, in.bytes_left() / sizeof(std::uint32_t)));
   for (std::size_t i = 0; i < count; ++i) require(index.add(in.string()) == i, "terms");
   return index;
 }
@@ -138,7 +139,7 @@ Model read_body(FieldReader& in) {
   require(classes >= 2 && classes == scorer.output.outputs() && model.normal_class.value_or(0) < classes,
           "classes");
   for (std::size_t left = in.size(); left > 0; --left) model.patterns.push_back(read_pattern(in, model));
-  require(in.at_end(), "length");
+  require(in.bytes_left() == 0, "length");
   return model;
 }
 

@@ -17,6 +17,8 @@ class TermIndex {
   TermIndex(TermIndex&&) noexcept = default;
   TermIndex& operator=(TermIndex&&) noexcept = default;
 
+  void reserve(std::size_t terms) { numbers_.reserve(terms); }
+
   // The term's number, which is size() - 1 afterwards if it was new.
   std::uint32_t add(std::string_view term) {
     if (const auto known = find(term)) return *known;

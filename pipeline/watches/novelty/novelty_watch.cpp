@@ -59,7 +59,7 @@ Pattern& NoveltyWatch::attend(const Observation& seen, Pattern* cached) {
   const bool is_sampled = hash_pair(key.hash, ++misses_) % kOneIn == 0;
   if (!is_sampled && outlines.fill(key.header, key.shape, outlined_)) {
     if (Pattern* pattern = model.find(model.pattern_id_of(outlined_, draft_.slots))) {
-      judge_again(seen, *pattern, Found::by_outline);
+      if (!is_only_counted(seen.record, *pattern, false)) judge_again(seen, *pattern, Found::by_outline);
       return *pattern;
     }
   }

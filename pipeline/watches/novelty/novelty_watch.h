@@ -16,11 +16,8 @@ class NoveltyWatch {
 
   Pattern& observe(const Observation& seen) {
     Pattern* pattern = scene_.policy.settings.shortcuts ? scene_.model.shapes.find(seen.shape) : nullptr;
-    if (pattern != nullptr && pattern->routine && pattern->text.tone == Tone::calm &&
-        !pattern->text.is_farewell && pattern->answer == Answer::none &&
-        (!asks_about_all_ || is_excused(seen.record, *pattern, Standing::routine, true))) [[likely]] {
+    if (pattern != nullptr && is_only_counted(seen.record, *pattern, true)) [[likely]]
       return *pattern;
-    }
     return attend(seen, pattern);
   }
 
@@ -39,6 +36,11 @@ class NoveltyWatch {
   static constexpr std::size_t kMostComponents = 256;
 
   void introduce(const PatternText& text);
+  bool is_only_counted(const Record& record, const Pattern& pattern, bool is_cached) {
+    return pattern.routine && pattern.text.tone == Tone::calm && !pattern.text.is_farewell &&
+           pattern.answer == Answer::none &&
+           (!asks_about_all_ || is_excused(record, pattern, Standing::routine, is_cached));
+  }
   Pattern& attend(const Observation& seen, Pattern* cached);
   Pattern& learn(const Observation& seen);
   // How a record's pattern was found.
