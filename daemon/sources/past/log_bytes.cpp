@@ -23,7 +23,9 @@ constexpr int kIdleMilliseconds = 2000;
 }  // namespace
 
 LogBytes::LogBytes(std::string path, std::function<void()> on_idle, bool reads_ahead)
-    : path_(std::move(path)), on_idle_(std::move(on_idle)), buffer_(kBufferBytes) {
+    : path_(std::move(path)),
+      on_idle_(std::move(on_idle)),
+      buffer_(std::make_unique_for_overwrite<char[]>(kBufferBytes)) {
   file_ = Descriptor(path_ == "-" ? dup(STDIN_FILENO) : open(path_.c_str(), O_RDONLY | O_CLOEXEC));
   struct stat status{};
   if (!file_ || fstat(file_.get(), &status) != 0) throw_unreadable(errno, path_);
@@ -39,10 +41,10 @@ LogBytes::LogBytes(std::string path, std::function<void()> on_idle, bool reads_a
 std::string_view LogBytes::read_raw() {
   pollfd waiting{file_.get(), POLLIN, 0};
   if (size_ == 0 && poll(&waiting, 1, kIdleMilliseconds) == 0) on_idle_();
-  const ssize_t count = ::read(file_.get(), buffer_.data(), buffer_.size());
+  const ssize_t count = ::read(file_.get(), buffer_.get(), kBufferBytes);
   if (count < 0) throw_unreadable(errno, path_);
   taken_ += count;
-  return {buffer_.data(), static_cast<std::size_t>(count)};
+  return {buffer_.get(), static_cast<std::size_t>(count)};
 }
 
 std::string_view LogBytes::read() {

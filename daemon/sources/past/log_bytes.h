@@ -7,7 +7,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "daemon/net/descriptor.h"
 #include "daemon/unpack/read_ahead.h"
@@ -39,7 +38,7 @@ class LogBytes {
   Descriptor file_;
   std::uint64_t size_ = 0;  // Zero for a pipe.
   std::atomic<std::uint64_t> taken_ = 0;
-  std::vector<char> buffer_;
+  std::unique_ptr<char[]> buffer_;
   std::unique_ptr<Unpacker> unpacker_;
   std::optional<ReadAhead> ahead_;
 };
