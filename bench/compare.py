@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Measures the CPU time of oddline, grep, Drain3, fastText, Vowpal Wabbit and scikit-learn on one log.
 
 The three classifiers are first trained on a sample, labelled by grep's keywords; only their prediction is
@@ -6,12 +5,10 @@ timed. oddline's and Drain3's times include their learning. The tools are fetche
 first use.
 """
 
-import argparse
 import os
 import re
 import statistics
 import subprocess
-import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -102,28 +99,19 @@ def train_rivals(log: Path, lines: list[str], scratch: Path) -> dict[str, Comman
     }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("log", type=Path)
-    parser.add_argument("--program", type=Path, default=ROOT / "build/oddline")
-    parser.add_argument("--runs", type=int, default=3, help="the median is shown (default: 3)")
-    options = parser.parse_args()
-    lines = options.log.read_text(errors="replace").rstrip("\n").split("\n")
-    with tempfile.TemporaryDirectory() as folder:
-        scratch = Path(folder)
-        commands: dict[str, Command] = {
-            "grep": ["grep", "-ciE", KEYWORDS, options.log],
-            "oddline scan": [options.program, "scan", "--json", options.log],
-            **train_rivals(options.log, lines, scratch),
-        }
-        print(f"{'':16}{'CPU seconds':>12}{'lines/s':>12}{'x grep':>8}")
-        seconds: dict[str, float] = {}
-        for name, command in commands.items():
-            seconds[name] = cost = statistics.median(
-                cpu_seconds(command, scratch) for _ in range(options.runs)
-            )
-            print(f"{name:16}{cost:12.2f}{len(lines) / cost:12,.0f}{cost / seconds['grep']:8.1f}", flush=True)
-
-
-if __name__ == "__main__":
-    main()
+def compare(program: Path, log: Path, runs: int, scratch: Path) -> list[list[str]]:
+    """A table with its heading."""
+    lines = log.read_text(errors="replace").rstrip("\n").split("\n")
+    commands: dict[str, Command] = {
+        "grep": ["grep", "-ciE", KEYWORDS, log],
+        "`oddline scan`": [program, "scan", "--json", log],
+        **train_rivals(log, lines, scratch),
+    }
+    seconds = {
+        name: statistics.median(cpu_seconds(command, scratch) for _ in range(runs))
+        for name, command in commands.items()
+    }
+    return [["Tool", "Lines per CPU second", "Times grep's CPU"]] + [
+        [name, f"{round(len(lines) / cost, -3):,.0f}", f"{cost / seconds['grep']:.1f}"]
+        for name, cost in sorted(seconds.items(), key=lambda item: item[1])
+    ]

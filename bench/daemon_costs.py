@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures the daemon at rest, under load and as things grow. docs/performance.md explains each figure."""
+"""Measures the daemon at rest, under load and as things grow. Each part returns its rows."""
 
 import argparse
 import itertools
@@ -22,6 +22,8 @@ from soak_senders import Ports, joined, routine_lines
 
 RUNS = 5
 
+Rows = list[list[str]]  # What was measured, and the result.
+
 
 def new_words(seed: int) -> Iterator[str]:
     chance = random.Random(seed)
@@ -29,7 +31,7 @@ def new_words(seed: int) -> Iterator[str]:
         yield "".join(chance.choices(string.ascii_lowercase[6:], k=9))
 
 
-class Costs:
+class DaemonCosts:
     def __init__(self, program: Path, log: Path, scratch: Path) -> None:
         self.program, self.log, self.scratch = program, log, scratch
         self.lines = log.read_bytes().split(b"\n")[:-1]
@@ -88,7 +90,7 @@ class Costs:
             total = lines * streams
             return total / (time.monotonic() - began), (daemon.cpu_seconds() - before) / total * 1e9
 
-    def cores(self) -> None:
+    def cores(self) -> Rows:
         """One worker on two cores is more than one thread: reading, commits and sinks take the other core."""
         settings = [(1, 1), (1, 2), (2, 2)]
         runs = [
@@ -96,11 +98,15 @@ class Costs:
             for _ in range(RUNS)
         ]
         rates = [statistics.median(column) for column in zip(*runs, strict=True)]
-        for (workers, cores), rate in zip(settings, rates, strict=True):
-            gain = rate / rates[0]
-            print(f"4 streams, workers {workers}, cores {cores}: {rate / 1e6:.2f}M lines/s, {gain:.2f}x")
+        return [
+            [
+                f"4 streams, workers {workers}, cores {cores}",
+                f"{rate / 1e6:.2f}M lines/s, {rate / rates[0]:.2f}x",
+            ]
+            for (workers, cores), rate in zip(settings, rates, strict=True)
+        ]
 
-    def latency(self, anomalies: int = 200) -> None:
+    def latency(self, anomalies: int = 200) -> Rows:
         """Each anomaly has a keyed stream to itself, so that it opens an incident."""
         routine = joined(routine_lines(random.Random(1), 2000))
         sent: dict[str, float] = {}
@@ -135,9 +141,10 @@ class Costs:
                 watcher.join()
         delays = sorted(1000 * (seen.get(job, float("inf")) - at) for job, at in sent.items())
         median, tail = delays[anomalies // 2], delays[anomalies * 99 // 100]
-        print(f"at 200k lines/s: median {median:.0f} ms, 99% within {tail:.0f} ms")
+        what = f"From an anomaly's arrival to the file sink, at 200,000 lines/s, {anomalies} samples"
+        return [[what, f"Median {median:.0f} ms; 99% within {tail:.0f} ms"]]
 
-    def idle(self, seconds: int = 20) -> None:
+    def idle(self, seconds: int = 20) -> Rows:
         daemon = self.daemon(sources=[{"type": "file", "paths": ["*.log"], "stream": "app"}])
         for n in range(1000):
             (daemon.folder / f"{n}.log").write_bytes(joined(routine_lines(random.Random(n), 20)))
@@ -147,13 +154,14 @@ class Costs:
             before = daemon.cpu_seconds()
             time.sleep(seconds)
             share = (daemon.cpu_seconds() - before) / seconds
-            print(f"idle with 1,000 files: {share:.2%} of a core, {daemon.mebibytes('VmRSS'):.0f} MiB")
+            return [["Idle with 1,000 files", f"{share:.2%} of a core, {daemon.mebibytes('VmRSS'):.0f} MiB"]]
 
     def wordy(self, lines: int) -> list[bytes]:
         words = new_words(1)
         return [" ".join(itertools.islice(words, 10)).encode() for _ in range(lines)]
 
-    def stored(self) -> None:
+    def stored(self) -> Rows:
+        rows = []
         for terms in (10_000, 1_000_000):
             lines = self.wordy(terms // 19 + 1)  # Ten words and nine pairs.
             limits = {"app": {"max_terms": 2_000_000, "max_patterns": 100_000}}
@@ -168,19 +176,21 @@ class Costs:
                     link.sendall(joined(lines[:10]))
                     time.sleep(1)
                 each = (daemon.cpu_seconds() - before) * 100
-                print(
-                    f"{terms:,} terms: ready in {daemon.start_seconds:.2f} s; {each:.1f} ms of CPU a commit"
+                result = (
+                    f"Ready in {daemon.start_seconds:.2f} s; {each:.1f} ms of CPU for a second with a commit"
                 )
+                rows.append([f"With {terms:,} stored terms", result])
+        return rows
 
-    def flood(self) -> None:
+    def flood(self) -> Rows:
         with self.daemon(sources=self.tcp) as daemon:
             daemon.send(self.port, self.written("wordy", self.wordy(2_000_000)))
             daemon.await_lines(2_000_000)
             peak = daemon.mebibytes("VmHWM")
         alerts = len(daemon.alerts.read_text().splitlines()) if daemon.alerts.exists() else 0
-        print(f"2 million lines of new words: peak {peak:.0f} MiB, {alerts} alerts")
+        return [["2 million lines of new words", f"Peak {peak:.0f} MiB, {alerts} alerts"]]
 
-    def scaling(self) -> None:
+    def scaling(self) -> Rows:
         routine = routine_lines(random.Random(1), 2_000_000)
         whole, tenth = self.written("whole", routine), self.written("tenth", routine[:200_000])
 
@@ -201,9 +211,11 @@ class Costs:
             "vocabulary, from 1,900 terms": lambda: (with_vocabulary(100), with_vocabulary(1000)),
             "vocabulary, from 19,000 terms": lambda: (with_vocabulary(1000), with_vocabulary(10_000)),
         }
+        rows = []
         for name, measure in pairs.items():
             ratio = statistics.median(large / small for small, large in (measure() for _ in range(RUNS)))
-            print(f"ten times the {name}: {ratio:.2f}x the cost of a line")
+            rows.append([f"Ten times the {name}", f"{ratio:.2f}x the cost of a line"])
+        return rows
 
 
 def main() -> None:
@@ -215,7 +227,9 @@ def main() -> None:
     options = parser.parse_args()
     for part in options.only:
         with tempfile.TemporaryDirectory() as scratch:
-            getattr(Costs(options.program.resolve(), options.log, Path(scratch)), part)()
+            costs = DaemonCosts(options.program.resolve(), options.log, Path(scratch))
+            for row in getattr(costs, part)():
+                print(*row, sep=": ", flush=True)
         os.sync()
 
 

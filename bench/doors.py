@@ -56,8 +56,6 @@ def otlp_json(lines: list[bytes]) -> bytes:
 class Doors:
     """Each public method is a row, and returns its text."""
 
-    ROWS = ("tcp", "file", "http", "protobuf", "json", "single", "udp", "packed")
-
     def __init__(self, program: Path, log: Path, runs: int, scratch: Path) -> None:
         self.program, self.log, self.runs, self.scratch = program, log, runs, scratch
         self.lines = [line for line in log.read_bytes().split(b"\n") if line.strip()]
@@ -90,7 +88,9 @@ class Doors:
     def _against_grep(self, door: str, send: Callable[[MeasuredDaemon], object]) -> str:
         pairs = [(self._cost(door, len(self.lines), send), self._grep()) for _ in range(self.runs)]
         each = statistics.median(ours for ours, _ in pairs) / len(self.lines) * 1e9
-        return f"{statistics.median(ours / grep for ours, grep in pairs):.1f}x grep, {each:.0f} ns a line"
+        return (
+            f"{statistics.median(ours / grep for ours, grep in pairs):.1f} times grep, {each:.0f} ns a line"
+        )
 
     def _post(self, path: str, content_type: str, bodies: list[bytes]) -> None:
         with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)) as link:
@@ -171,7 +171,7 @@ class Doors:
         ]
         ratio = statistics.median(ours / least for ours, least in pairs)
         each = statistics.median(ours for ours, _ in pairs) * 1e9
-        return f"{ratio:.1f}x a bare receive loop, {each:.0f} ns a line"
+        return f"{ratio:.1f} times a bare receive loop, {each:.0f} ns a line"
 
     def packed(self) -> str:
         """`scan` of a compressed file, against its unpacker's pipe into grep."""
@@ -189,5 +189,5 @@ class Doors:
                     (ours / (cpu_seconds([packer, "-t", archive], self.scratch) + self._grep()), cores)
                 )
             ratio, cores = (statistics.median(column) for column in zip(*runs, strict=True))
-            rows.append(f"{packer} {ratio:.1f}x unpacking and grep, on {cores:.1f} cores")
+            rows.append(f"{packer} {ratio:.1f} on {cores:.1f} cores")
         return "; ".join(rows)
