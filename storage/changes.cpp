@@ -103,8 +103,7 @@ bool is_often_rewritten(std::string_view key) {
   constexpr std::size_t kTableAndId = 9;
   if (key.size() <= kTableAndId || !key.starts_with(static_cast<char>(KeySpace::state))) return false;
   const auto table = static_cast<Table>(key[key.size() - kTableAndId]);
-  return table == Table::summary || table == Table::pattern_counts || table == Table::series ||
-         table == Table::pace;
+  return table == Table::summary || table == Table::pattern_counts || table == Table::series;
 }
 
 std::set<std::string> streams_with_positions(const Database& database) {
