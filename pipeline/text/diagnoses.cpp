@@ -6,6 +6,7 @@
 #include <string>
 
 #include "pipeline/text/ascii.h"
+#include "pipeline/text/ids.h"
 #include "pipeline/text/lexicon.h"
 #include "pipeline/text/word_list.h"
 
@@ -121,10 +122,11 @@ class Lead {
   }
 
   bool names_a_lookup_key() const {
-    static const RE2 key(R"(([A-Z]?[a-z]+|[A-Z]+)(?:[_-]key|Key|_KEY)\\*["']? ?(?:=>|[:=]) ?\\*["']?$)",
-                         RE2::Latin1);
-    re2::StringPiece named_for;
-    return RE2::PartialMatch(text_, key, &named_for) && kLookups.has({named_for.data(), named_for.size()});
+    const std::string_view label = label_ending(text_);
+    if (!ascii::equals_lower(label, "key")) return false;
+    const std::string_view before = text_.substr(0, label.data() - text_.data());
+    const bool is_one_name = before.ends_with('_') || before.ends_with('-') || label == "Key";
+    return is_one_name && kLookups.has(label_ending(before));
   }
 
   // A machine makes these secrets, so none is a word or a small number.
@@ -191,7 +193,7 @@ bool is_diagnosis(std::string_view text, std::string_view value) {
   const std::size_t begin = value.data() - text.data();
   const Lead lead(text.substr(0, begin));
   const bool may_be_a_name = word.size() <= kLongestWord || std::ranges::none_of(word, ascii::is_digit);
-  if (lead.is_no_label() || (may_be_a_name && lead.names_a_lookup_key())) return true;
+  if ((may_be_a_name && lead.names_a_lookup_key()) || lead.is_no_label()) return true;
   if (!lead.is_prose()) return false;
   if (ascii::has_any<'"', '\'', '\\'>(value.substr(0, 2))) return false;
   // Two words are a header's scheme and its secret, or the start of a reason.

@@ -46,24 +46,6 @@ std::string_view text_before(std::string_view text, std::string_view part) {
   return text.substr(0, part.data() - text.data());
 }
 
-// The word, or the last part of a name in camel case, that only its number and a few marks follow.
-std::string_view label_ending(std::string_view before) {
-  static constexpr ascii::ByteSet in_gap(
-      [](char c) { return std::string_view(" =:\"'\\_-[(</#").find(c) != std::string_view::npos; });
-  before = last(before, kLongestIdLabel);
-  if (before.ends_with(" u'")) before.remove_suffix(2);  // As Python 2 quotes text.
-  std::size_t end = before.size();
-  while (end > 0 && in_gap(before[end - 1])) --end;
-  while (end > 0 && ascii::is_digit(before[end - 1])) --end;
-  if (end > 0 && before[end - 1] == '-') --end;  // As in "SHA-256".
-  if (end == 0 || before.size() - end > kLongestGap) return {};
-  std::size_t first = end;
-  const bool capitals = ascii::is_upper(before[end - 1]);
-  while (first > 0 && (capitals ? ascii::is_upper : ascii::is_lower)(before[first - 1])) --first;
-  if (!capitals && first > 0 && ascii::is_upper(before[first - 1])) --first;
-  return before.substr(first, end - first);
-}
-
 bool hints_at_a_secret(std::string_view before) {
   const std::string_view label = label_ending(before);
   return kSecretNames.has(label) ||
@@ -103,6 +85,23 @@ bool stands_where_ids_do(std::string_view before, std::string_view run, std::str
 }
 
 }  // namespace
+
+std::string_view label_ending(std::string_view before) {
+  static constexpr ascii::ByteSet in_gap(
+      [](char c) { return std::string_view(" =:\"'\\_-[(</#").find(c) != std::string_view::npos; });
+  before = last(before, kLongestIdLabel);
+  if (before.ends_with(" u'")) before.remove_suffix(2);  // As Python 2 quotes text.
+  std::size_t end = before.size();
+  while (end > 0 && in_gap(before[end - 1])) --end;
+  while (end > 0 && ascii::is_digit(before[end - 1])) --end;
+  if (end > 0 && before[end - 1] == '-') --end;  // As in "SHA-256".
+  if (end == 0 || before.size() - end > kLongestGap) return {};
+  std::size_t first = end;
+  const bool capitals = ascii::is_upper(before[end - 1]);
+  while (first > 0 && (capitals ? ascii::is_upper : ascii::is_lower)(before[first - 1])) --first;
+  if (!capitals && first > 0 && ascii::is_upper(before[first - 1])) --first;
+  return before.substr(first, end - first);
+}
 
 bool announces_an_id(std::string_view before) {
   std::string_view label = label_ending(before);

@@ -11,6 +11,9 @@ inline constexpr ascii::ByteSet is_hex([](char c) {
   return ascii::is_digit(c) || (ascii::to_lower(c) >= 'a' && ascii::to_lower(c) <= 'f');
 });
 
+// The word, or the last part of a name in camel case, that only its number and a few marks follow.
+std::string_view label_ending(std::string_view before);
+
 // Whether the text ends in "request_id=", "traceId": ", "sha512-", "/orders/" or the like.
 bool announces_an_id(std::string_view before);
 

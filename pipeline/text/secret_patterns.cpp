@@ -68,8 +68,6 @@ void add_labelled(Patterns& patterns) {
   add(R"((?i)(?:(?:recovery|seed)[ _]?phrase|mnemonic)\\*["']? ?[:=] ?\\*["']?((?:[a-z]+ ){{3,}}[a-z]+))");
   add(R"((?i)digest .*\bresponse=\\*["']?(\w+))");
   add(R"((?i)(?:--auth[ =]\\*["']?[^\s:]+:|acl setuser .* >)([^\s"'\\]+))");
-  // Names and values in turn, as in a .netrc.
-  add(R"((?i){start}(?:login|user|username) \S+?(?:\s|\\+n|#012)+(?:password|passwd|pass) ([^\s"'\\]+)(?:[\n"'\\]| machine | account |$))");
   add(R"((?i)(?:(?:bad|invalid|wrong) credentials for \S+ / |login attempt \[[^\s/\]]+/)([^\s\]]+))");
   add(R"((?i)snmp.* community(?: string| name)? ([^\s"':=,;]+)(?:$|[\n"'\\,;]| from ))");
   add(R"((?i)community(?:[ _-]?(?:string|name))?\\*["']?(?: ?=>? ?|: ?)(\\*["'][^"':]+["']|[^\s"':,;&)]+)(?:[^\w:]|$))");
@@ -82,7 +80,10 @@ void add_labelled(Patterns& patterns) {
   add(R"((?i)community(?: string| name)? (\\*["'][^"']+["']))");
   add(R"((?i)password (?:is |was )?generated for \S+: (\S+))");
   add(R"((?i)(?:security|verification|mfa|2fa|recovery|one-time|login|otp|pin)[ _]?code\\*["']?(?: ?=>? ?|: ?| is:? ){value})");
-  add(R"((?i)\bpassword ([^\s"'=:]*[!#%^&*][^\s"']+))");
+  // After a bare space, a word counts if it holds a rare mark, or ends a row of names and values as in a
+  // .netrc.
+  add(R"((?i)\bpassword ([^\s"'=:]*[!#%^&*][^\s"']+)|)"
+      R"({start}(?:login|user|username) \S+?(?:\s|\\+n|#012)+password ([^\s"'\\]+)(?:[\n"'\\]| machine | account |$))");
   // What is typed at the wrong prompt, if no user's name could look like it.
   add(R"((?i)(?:invalid user |unknown user |illegal user )(\S*[!#%^&*]\S*))");
   add(R"((?i)\\+u003c[\w:.-]*{name}\\+u003e(.+?)(?:\\+u003c|$))");
@@ -107,8 +108,9 @@ void add_labelled(Patterns& patterns) {
   add(R"((?i)(?:mysqli?_connect|pdo->__construct|getconnection)\([^,]*,[^,]*, ?{value})");
   // A call whose name ends in logging in. Its first argument says who or where; any other may be the
   // password.
-  add(R"((?i)(?:(?:log_?[io]n|sign_?in|auth|authenticate|authentication)(?:_?(?:as|user|token))?|(?:ldap\w*\.|ldap_|simple_)bind(?:_s)?|)"
-      R"(credentials?(?:\.create|\.of)?|\.basic)\([^,"'()]*(?:"[^"]*"|'[^']*')?[^,()]*,[^"'()=]*?(\\*(?:"[^"]*"?|'[^']*'?)(?:, ?[^"'(),]*(?:"[^"]*"|'[^']*'))*))");
+  add(R"((?i)(?:login\(|sign_?in\(|logon(?:user)?\(|auth\(|credentials?\(|authenticate\(|ldap\w*\.bind\(|\.basic\(|)"
+      R"(authentication\(|ldap_bind\(|authenticationtoken\(|credentials?\.(?:create|of)\(|simple_bind(?:_s)?\())"
+      R"([^,"'()]*(?:"[^"]*"|'[^']*')?[^,()]*,[^"'()=]*?(\\*(?:"[^"]*"?|'[^']*'?)(?:, ?[^"'(),]*(?:"[^"]*"|'[^']*'))*))");
   add(R"((?i)\bbind\(\\*["'](?:cn|uid)=[^"']*["'], ?(\\*["'][^"']*["']?))");
   add(R"((?i)\b(?:set|with)\w*(?:password|secret|token|api_?key)\((\\*["'][^"']*["']?))");
   // Which value goes to which column is not worked out, so all go.
