@@ -16,6 +16,7 @@ namespace oddline {
 struct Outbreak {
   Time began;
   Time last_step;
+  Time last_straggler;  // A record that came too late to count.
   std::uint32_t size = 0;
   std::uint32_t writer = 0;  // A hash of the latest step's host and file. Zero if another cannot count.
   Harm harm = Harm::none;    // The worst that it has been judged.
@@ -54,6 +55,7 @@ struct Outbreak {
     field(14, last_outage);
     field(15, place);
     field(16, writer);
+    field(17, last_straggler);
   }
 };
 

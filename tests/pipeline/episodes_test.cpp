@@ -119,6 +119,22 @@ TEST_F(TwoStreams, TheEverydayRecordsOfALineDoNotKeepItsPageOpen) {
   for (const Incident& incident : app.incidents()) EXPECT_TRUE(incident.id != page || incident.resolved);
 }
 
+TEST_F(TwoStreams, AStragglerDoesNotTieTheNextOutageToTheLast) {
+  pass(1min, kTimedOut);
+  pass(50s);
+  app.log(kTimedOut, 0s);
+  pass(70s);
+  EXPECT_TRUE(app.incidents().at(0).resolved);
+}
+
+TEST_F(TwoStreams, AFloodThatPausesIsOneEpisode) {
+  for (int round = 0; round < 3; ++round) {
+    pass(1min, kTimedOut);
+    pass(70s);
+  }
+  EXPECT_THAT(episode_ids(), SizeIs(1));
+}
+
 TEST_F(TwoStreams, EarlierWarningIsNotTakenForTheCause) {
   app.log("WARN could not refresh the exchange rates: request timed out", 0s);
   pass(20s);

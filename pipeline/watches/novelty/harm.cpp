@@ -13,8 +13,8 @@ constexpr Duration kStep = 5s;
 // An outbreak ends at a pause of this long, or of this share of the line's usual gap if that is less.
 constexpr Duration kLongestPause = 2min;
 constexpr double kShareOfUsualGap = 0.05;
-// One that has paged may pause longer, but not so long that the line's everyday records keep it going.
-constexpr int kPausesInAPage = 10;
+// A record straggles behind an outbreak if it comes this many times later than the others did.
+constexpr int kGapsToStraggle = 6;
 // The size that pages in a calm stream, and in the most restless, unless the line has a larger habit.
 constexpr double kLeastSizeToPage = 5;
 constexpr double kMostSizeToPage = 28;
@@ -138,6 +138,16 @@ double pressure_of(const Scene& scene, const Occurrence& line, const Outbreak& o
   return outbreak.size / (scene.policy.caution() * std::max(of_stream, kLeastSizeToPage * outbreak.habit));
 }
 
+// A lone record after a flood is an everyday one, and must not keep the page open. A second step soon after
+// it means that the flood is back.
+bool straggles(Outbreak& outbreak, Time now) {
+  const Duration gap = std::max<Duration>(kStep, (outbreak.last_step - outbreak.began) / outbreak.size);
+  if (now - outbreak.last_step <= kGapsToStraggle * gap) return false;
+  const Duration since_last = now - outbreak.last_straggler;
+  if (since_last >= kStep) outbreak.last_straggler = now;
+  return since_last < kStep || since_last > kGapsToStraggle * gap / 2;
+}
+
 // Whether a line that comes for the first time is worth a ticket.
 bool is_failure(const Scene& scene, const Occurrence& line, Time now) {
   // An error is taken at its word in a stream that has had none but its own.
@@ -173,9 +183,11 @@ Assessment assess(const Scene& scene, const Occurrence& line, const Outbreak& pa
   if (past.size > 0 && past.began < scene.baseline_ended) adopt(outbreak);
   if (const Duration pause = now - past.last_step; pause >= kStep || outbreak.size == 0) {
     // One outage must not make the next one usual, and a pause does not split it.
-    if (outbreak.size > 0 && pause > (pressure_of(scene, line, past) >= 1
-                                          ? std::min(kLongestPause, kPausesInAPage * past.longest_pause)
-                                          : past.longest_pause))
+    const bool has_paged = outbreak.size > 0 && pressure_of(scene, line, past) >= 1;
+    if (has_paged && pause <= kLongestPause && line.meaning.sense != Sense::outage &&
+        straggles(outbreak, now))
+      return {std::move(outbreak), {}};
+    if (outbreak.size > 0 && pause > (has_paged ? kLongestPause : past.longest_pause))
       close(outbreak,
             scene.role == Role::baseline ? past.size : std::min<double>(past.size, kLeastSizeToPage));
     if (outbreak.size++ == 0) {
