@@ -171,7 +171,7 @@ bool Episodes::has_recovered(const Incident& incident, Time now) {
   const auto has_lasted = [](const Symptom& one) {
     return one.is_pressing() && one.active - one.began >= kLasting;
   };
-  const auto is_away = [&](const Symptom& one) { return now - one.active >= kRecovery; };
+  const auto is_away = [&](const Symptom& one) { return now - one.active >= one.recovery(); };
   return episode != nullptr && std::ranges::any_of(episode->symptoms, has_lasted) &&
          std::ranges::all_of(episode->symptoms, is_away);
 }

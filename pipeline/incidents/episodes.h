@@ -41,7 +41,7 @@ class Episodes {
   // The incident is no longer this process's.
   void forget(const Incident& incident);
 
-  // Whether the incident's episode had trouble that lasted, and has shown no sign of any for kRecovery.
+  // Whether the incident's episode had trouble that lasted, and all of it has recovered.
   bool has_recovered(const Incident& incident, Time now);
 
   // Brings the incident's episode up to date. With `is_news`, the incident is about to be sent, and gets what

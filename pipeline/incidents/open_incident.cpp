@@ -34,9 +34,10 @@ Time OpenIncident::end(Duration quiet_period) const {
       std::ranges::any_of(symptoms,
                           [](const Symptom& symptom) { return !symptom.is_line() && !symptom.ending; }))
     return active + quiet_period;
-  if (std::ranges::all_of(symptoms, has_ended)) return active + std::min(quiet_period, kRecovery);
+  const Duration recovery = recovery_after(active - began);
+  if (std::ranges::all_of(symptoms, has_ended)) return active + std::min(quiet_period, recovery);
   if (!is_recurring()) return active + quiet_period;
-  return active + std::min(quiet_period, std::max(kRecovery, kPausesToRecover * longest_pause));
+  return active + std::min(quiet_period, std::max(recovery, kPausesToRecover * longest_pause));
 }
 
 Ending OpenIncident::ending() const {

@@ -102,7 +102,7 @@ bool belongs_to(const Symptom& symptom, std::span<const Symptom> event) {
   return std::ranges::any_of(event, [&](const Symptom& other) {
     if (abs(symptom.began - other.began) <= kCommonStart) return true;
     const Duration pause = std::max(symptom.began - other.active, other.began - symptom.active);
-    if (symptom.is_same_as(other)) return pause < kRecovery;
+    if (symptom.is_same_as(other)) return pause < other.recovery();
     if (pause >= kGoingOn) return false;
     const bool has_one_source = have_one_source(symptom, other);
     if (is_soon && (has_one_source || !is_graver || !symptom.is_line())) return true;

@@ -16,6 +16,11 @@ inline constexpr Duration kGoingOn = std::chrono::seconds(30);
 // It has recovered when it has been away this long. A shorter pause does not split an outage.
 inline constexpr Duration kRecovery = std::chrono::seconds(90);
 
+// Trouble that has lasted long must stay away longer, or it would page again after each lull.
+inline Duration recovery_after(Duration lasted) {
+  return std::clamp<Duration>(lasted / 4, kRecovery, std::chrono::minutes(5));
+}
+
 struct Symptom {
   std::string stream;
   std::string component;     // Empty for a finding about the whole stream.
@@ -34,6 +39,7 @@ struct Symptom {
 
   bool is_line() const { return kind == Kind::unusual; }
   bool is_pressing() const { return pressure_of(sign) >= kPressureToAgree; }
+  Duration recovery() const { return recovery_after(active - began); }
   bool is_same_as(const Symptom& other) const { return subject == other.subject && stream == other.stream; }
 
   void fields(auto& field) {

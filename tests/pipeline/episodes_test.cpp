@@ -135,6 +135,15 @@ TEST_F(TwoStreams, AFloodThatPausesIsOneEpisode) {
   EXPECT_THAT(episode_ids(), SizeIs(1));
 }
 
+TEST_F(TwoStreams, ALongOutageMayHaveALongerLull) {
+  pass(15min, kTimedOut);
+  pass(150s);
+  pass(2min, kTimedOut);
+  EXPECT_THAT(episode_ids(), SizeIs(1));
+  pass(6min);
+  EXPECT_TRUE(app.incidents().at(0).episode.resolved);
+}
+
 TEST_F(TwoStreams, EarlierWarningIsNotTakenForTheCause) {
   app.log("WARN could not refresh the exchange rates: request timed out", 0s);
   pass(20s);
