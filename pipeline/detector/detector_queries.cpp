@@ -181,7 +181,8 @@ void Detector::explain_watches(const Record& record, Pattern& pattern, Explanati
   watches_.explain(record, pattern, explanation);
   for (const Finding& value : explanation.odd_values) {
     const Mark* mark = scene_.marks.deciding(scene_.model, value);
-    if (scene_.learning || (mark != nullptr ? mark->verdict == Verdict::normal : value.sign.excess == 0))
+    if (scene_.is_warming_up() ||
+        (mark != nullptr ? mark->verdict == Verdict::normal : value.sign.excess == 0))
       continue;
     const Sign sign = mark != nullptr ? Sign{Harm::wanted, 1} : value.sign;
     if (explanation.anomalous && sign.harm == Harm::none) continue;

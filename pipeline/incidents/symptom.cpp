@@ -104,6 +104,8 @@ bool belongs_to(const Symptom& symptom, std::span<const Symptom> event) {
     const Duration pause = std::max(symptom.began - other.active, other.began - symptom.active);
     if (symptom.is_same_as(other)) return pause < other.recovery();
     if (pause >= kGoingOn) return false;
+    if (symptom.pattern != 0 && symptom.pattern == other.pattern && symptom.is_line() != other.is_line())
+      return true;  // A failure and its own surge.
     const bool has_one_source = have_one_source(symptom, other);
     if (is_soon && (has_one_source || !is_graver || !symptom.is_line())) return true;
     if (!symptom.is_line())

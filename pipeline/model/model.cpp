@@ -41,7 +41,8 @@ TextTokenizer& tokenizer_for(const std::string& format) {
 
 Tone Draft::tone() const {
   constexpr int kTooManyRequests = 429;
-  constexpr float kDoubtful = 0.3F;
+  constexpr float kDoubtful =
+      0.3F;  // The model's probability of trouble is in doubt from this to its complement.
   if (level == Level::debug) return Tone::calm;
   if (status >= 500) return level == Level::fatal ? Tone::fatal : Tone::failure;
   // A request that got its answer is judged by that, and not by the few words around it.
@@ -50,8 +51,9 @@ Tone Draft::tone() const {
   if (meaning.sense == Sense::outsider)
     return level > Level::info || std::ranges::any_of(tokens, &Token::failure) ? Tone::warning : Tone::calm;
   if (level == Level::fatal || meaning.sense == Sense::outage) return Tone::fatal;
-  if (level == Level::error || meaning.sense == Sense::failure) return Tone::failure;
-  const bool is_doubtful = meaning.trouble > kDoubtful && std::ranges::any_of(tokens, &Token::failure);
+  if (level == Level::error || meaning.trouble > 1 - kDoubtful) return Tone::failure;
+  const bool is_doubtful = meaning.sense == Sense::failure ||
+                           (meaning.trouble > kDoubtful && std::ranges::any_of(tokens, &Token::failure));
   return level == Level::warning || is_doubtful ? Tone::warning : Tone::calm;
 }
 

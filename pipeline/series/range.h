@@ -38,7 +38,7 @@ struct Range {
   double last = 0;
   std::uint32_t rises = 0;  // From one value to the next, which tells a counter from a measurement.
   std::uint32_t falls = 0;
-  std::uint32_t climb = 0;      // Rises since the last fall.
+  std::uint32_t climb = 0;      // Recent rises, less two for each fall.
   std::uint32_t unlearned = 0;  // Everyday values since the last that the sketch took.
   std::vector<double> outside;  // The last few values beyond it.
 

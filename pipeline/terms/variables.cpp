@@ -4,6 +4,7 @@
 #include <boost/container/static_vector.hpp>
 #include <charconv>
 #include <cmath>
+#include <utility>
 
 #include "pipeline/parse/cursor.h"
 #include "pipeline/parse/keys.h"
@@ -183,6 +184,16 @@ std::size_t end_of_quantity(std::string_view text, std::size_t at, std::size_t e
   return end;
 }
 
+// What a number with neither key nor unit counts: "depth is 7", or "copied 7 files". Otherwise it is empty.
+std::string_view name_in_prose(std::string_view earlier, std::string_view word, std::string_view rest) {
+  if (word == "is") return earlier;
+  Cursor cursor(rest);
+  const std::string_view noun = cursor.skip(' ') ? cursor.take_while(ascii::is_lower) : "";
+  const bool is_plural =
+      noun.size() > 3 && noun.ends_with('s') && !noun.ends_with("ss") && !noun.ends_with("us");
+  return is_plural && cursor.peek() != '=' ? noun : "";
+}
+
 Quantity bare_quantity(double number, TimeUnit unit) {
   constexpr std::array kSeconds = {1.0, 1.0, 1e-3, 1e-6, 1e-9};
   const double scale = kSeconds.at(static_cast<std::size_t>(unit));
@@ -248,7 +259,8 @@ std::vector<VariableReader::Place> VariableReader::plan(const Shape& shape) {
     return runs.size() == runs.capacity();
   });
   std::vector<Place> places;
-  std::string_view word;  // The last value without a digit.
+  std::string_view word;     // The last value without a digit,
+  std::string_view earlier;  // and the one before.
   for (std::size_t at = 0, end = 0; at < text.size() && places.size() < kMostVariables;
        at = std::max(end, at + 1)) {
     if (!ascii::is_alnum(text[at]) && text[at] != '/') continue;
@@ -263,7 +275,7 @@ std::vector<VariableReader::Place> VariableReader::plan(const Shape& shape) {
     const auto run = std::ranges::lower_bound(runs, at);
     const bool has_digit = run != runs.end() && *run < end;
     if (!has_digit && !is_keyed) {
-      word = value;
+      earlier = std::exchange(word, value);
       continue;
     }
     Place place{.name = std::string(word.substr(0, kLongestName))};
@@ -285,6 +297,12 @@ std::vector<VariableReader::Place> VariableReader::plan(const Shape& shape) {
       if (quantity && !quantity->unit.empty() && at > 0 && text[at - 1] != '-' &&
           (!is_keyed || place.further_parts != 0 || !names_a_secret(word)))
         variable.sort = Sort::number;
+      if (const std::string_view name = link == " " ? name_in_prose(earlier, word, text.substr(end)) : "";
+          variable.sort == Sort::other && !name.empty() &&
+          sort_of(word == "is" ? earlier : word, Role::other) == Sort::number) {
+        variable.sort = Sort::number;
+        place.name = name.substr(0, kLongestName);
+      }
       if (!quantity && variable.sort == Sort::number) variable.sort = Sort::other;
       if (variable.sort != Sort::id && id_key_.empty() && looks_like_id(value)) {
         if (!prefix_of(value).empty()) place.name = prefix_of(value);

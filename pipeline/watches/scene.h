@@ -9,6 +9,7 @@
 #include "pipeline/model/marks.h"
 #include "pipeline/model/model.h"
 #include "pipeline/role.h"
+#include "pipeline/series/tuning.h"
 #include "pipeline/watches/policy.h"
 
 namespace oddline {
@@ -31,8 +32,10 @@ class Scene {
   Scene(const std::string& stream, const Policy& shared)
       : policy(shared), clock(shared.live), incidents(stream, *shared.episodes) {}
 
-  // Whether findings are wanted. Before that, watches only learn.
-  bool is_watching() const { return role == Role::live && !learning; }
+  // A thin stream takes long to learn its words, and its series need not wait for that.
+  bool is_warming_up() const { return learning && clock.now() - began < tuning::kWarmUp; }
+  // Whether the findings of series are wanted. Before that, watches only learn.
+  bool is_watching() const { return role == Role::live && !is_warming_up(); }
 
   // A finding that shows the record being judged, or a recent one of the pattern, or the stream's last one.
   Finding finding_at(const Observation& seen, const Pattern* pattern) const;

@@ -60,7 +60,8 @@ void Watches::on_forget() {
 
 void Watches::set_time(Moment now) {
   now_ = now;
-  table.setting = {now.stream, scene_.role == Role::baseline || scene_.learning, scene_.policy.caution()};
+  table.setting = {now.stream, scene_.role == Role::baseline || scene_.is_warming_up(),
+                   scene_.policy.caution()};
 }
 
 void Watches::close_step(const Step& step) {

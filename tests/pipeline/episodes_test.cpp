@@ -140,7 +140,7 @@ TEST_F(TwoStreams, ALongOutageMayHaveALongerLull) {
   pass(150s);
   pass(2min, kTimedOut);
   EXPECT_THAT(episode_ids(), SizeIs(1));
-  pass(6min);
+  pass(11min);
   EXPECT_TRUE(app.incidents().at(0).episode.resolved);
 }
 

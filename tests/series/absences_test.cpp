@@ -25,6 +25,14 @@ TEST_F(Drops, HalvedTrafficIsADropUntilItReturns) {
   EXPECT_TRUE(incidents()[0].resolved);
 }
 
+TEST_F(Drops, AThinStreamIsMissedBeforeItHasLearnedItsWords) {
+  play(10min, [&] { log("INFO books are balanced", 10s); });
+  ASSERT_TRUE(stream().status().learning);
+  idle(2min);
+  ASSERT_THAT(incidents(), SizeIs(1));
+  EXPECT_EQ(incidents()[0].kind, Kind::silence);
+}
+
 TEST_F(Drops, LinesOfTheStartAreNotMissed) {
   for (int i = 0; i < 3; ++i)
     raw(fmt::format("<14>1 {} web0 shop - - - listening on port {}", format_time(now), i));

@@ -199,6 +199,27 @@ TEST_F(Values, QueueThatHasGrownOnceIsStillWatched) {
   }
 }
 
+TEST_F(Values, QueueInProseThatGrowsWithDipsPages) {
+  const auto tell = [&](int depth) { log(fmt::format("INFO send queue is {} deep", depth), 5s); };
+  play(30min, [&] { tell(0); });
+  for (int beat = 1; beat <= 24; ++beat) tell(6 * beat - (beat % 6 == 0 ? 8 : 0));
+  ASSERT_THAT(findings(), SizeIs(1));
+  EXPECT_EQ(findings()[0].severity, Severity::critical);
+  EXPECT_THAT(findings()[0].title, testing::StartsWith("queue in "));
+}
+
+TEST_F(Values, CountOfThingsInProseIsWatchedAndALabelIsNot) {
+  const auto tell = [&](double files, int worker) {
+    log(fmt::format("INFO worker {} reports that it copied {:.0f} files", worker, around(files)));
+  };
+  play(30min, [&] { tell(400, 1); });
+  play(2min, [&] { tell(400, 900); });
+  EXPECT_THAT(findings(), IsEmpty());
+  play(2min, [&] { tell(0, 900); });
+  ASSERT_THAT(findings(), SizeIs(1));
+  EXPECT_THAT(findings()[0].title, testing::StartsWith("files in "));
+}
+
 TEST_F(Values, LongNumberThatRepeatsIsAnId) {
   for (const int voucher : {112'672'850, 1'978'422'345, 4'400'769})
     play(20min, [&] { log(fmt::format("INFO redeemed voucher={}", voucher)); });
