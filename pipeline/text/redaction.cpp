@@ -111,7 +111,8 @@ std::string excerpt(std::string_view text, std::size_t limit) {
   }
   std::string shown(kept);
   redact(shown);
-  return cut ? shown + " …" : shown;
+  if (cut) shown += " …";
+  return shown;
 }
 
 }  // namespace oddline
