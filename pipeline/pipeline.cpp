@@ -66,6 +66,8 @@ RecordConsumer& Pipeline::input(Role role) { return parts_->inputs.at(static_cas
 
 void Pipeline::set_message_key(std::string_view key) { parts_->router.set_message_key(key); }
 
+void Pipeline::set_merged(bool merged) { parts_->policy().merged = merged; }
+
 void Pipeline::tick(Time now) { parts_->router.tick(now); }
 
 void Pipeline::interrupt() { parts_->router.interrupt(); }

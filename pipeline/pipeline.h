@@ -39,6 +39,10 @@ class Pipeline {
   // field for that. It must be UTF-8; an empty one stands for the configured stream.
   void set_message_key(std::string_view key);
 
+  // Whether the next records come in the order of their times, whatever their origins. Then a backlog
+  // teaches their joint rate.
+  void set_merged(bool merged);
+
   // Lets time pass while nothing arrives: resolves incidents and notices silence. Call it about once a
   // second, but not while input is being held back.
   void tick(Time now);

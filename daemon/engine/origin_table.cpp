@@ -81,6 +81,7 @@ void OriginTable::feed(ChannelId id, const Batch& batch, Time now, const Interlu
     origin.history = batch.history;
   }
   RecordConsumer& input = input_for(origin);
+  pipeline_.set_merged(batch.merged);
   if (batch.position) origin.position = *batch.position;
   if (batch.read_history) {
     origin.position = batch.read_history(pipeline_.input(Role::history));
@@ -93,6 +94,7 @@ void OriginTable::feed(ChannelId id, const Batch& batch, Time now, const Interlu
     feed_messages(origin, batch, now, batch.position ? Interlude([] {}) : between);
   }
   if (batch.flush) origin.reader.finish(now, input);
+  pipeline_.set_merged(false);
   if (batch.receipt != 0) keep_receipt(key_of(origin.spec, batch.receipt));
   origin.last_fed = now;
   note_progress(id, origin);

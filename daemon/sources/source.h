@@ -38,6 +38,7 @@ struct Batch {
   std::vector<Envelope> envelopes;   // If there are any, they divide the bytes instead.
   std::optional<Time> tick;          // From a source that keeps its own time: what that is after these bytes.
   bool history = false;              // Learn without alerting.
+  bool merged = false;               // No other origin of this source has earlier records yet to come.
   bool flush = false;                // Afterwards release all that is held, an unterminated line too.
   std::optional<Position> position;  // After these bytes.
   // If not zero, a batch of this source that has the receipt of a recent one is only acknowledged.

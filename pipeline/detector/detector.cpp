@@ -102,7 +102,7 @@ void Detector::begin_step(const Observation& seen, Role role, Passage passage) {
   close_step();
   if (passage != Passage::late) scene_.clock.take_bearings(seen.record);
   if (step_.last_record == Time{} && scene_.model.totals.records == 0) scene_.began = now;
-  const bool is_heard_out = observed && !scene_.clock.is_partial();
+  const bool is_heard_out = observed && (scene_.policy.merged || !scene_.clock.is_partial());
   watches_.pass_time({seen.now, step_.last_record, true, is_heard_out});
   if (!observed) scene_.incidents.skip(now - step_.last_record);
   scene_.incidents.pass_time(seen.now);

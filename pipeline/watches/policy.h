@@ -21,6 +21,7 @@ struct Policy {
   Features weights = kFittedWeights;
   bool live = true;  // Arrival times mean something.
   bool tells_only_of_ends = false;
+  bool merged = false;  // See Pipeline::set_merged().
 
   // Either may be empty. See Pipeline::on_finding() and Pipeline::on_features().
   std::function<void(const Incident&, const Finding&)> on_finding;

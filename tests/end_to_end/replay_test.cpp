@@ -294,6 +294,28 @@ TEST_F(FirstStart, LearnsRotatedFilesOnceInOrderAndPagesNobodyForThem) {
   EXPECT_THAT(daemon.folder.read("alerts.jsonl"), Not(HasSubstr("out of memory")));
 }
 
+TEST_F(FirstStart, KnowsTheJointRateOfReplicasFromTheirFilesOrTheirRotatedOnes) {
+  for (const std::string ending : {"", ".1"}) {
+    Daemon replicas(setup(""));
+    for (const std::string log : {"api1.log", "api2.log", "api3.log"}) {
+      replicas.folder.write(log, "");
+      replicas.folder.write(log + ending, routine(2h, 20min, 1s));
+    }
+    replicas.start({kStopClock});
+    ASSERT_TRUE(eventually([&] { return replicas.records() >= 18'000; }));
+    EXPECT_EQ(replicas.records(), 18'000);
+    const auto counts = replicas.get("/activity").at("streams").at(0).at("counts").as_array();
+    EXPECT_THAT(counts,
+                testing::Each(testing::Truly([](const auto& count) { return count.as_int64() <= 190; })));
+    const auto watches = replicas.get("/status").at_pointer("/streams/0/watches").as_array();
+    const auto* rates =
+        std::ranges::find_if(watches, [](const auto& one) { return one.at("name") == "rates"; });
+    ASSERT_NE(rates, watches.end());
+    EXPECT_NE(rates->at("watched"), 0) << ending;
+    EXPECT_EQ(rates->at("learning"), 0) << ending;
+  }
+}
+
 TEST_F(FirstStart, GoesOnAfterAKill) {
   constexpr std::uint64_t kRecords = 20'000;
   std::string text;

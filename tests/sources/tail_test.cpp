@@ -42,6 +42,27 @@ TEST_F(Tail, OnlyWhatWasThereAtTheFirstStartIsHistory) {
   EXPECT_EQ(intake.state.history, (Lines{"old", "newly asked for"}));
 }
 
+TEST_F(Tail, TheHistoriesOfSeveralLogsAreMergedByTimeAlsoOverACrash) {
+  Lines all;
+  for (int i = 0; i < 300; ++i) {
+    const Time time = std::chrono::sys_days(std::chrono::days(20'000)) + i * 5s;
+    all.push_back(format_time(time) + " served");
+    folder.append(i % 7 < 5 ? "a.log" : "b.log", all.back() + '\n');
+  }
+  folder.write("c.log", "undated\n");
+  intake.set_room(100);
+  start({"*.log"});
+  ASSERT_LT(intake.state.history.size(), all.size());
+  kill();
+  folder.append("a.log", "new\n");
+  intake.set_room(50);
+  start();
+  intake.set_room(1000);
+  EXPECT_EQ(news(), Lines{"new"});
+  all.emplace_back("undated");
+  EXPECT_EQ(intake.state.history, all);
+}
+
 TEST_F(Tail, ACrashInTheBacklogLeavesTheRestHistory) {
   const Lines backlog = numbered(std::string(1000, 'x'), 1000);
   folder.write("a.log", text_of(backlog));

@@ -20,7 +20,7 @@ class FileSource : public Source {
       : io_(io),
         tailer_(
             std::in_place, config.tail, environment, intake, [this] { run_after({}); },
-            [this](Callback work) { background_.run(std::move(work)); }),
+            [this](Callback work) { background_.run(std::move(work)); }, config.reader),
         history_(std::in_place, config, environment, intake, [this] { run_after({}); }),
         next_run_(io),
         gathering_(io) {

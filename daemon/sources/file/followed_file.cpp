@@ -92,9 +92,10 @@ void FollowedFile::settle(std::uint64_t start, std::uint64_t end, std::uint64_t 
   push({.history = offset_ <= cursor_.history_end, .flush = jumps});
 }
 
-FollowedFile::Outcome FollowedFile::read(Instant now, std::function<void()> resume) {
+FollowedFile::Outcome FollowedFile::read(Instant now, std::function<void()> resume,
+                                         std::optional<std::uint64_t> merged_until) {
   if (paused_) return Outcome::paused;
-  if (channel_->has_room() || unread_bytes() == 0) return read_regardless_of_room(now);
+  if (channel_->has_room() || unread_bytes() == 0) return read_regardless_of_room(now, merged_until);
 
   intake_.count("paused");
   paused_ = true;
@@ -105,19 +106,22 @@ FollowedFile::Outcome FollowedFile::read(Instant now, std::function<void()> resu
   return Outcome::paused;
 }
 
-FollowedFile::Outcome FollowedFile::read_regardless_of_room(Instant now) {
+FollowedFile::Outcome FollowedFile::read_regardless_of_room(Instant now,
+                                                            std::optional<std::uint64_t> merged_until) {
   error_ = 0;
   status_ = FileStatus::of(fd());
   FileBytes file(fd());
   if (cursor_.fingerprint.empty()) offset_ = file.skip_hole(offset_ <= status_.size ? offset_ : 0);
-  if (status_.size > offset_) return read_chunk(file, now);
+  if (status_.size > offset_) return read_chunk(file, now, merged_until);
   return cursor_.fingerprint.is_in(file) ? Outcome::drained : fail_or_gone(file);
 }
 
-FollowedFile::Outcome FollowedFile::read_chunk(FileBytes& file, Instant now) {
+FollowedFile::Outcome FollowedFile::read_chunk(FileBytes& file, Instant now,
+                                               std::optional<std::uint64_t> merged_until) {
   const bool history = offset_ < cursor_.history_end;
   const std::uint64_t end =
-      std::min({offset_ + kBulkBytes, status_.size, history ? cursor_.history_end : UINT64_MAX});
+      std::min({offset_ + kBulkBytes, status_.size, history ? cursor_.history_end : UINT64_MAX,
+                merged_until > offset_ ? *merged_until : UINT64_MAX});
   const Fingerprint& known = cursor_.fingerprint;
   const auto next = Fingerprint::take(file, known.empty() ? offset_ : known.head.start, end);
   std::string bytes =
@@ -136,7 +140,10 @@ FollowedFile::Outcome FollowedFile::read_chunk(FileBytes& file, Instant now) {
                (bytes.size() % kWriterBlockBytes == 0 || end % kWriterBlockBytes == 0) &&
                !last_line_speaks_of_failure(bytes);
   const bool ends_history = end == cursor_.history_end && !mid_line_;
-  push({.bytes = std::move(bytes), .history = history, .flush = ends_history});
+  push({.bytes = std::move(bytes),
+        .history = history,
+        .merged = merged_until.has_value(),
+        .flush = ends_history});
   return offset_ < status_.size ? Outcome::more : Outcome::drained;
 }
 

@@ -48,9 +48,9 @@ class FollowedFile {
   // For a copy that ends before the last bytes known of its original.
   void cut_back_to_end();
 
-  // Pushes the next chunk.
-  Outcome read(Instant now, std::function<void()> resume);
-  Outcome read_regardless_of_room(Instant now);
+  // Pushes the next chunk. With `merged_until`, it is this file's turn among others until that offset.
+  Outcome read(Instant now, std::function<void()> resume, std::optional<std::uint64_t> merged_until = {});
+  Outcome read_regardless_of_room(Instant now, std::optional<std::uint64_t> merged_until = {});
 
   // Releases an unterminated last line that has not grown for `timeout`. Returns whether one is still held.
   bool release_partial_line(Instant now, Duration timeout);
@@ -81,7 +81,7 @@ class FollowedFile {
   Instant last_read() const { return last_read_; }
 
  private:
-  Outcome read_chunk(FileBytes& file, Instant now);
+  Outcome read_chunk(FileBytes& file, Instant now, std::optional<std::uint64_t> merged_until);
   Outcome fail_or_gone(const FileBytes& file);
   void set_path(const std::string& real_path);
   void settle(std::uint64_t start, std::uint64_t end, std::uint64_t offset);

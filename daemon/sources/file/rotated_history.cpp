@@ -155,7 +155,8 @@ bool RotatedHistory::keep_learning() {
     return true;
   }
   channel_->push(
-      {.position = lesson_->position(),
+      {.merged = true,
+       .position = lesson_->position(),
        .on_stored =
            [wake = std::weak_ptr(wake_)](bool) {
              if (const auto alive = wake.lock()) (*alive)();

@@ -25,6 +25,7 @@ constexpr std::size_t kMaxStalledDeleted = 64;
 constexpr Duration kMaxDormancy = 7 * 24h;
 constexpr std::size_t kMaxDormant = 10'000;
 constexpr std::size_t kReadsPerTurn = 8;
+constexpr std::size_t kStretchesPerTurn = 64;
 constexpr std::size_t kReadsAtFinish = 256;
 constexpr const char* kLostWhileDown = "it went away while oddline was down";
 
@@ -36,12 +37,13 @@ bool is_vacated(const std::string& folder) {
 }  // namespace
 
 Tailer::Tailer(TailConfig config, SourceEnvironment environment, Intake& intake, Callback wake,
-               Executor background)
+               Executor background, ReaderSettings reader)
     : config_(std::move(config)),
       environment_(std::move(environment)),
       intake_(intake),
       wake_(std::move(wake)),
       background_(std::move(background)),
+      reader_(std::move(reader)),
       first_sight_(config_, intake),
       archive_marks_(intake) {}
 
@@ -59,10 +61,12 @@ Instant Tailer::run(Instant now) {
   }
   if (changes.names) scan_soon();
   if (now >= next_scan_) scan(now);
-  if (!held_) read_turn(now);
+  if (!held_) merge_turn(now);
+  if (!held_ && merging_.empty()) read_turn(now);
   if (now >= next_look_) look_after_files(now);
   const Instant next_recovery = recover(now);
-  return ready_.empty() || held_ ? std::min({next_scan_, next_look_, next_recovery}) : now;
+  const bool is_idle = held_ || (merging_.empty() ? ready_.empty() : merge_is_paused_);
+  return is_idle ? std::min({next_scan_, next_look_, next_recovery}) : now;
 }
 
 void Tailer::finish(Instant now) {
@@ -110,6 +114,25 @@ void Tailer::read_turn(Instant now) {
     last_turn_ = ready_.extract(next != ready_.end() ? next : ready_.begin()).value();
     read(last_turn_, now);
     next_look_ = std::min(next_look_, now + kLookInterval);
+  }
+}
+
+// A file that leaves the merge, for whatever reason, is read on like any other.
+void Tailer::merge_turn(Instant now) {
+  merge_is_paused_ = false;
+  for (std::size_t i = 0; i < kStretchesPerTurn && !merging_.empty() && !merge_is_paused_; ++i) {
+    auto& [key, scout] =
+        *std::ranges::min_element(merging_, {}, [](const auto& one) { return one.second.time(); });
+    FollowedFile& file = entries_.at(key).file;
+    const Outcome outcome = file.read(now, wake_, scout.end());
+    merge_is_paused_ = outcome == Outcome::paused;
+    if (merge_is_paused_) continue;
+    if (outcome == Outcome::more && file.has_history_left()) {
+      scout.advance(file.fd(), file.offset(), file.cursor().history_end);
+    } else {
+      ready_.insert(key);
+      merging_.erase(Key(key));
+    }
   }
 }
 
@@ -290,6 +313,7 @@ void Tailer::attach(Key key, Descriptor descriptor, const FoundFile& found, Inst
 void Tailer::stop_reading(Key key) {
   watcher_.unwatch_file(key);
   ready_.erase(key);
+  merging_.erase(key);
   unpacking_.erase(key);
   entries_.at(key).unpacking.reset();
 }

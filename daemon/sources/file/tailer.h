@@ -10,6 +10,7 @@
 #include "daemon/sources/file/background_job.h"
 #include "daemon/sources/file/first_sight.h"
 #include "daemon/sources/file/followed_file.h"
+#include "daemon/sources/file/history_scout.h"
 #include "daemon/sources/file/recognise.h"
 #include "daemon/sources/file/unpacked_file.h"
 #include "daemon/sources/file/watcher.h"
@@ -24,8 +25,8 @@ namespace oddline::tail {
 class Tailer {
  public:
   // `wake` asks for a call of run() soon. `background` gets the work that would hold up other sources.
-  Tailer(TailConfig config, SourceEnvironment environment, Intake& intake, Callback wake,
-         Executor background);
+  Tailer(TailConfig config, SourceEnvironment environment, Intake& intake, Callback wake, Executor background,
+         ReaderSettings reader = {});
 
   // Does a bounded amount of work. Returns when to call again, unless events_fd() gets readable first.
   Instant run(Instant now);
@@ -102,6 +103,7 @@ class Tailer {
   // tailer.cpp
   void restore(Instant now);
   void read_turn(Instant now);
+  void merge_turn(Instant now);
   void read(Key key, Instant now);
   void look_after_files(Instant now);
   void rest_finished_files(Instant now);
@@ -126,6 +128,7 @@ class Tailer {
   std::vector<FoundFile> unseen_archives(const Listing& listing) const;
   void follow_new_files(Listing& listing, Instant now);
   void order_histories();
+  void start_merging(Key key);
   bool is_copy(int fd, const std::vector<Key>& relatives, Instant now);
   Key follow(Descriptor descriptor, const FoundFile& found, std::optional<Key> predecessor, Instant now);
 
@@ -148,12 +151,15 @@ class Tailer {
   Intake& intake_;
   Callback wake_;
   Executor background_;
+  ReaderSettings reader_;
   Watcher watcher_;
   FirstSight first_sight_;
   ArchiveMarks archive_marks_;
   std::map<Key, Entry> entries_;
   std::set<Key> ready_;  // May have something to read.
   bool held_ = false;
+  std::map<Key, HistoryScout> merging_;  // The files whose histories are being merged. All others wait.
+  bool merge_is_paused_ = false;
   Key next_key_ = 1;
   Key last_turn_ = 0;
   std::optional<Instant> started_;

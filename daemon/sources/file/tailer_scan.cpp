@@ -16,6 +16,7 @@ using namespace std::chrono_literals;
 // Scans that events ask for keep this far apart, so that they take a few percent of a core at most.
 constexpr Duration kScanGap = 20ms;
 constexpr std::chrono::microseconds kScanGapPerFile = 100us;
+constexpr std::size_t kMostMerged = 32;
 
 // Logs before their rotated forms, so that a copy finds its original followed; then the oldest first.
 std::vector<FoundFile*> in_reading_order(std::map<FileId, FoundFile>& files) {
@@ -280,6 +281,7 @@ void Tailer::follow_new_files(Listing& listing, Instant now) {
 }
 
 // A log whose name changes every day has its history in many files, which are learned one after another.
+// The histories of several logs are merged by time instead, so that the stream learns their joint rate.
 void Tailer::order_histories() {
   std::vector<std::tuple<std::string_view, bool, std::int64_t, Key>> unread;
   for (auto& [key, entry] : entries_) {
@@ -289,6 +291,11 @@ void Tailer::order_histories() {
       unread.emplace_back(file.unrotated_path(), !file.looks_rotated(), file.modified(), key);
   }
   std::ranges::sort(unread);
+  if (merging_.empty() && !unread.empty() && unread.size() <= kMostMerged &&
+      std::get<0>(unread.front()) != std::get<0>(unread.back())) {
+    for (const auto& [log, is_current, modified, key] : unread) start_merging(key);
+    if (merging_.size() == 1) merging_.clear();
+  }
   for (std::size_t i = 1; i < unread.size(); ++i) {
     if (std::get<0>(unread[i - 1]) != std::get<0>(unread[i])) continue;
     const Key older = std::get<3>(unread[i - 1]);
@@ -296,6 +303,14 @@ void Tailer::order_histories() {
     entries_.at(older).newer = newer;
     entries_.at(newer).older = older;
   }
+}
+
+void Tailer::start_merging(Key key) {
+  const FollowedFile& file = entries_.at(key).file;
+  if (file.paused() || file.error() != 0) return;
+  HistoryScout scout(reader_);
+  scout.advance(file.fd(), file.offset(), file.cursor().history_end);
+  if (scout.time() != Time::min()) merging_.emplace(key, std::move(scout));
 }
 
 // A copy is left alone until its original is truncated, and then takes over.

@@ -156,7 +156,7 @@ bool SessionWatch::follow(std::uint64_t key, const Variable& variable, Sighting&
 
 void SessionWatch::close_step(const Step& step) {
   // The records that they wait for may be in a file that is yet to be read.
-  if (scene.clock.is_partial()) sessions_.clear();
+  if (scene.clock.is_partial() && !scene.policy.merged) sessions_.clear();
   if (!is_resuming_) rest_until(step.end);
   for (SessionSort& sort : sorts_) {
     for (const Rule& rule : sort.rules) {
