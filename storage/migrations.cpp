@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "pipeline/incidents/incident_json.h"
+#include "pipeline/detector/migration.h"
 #include "storage/format.h"
 #include "storage/incident_table.h"
 #include "storage/stored_incident.h"
@@ -27,7 +27,8 @@ constexpr std::size_t kCheckpointHeader = 1;  // The event.
 std::optional<std::string> with_incident_encoded(std::string_view value, std::size_t header) {
   if (value.size() <= header || value[header] != '{') return std::nullopt;
   try {
-    return std::string(value.substr(0, header)) + encode_incident(incident_from_json(value.substr(header)));
+    return std::string(value.substr(0, header)) +
+           encode_incident(incident_from_format_1(value.substr(header)));
   } catch (const std::bad_alloc&) {
     throw;
   } catch (const std::exception&) {

@@ -2,7 +2,10 @@
 
 #include <map>
 
+#include "pipeline/incidents/incident_json.h"
 #include "pipeline/state/codec.h"
+#include "pipeline/text/ascii.h"
+#include "pipeline/watches/watches.h"
 
 namespace oddline {
 namespace {
@@ -16,6 +19,26 @@ struct Member {
   void fields(auto& field) { field(kNumber, value); }
 };
 
+// When a series last left its baseline, and how often it had before.
+struct Recurrence {
+  std::uint32_t in_a_row = 0;  // Each within half a day of the last.
+  std::uint32_t on_time = 0;   // Each at the same time of day as the last.
+  Time last;
+  void fields(auto& field) { field(1, in_a_row), field(3, on_time), field(4, last); }
+
+  // How large they were is not known, so each is taken for the longest that is excused at any time of day.
+  void teach(Series& series) const {
+    const bool is_silence = series.row().kind == Kind::silence;
+    const double missed = is_silence ? kMissedBeats * series.gaps.mean : 0;
+    const double size =
+        (seconds_of(kLongestExcuse) + missed) / seconds_of(is_silence ? kShortestSilence : kStep);
+    const bool is_nightly = on_time > 1;
+    const std::size_t times = is_nightly ? 2 : in_a_row >= kFlapsOfHabit ? kFlapsOfHabit : 0;
+    for (std::size_t i = 0; i < times; ++i)
+      series.peaks.add(size, last - static_cast<int>(i) * (is_nightly ? 24h : 1h), kLongestExcuse);
+  }
+};
+
 struct Past {
   double records = 0;
   double seconds = 0;
@@ -25,14 +48,16 @@ struct Past {
 struct Rise {
   double count = 0;
   Past past;
-  void fields(auto& field) { field(1, count), field(2, past); }
+  Recurrence habit;
+  void fields(auto& field) { field(1, count), field(2, past), field(6, habit); }
 };
 
 struct Fall {
   double level = 0;  // A second for the stream, and as a share of the stream for its parts.
   double dispersion = 1;
   Duration age{};
-  void fields(auto& field) { field(1, level), field(3, dispersion), field(4, age); }
+  Recurrence habit;
+  void fields(auto& field) { field(1, level), field(3, dispersion), field(4, age), field(7, habit); }
 };
 
 struct Steady {
@@ -67,10 +92,11 @@ struct StreamGaps {
   std::uint64_t records = 0;
   std::vector<Member<1, Duration>> longest;  // For each hour of the day.
   bool is_silent = false;
+  Recurrence habit;
   std::uint64_t incident = 0;
   void fields(auto& field) {
     field(1, last), field(2, first), field(3, records), field(4, longest), field(6, is_silent),
-        field(9, incident);
+        field(8, habit), field(9, incident);
   }
 };
 
@@ -79,7 +105,10 @@ struct Heartbeat {
   double interval_ms = 0;
   std::uint32_t streak = 0;
   Time since;
-  void fields(auto& field) { field(1, last), field(2, interval_ms), field(3, streak), field(4, since); }
+  Recurrence habit;
+  void fields(auto& field) {
+    field(1, last), field(2, interval_ms), field(3, streak), field(4, since), field(8, habit);
+  }
 };
 
 struct PatternCounts {
@@ -124,11 +153,12 @@ struct Roster {
 
 struct Gauge {
   Range range;
+  Recurrence habit;
   void fields(auto& field) {
     field(2, range.usual), field(3, range.born), field(4, range.next_review), field(5, range.is_ready);
     field(6, range.usual_low), field(7, range.usual_high), field(8, range.low), field(10, range.lone_above);
-    field(11, range.last), field(12, range.rises), field(13, range.falls), field(18, range.high),
-        field(19, range.most_high);
+    field(11, range.last), field(12, range.rises), field(13, range.falls), field(16, habit),
+        field(18, range.high), field(19, range.most_high);
   }
 };
 
@@ -169,6 +199,7 @@ struct Migration::Earlier {
     add(id, measure, pattern, family, [&](Series& series) {
       series.usual = {rise.count, per_second * rise.past.seconds, rise.past.seconds};
       series.name = name;
+      rise.habit.teach(series);
     });
   }
 
@@ -176,6 +207,7 @@ struct Migration::Earlier {
     const double seconds = seconds_of(std::min(fall.age, kRateMemory));
     series.usual = series.long_run = {fall.level * unit * seconds, seconds, seconds,
                                       fall.dispersion * fall.level * unit * seconds};
+    fall.habit.teach(series);
   }
 
   void add_heartbeat(std::uint64_t id, std::uint64_t pattern, const Heartbeat& heartbeat,
@@ -189,6 +221,7 @@ struct Migration::Earlier {
           heartbeat.since +
           std::clamp<Duration>(kTrialOverAbsence * (heartbeat.since - scene.began), 0s, kLongestTrial);
       series.name = name;
+      heartbeat.habit.teach(series);
     });
   }
 
@@ -269,6 +302,7 @@ struct Migration::Earlier {
         const auto hour = static_cast<std::size_t>(time.time_since_epoch() / 1h % 24);
         series.profile.add(Profile::Of::gaps, time, time, seconds_of(gaps.longest.at(hour).value));
       }
+      gaps.habit.teach(series);
       if (gaps.is_silent && gaps.incident != 0)
         series.run = {.since = gaps.last,
                       .last_sign = scene.clock.now(),
@@ -303,10 +337,22 @@ struct Migration::Earlier {
       add(id, Measure::high_values, entry.pattern, 0, [&](Series& series) {
         series.range.emplace(std::move(entry.gauge.range));
         series.usual = series.range->share_beyond(true);
+        entry.gauge.habit.teach(series);
       });
     }
   }
 };
+
+Incident incident_from_format_1(std::string_view json) {
+  Incident incident = incident_from_json(json);
+  for (Finding& finding : incident.findings) {
+    finding.severity = incident.severity;
+    finding.title = finding.kind == Kind::unusual ? ascii::before(finding.text, '\n') : finding.reason;
+    finding.subject = finding.pattern;
+    finding.since = finding.raised = finding.last_seen = finding.time;
+  }
+  return incident;
+}
 
 Migration::Migration(Scene& scene, Watches& watches) : earlier_(new Earlier{scene, watches}) {}
 Migration::~Migration() = default;
@@ -331,6 +377,16 @@ bool Migration::load(Table table, std::uint64_t id, std::string_view bytes) {
       decode(bytes, counts);
       if (counts.rise.count >= 1 || counts.heartbeat.streak > 0) earlier.patterns[id] = counts;
       return false;
+    }
+    case Table::open_incident: {
+      Member<1, std::string> json;
+      decode(bytes, json);
+      if (json.value.empty()) return false;
+      OpenIncident open;
+      decode(bytes, open);
+      open.incident = incident_from_format_1(json.value);
+      earlier.scene.incidents.load(id, encode(open));
+      return true;
     }
     case Table::series:
       earlier.is_current = true;

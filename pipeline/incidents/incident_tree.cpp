@@ -111,15 +111,6 @@ json::value tree_of(simdjson::dom::element in) {
   return out;
 }
 
-void complete_from_format_1(Incident& incident) {
-  for (Finding& finding : incident.findings) {
-    finding.severity = incident.severity;
-    finding.title = finding.kind == Kind::unusual ? ascii::before(finding.text, '\n') : finding.reason;
-    finding.subject = finding.pattern;
-    finding.since = finding.raised = finding.last_seen = finding.time;
-  }
-}
-
 }  // namespace
 
 json::object to_json_tree(const Incident& incident) {
@@ -136,7 +127,6 @@ Incident incident_from_tree(const json::value& alert) {
   Incident incident{.findings = {{}}};
   json_form::Alert whole{incident};
   ReadingForm::read(alert, whole);
-  if (!members.contains("title")) complete_from_format_1(incident);
   return incident;
 }
 

@@ -35,7 +35,6 @@ struct OpenIncident {
   bool progressed = false;
   Time next_update;  // By the wall clock.
   Saved saved;
-  std::string format_1_json;  // State format 1 has the incident as its JSON.
 
   bool is_harmful() const { return incident.severity != Severity::info; }
   // Whether it has held often enough for its end to show.
@@ -56,8 +55,8 @@ struct OpenIncident {
   // Counts further records. Only harmful ones hold a harmful incident open.
   void count(std::uint64_t records, Harm harm, Moment now);
 
+  // Number 1 is retired.
   void fields(auto& field) {
-    field(1, format_1_json);
     field(2, began);
     field(3, last_join);
     field(4, active);

@@ -4,7 +4,6 @@
 #include <ranges>
 
 #include "pipeline/incidents/context.h"
-#include "pipeline/incidents/incident_json.h"
 #include "pipeline/state/codec.h"
 #include "pipeline/text/hash.h"
 #include "pipeline/text/redaction.h"
@@ -412,7 +411,6 @@ void IncidentTracker::save(StreamWriter& writer) {
 void IncidentTracker::load(std::uint64_t id, std::string_view bytes) {
   OpenIncident open{.id = id, .recorded = true, .saved = {.stored = true}};
   decode(bytes, open);
-  if (!open.format_1_json.empty()) open.incident = incident_from_json(std::exchange(open.format_1_json, {}));
   if (open.incident.findings.empty()) throw std::invalid_argument("an open incident has no findings");
   for (Finding& finding : open.incident.findings) {
     open.subjects.push_back(std::stoull(finding.subject, nullptr, 16));

@@ -143,11 +143,11 @@ void limit_to_what_was_seen(MarkedSubject& subject, Verdict verdict, const Findi
 
 void add_finding(Mark& mark, const Finding& finding, const Model& model, Time now) {
   if (!mark.incident.empty() || !mark.episode.empty()) mark.findings.push_back(finding.subject);
-  // A surge from state format 1 has no subject of its own, so only its line can name it.
-  const bool is_old_surge = finding.kind == Kind::surge && finding.subject == finding.pattern;
-  if (finding.kind == Kind::unusual || (is_old_surge && mark.verdict == Verdict::normal)) {
+  // A stored surge may have no subject but its pattern, and then only its line can name it.
+  const bool is_of_its_line = finding.kind == Kind::surge && finding.subject == finding.pattern;
+  if (finding.kind == Kind::unusual || (is_of_its_line && mark.verdict == Verdict::normal)) {
     mark.texts.push_back(finding.text);
-    const bool has_size = mark.verdict == Verdict::normal && !mark.until && !is_old_surge;
+    const bool has_size = mark.verdict == Verdict::normal && !mark.until && !is_of_its_line;
     mark.sizes.push_back(has_size ? size_to_cover(finding, model, now) : MarkedSize());
     return;
   }

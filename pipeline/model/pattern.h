@@ -91,6 +91,7 @@ struct Handles {
   Series* beats = nullptr;
   Series* rate = nullptr;
   std::uint64_t next_trial = 16;  // The count from which its senders are looked for.
+  Time closely_until;             // Until then, more of its records are measured.
   std::uint8_t peers = kInterest;
   std::uint8_t values = kInterest;
   std::uint8_t sessions = kInterest;

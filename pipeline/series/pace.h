@@ -66,13 +66,14 @@ struct Pace {
   Counts requests;
   Counts recent_lines;
   Time counted_until;
+  std::uint32_t steps = 0;
   std::string origin;        // Of a file.
   bool mixes_files = false;  // These two are of a whole stream.
   bool mixes_programs = false;
 
   void fields(auto& field) {
     number_in_order(field, open, exposure, lines, requests, recent_lines, counted_until, origin, mixes_files,
-                    mixes_programs);
+                    mixes_programs, steps);
   }
 };
 

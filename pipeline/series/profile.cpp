@@ -51,8 +51,10 @@ void Profile::add(Of of, Time from, Time to, double amount) {
 void Profile::close_slot(Of of) {
   const bool is_known = of == Of::rates ? 3 * seconds_ >= duration<double>(kSlot).count() : amount_ > 0;
   const double value = of == Of::rates ? amount_ / std::max(1.0, seconds_) : amount_;
-  const double code = is_known ? 1 + std::round(kCodesToDouble * std::log2(1 + kCodeScale * value)) : 0;
-  if (std::ssize(slots_) == kKept) slots_.erase(0, 1);
+  const double code = !is_known    ? 0
+                      : value == 0 ? 1
+                                   : 1 + std::round(kCodesToDouble * std::log2(1 + kCodeScale * value));
+  if (std::ssize(slots_) >= kKept + kSlotsOfDay) slots_.erase(0, kSlotsOfDay);
   slots_ += static_cast<char>(static_cast<std::uint8_t>(std::min(code, 255.0)));
   ++open_;
   amount_ = seconds_ = 0;

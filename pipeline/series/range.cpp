@@ -55,8 +55,7 @@ void Range::note(double value, bool is_calm) {
 bool Range::review(Time now, bool teaches) {
   const bool is_due = now >= next_review ||
                       (teaches && is_ready && (is_outside(last) || (lone_above > 0 && last > lone_above)));
-  if (!is_due || usual.count() < (now - born < std::chrono::weeks(1) ? kFewestSamples : kFewestSlowValues))
-    return false;
+  if (!is_due || usual.count() < (now - born < kWeek ? kFewestSamples : kFewestSlowValues)) return false;
   if (usual.count() > kMostValues) usual.halve();
   next_review = now + std::clamp<Duration>(now - born, kWarmUp, 24h);
   // A counter, an offset or a clock falls only when it starts over. A level that grows by fits is no counter.

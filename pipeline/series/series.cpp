@@ -14,8 +14,7 @@ bool Series::is_ready() const {
     return usual.seconds >= seconds_of(kWarmUp) &&
            (row().test == rate_falls || usual.exposure >= kFewestSamples);
   // A daily job is known after a week.
-  if (gaps.beats < kFewestBeats)
-    return gaps.beats >= 7 && last - born >= std::chrono::weeks(1) && gaps.are_regular();
+  if (gaps.beats < kFewestBeats) return gaps.beats >= 7 && last - born >= kWeek && gaps.are_regular();
   if (last - born < kWarmUp / 2) return false;
   return gaps.are_regular() || (pace && (last - born >= 6 * kWarmUp || last - born >= 10 * allowed_gap()));
 }
@@ -58,6 +57,11 @@ double Series::excess() const {
   return row().test == deadline_passes ? size : std::min(size, std::max(1.0, kExcessPerStep * run.signs));
 }
 
+bool Series::has_lasted(Time now) const {
+  return now - run.alarmed >= (run.harm >= Harm::internal ? kAdoptAfter : kAdoptMinorAfter) &&
+         (run.signs >= kFewestBeats || row().test != share_rises);
+}
+
 Time Series::deadline() const {
   if (row().test == share_rises || last == Time{} || run.is_alarm() || !is_ready()) return {};
   if (row().test == deadline_passes) return last + allowed_gap();
@@ -79,21 +83,41 @@ void Series::set_bar(const Setting& setting) {
   run.bar = setting.caution * std::max(1.0, peaks.bar(run.since) / scale);
 }
 
+bool Series::absorb(const Counts& idle, const Counts& step, const Setting& setting) {
+  if (run.is_open() || usual.exposure < 1 || step.exposure < (row().test == share_rises ? step.count : 1))
+    return false;
+  const double exposure = idle.exposure + step.exposure;
+  // The mean includes the sample, or a young one's error would pass for dispersion.
+  const double level = (usual.count + step.count) / (usual.exposure + exposure);
+  // Evidence grows only from about twice the level, or three quarters of a rate.
+  const double rare = row().out_of != nullptr ? (idle.seconds + step.seconds) / seconds_of(kRarestEvent)
+                                              : kRarestShare * exposure;
+  const auto is_within = [&](double expected) { return step.count * (2 + level) <= 3 * expected; };
+  const bool is_usual = row().test == rate_falls    ? step.count >= kMost * level * exposure
+                        : step.count < kFewestLines ? is_within(std::max(level * exposure, rare))
+                                                    : is_within(level * step.exposure);
+  if (!is_usual) return false;
+  const double miss = step.count - level * step.exposure;
+  const double idle_miss = level * idle.exposure;
+  const Counts both{step.count, exposure, idle.seconds + step.seconds,
+                    miss * miss + idle_miss * idle_miss / std::max(1.0, idle.seconds / seconds_of(kStep))};
+  if (row().test == rate_falls)
+    profile.add(Profile::Of::rates, setting.now - duration_of(both.seconds), setting.now, both.count);
+  learn(both);
+  return true;
+}
+
 bool Series::weigh(Counts sample, bool is_idle, const Setting& setting) {
   const bool rises = row().test == share_rises;
   if (rises) sample.exposure = std::max(sample.exposure, sample.count);
   if (sample.exposure <= 0) return false;
   const double steps = is_idle ? std::max(1.0, sample.seconds / seconds_of(kStep)) : 1;
-  // The mean includes the sample, or a young one's error would pass for dispersion.
   const double miss =
       sample.count - sample.exposure * (usual.count + sample.count) / (usual.exposure + sample.exposure);
   sample.squares = miss * miss / steps;
   if (!rises)
     profile.add(Profile::Of::rates, setting.now - duration_of(sample.seconds), setting.now, sample.count);
-
-  // Most samples are near their baseline or on its good side, and cost no logarithm.
-  const bool may_be_sign = rises ? 3 * miss > sample.count * (1 - usual.mean()) : 3 * miss < -sample.count;
-  if ((!run.is_open() && !may_be_sign) || !is_ready()) {
+  if ((!run.is_open() && (rises ? miss <= 0 : miss >= 0)) || !is_ready()) {
     learn(sample);
     return run.is_open();
   }
@@ -139,7 +163,9 @@ bool Series::follow_excursion(const Counts& sample, double level, double gain, d
   // Most excursions come to nothing, so the bar is looked up only once the least one would make this notable.
   const double notable = kNotable * std::min(1.0, setting.caution);
   if (!run.is_alarm() && run.evidence < notable && run.evidence + gain >= notable) set_bar(setting);
-  if (run.counts.exposure > 0 && level > 0) calm_down(sample, level, gain, spread);
+  // Evidence that has drained ends all but an alarm.
+  if (run.counts.exposure > 0 && level > 0 && (run.is_alarm() || run.evidence + gain > 0))
+    calm_down(sample, level, gain, spread);
   run.evidence = std::max(0.0, run.evidence + gain);
   run.counts.add(sample);
   run.unlearned.add(sample);
@@ -180,7 +206,8 @@ void Series::learn(const Counts& counts) {
 }
 
 void Series::wait(const Setting& setting) {
-  if (last == Time{} || (!run.is_open() && kOverHabit * (setting.now - last) <= kShortestSilence) ||
+  const double longest = std::max(seconds_of(kShortestSilence), kMissedBeats * gaps.mean);
+  if (last == Time{} || (!run.is_open() && kOverHabit * seconds_of(setting.now - last) <= longest) ||
       !is_ready())
     return;
   const double size = 1.0 * (setting.now - last) / allowed_gap();

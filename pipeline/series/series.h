@@ -34,6 +34,7 @@ struct Excursion {
   Harm harm = Harm::none;
   double counted = 0;         // The events that its incident has been told of.
   Time reported;              // The last peak that has been ruled on.
+  Time worded;                // When its finding was last brought up to date.
   Time explained;             // When something else last accounted for it.
   std::string_view withheld;  // Why it is no finding, if it is none. It is a literal.
 
@@ -46,7 +47,7 @@ struct Excursion {
 
   void fields(auto& field) {
     number_in_order(field, since, last_sign, peaked, alarmed, signs, evidence, peak, bar, calm, counts,
-                    unlearned, expected, start, incident, harm, counted, reported, explained);
+                    unlearned, expected, start, incident, harm, counted, reported, explained, worded);
   }
 };
 
@@ -68,6 +69,7 @@ struct Example {
   Time time;  // By the log.
   std::uint64_t pattern = 0;
   std::uint64_t source = 0;
+  std::uint64_t part = 0;  // For the routes of a measurement together, the one that it is of.
 };
 
 // What a series is of. All but its id and measure may be zero.
@@ -92,8 +94,11 @@ struct Series : SeriesKey {
     double caution = 1;    // It multiplies the bar.
   };
 
-  // Takes a step, or with `is_idle` a stretch of steps in which it had nothing. Returns true if that ends its
-  // excursion; the caller then calls end_excursion().
+  // Takes a stretch of steps in which it had nothing, and the step after it, if the two together are nothing
+  // unusual. That holds for most steps, and costs no logarithm.
+  bool absorb(const Counts& idle, const Counts& step, const Setting& setting);
+  // Otherwise this takes each in turn. Returns true if that ends its excursion; the caller then calls
+  // end_excursion().
   bool weigh(Counts sample, bool is_idle, const Setting& setting);
   // For a deadline: nothing has come since `last`.
   void wait(const Setting& setting);
@@ -112,6 +117,8 @@ struct Series : SeriesKey {
   double dispersion() const { return (measure == Measure::rate ? long_run : usual).dispersion(); }
   Duration allowed_gap() const;
   double excess() const;
+  // Whether its alarm has gone on for so long that it is the usual level.
+  bool has_lasted(Time now) const;
   // When a step must close it even if nothing has come, or zero.
   Time deadline() const;
   std::size_t memory_bytes() const;

@@ -8,6 +8,7 @@ using namespace tuning;
 using enum MeasureRow::Test;
 
 constexpr std::size_t kFewestSeries = 16;
+constexpr std::uint32_t kStepsOfRound = 32;
 
 SeriesTable::SeriesTable(Listener& listener) : stream(all_[0]), listener_(listener) {
   stream.measure = Measure::stream_gap;
@@ -75,7 +76,7 @@ void SeriesTable::pass_idle_time(bool is_observed) {
   pace.before = pace.exposure;
   // Sessions come to rest while nothing is logged, and a surge calms.
   for (Series* series : notable()) {
-    if (series->run.is_alarm() && series->row().test == share_rises) touch(*series);
+    if (series->run.incident != 0 && series->row().test == share_rises) touch(*series);
   }
   std::erase_if(touched_, [&](Series* series) {
     if (series->row().test == share_rises) close(*series, false);
@@ -96,8 +97,13 @@ void SeriesTable::close_step(bool is_whole) {
   whole.counted_until = std::max(whole.counted_until, setting.now);
   if (is_whole) whole.exposure.heard_seconds += seconds_of(kStep);
 
+  // An old alarm that nobody has been told of is in no hurry.
+  const bool is_round = ++whole.steps % kStepsOfRound == 0;
   for (Series* series : notable()) {
-    if (series->run.is_alarm() && series != &stream) touch(*series);
+    const Excursion& run = series->run;
+    if (run.is_alarm() && series != &stream &&
+        (is_round || run.incident != 0 || setting.now - run.alarmed < kRarestEvent))
+      touch(*series);
   }
   const bool can_wait = is_whole || stream_gap == Duration::max();
   for (; can_wait && !deadlines_.empty() && deadlines_.top().first <= setting.now; deadlines_.pop()) {
@@ -159,14 +165,18 @@ void SeriesTable::close(Series& series, bool is_whole) {
   sample.exposure *= share;
   sample.seconds =
       row.out_of != nullptr || series.share > 0 ? seconds_of(kStep) : std::max(elapsed, seconds_of(kStep));
+  const double idle_seconds =
+      row.test == rate_falls ? idle : std::max(0.0, elapsed - (sample.exposure > 0 ? sample.seconds : 0));
+  const Counts before = idle > 1e-6 ? Counts{0, share * idle, idle_seconds} : Counts();
   const auto feed = [&](const Counts& counts, bool is_idle) {
     const bool was_open = series.run.is_open();
     if (series.weigh(counts, is_idle, setting)) end_excursion(series, Ending::recovered);
     if (!was_open && series.run.is_open()) series.run.start = pace.before;
   };
-  const double idle_seconds = std::max(0.0, elapsed - (sample.exposure > 0 ? sample.seconds : 0));
-  if (idle > 1e-6) feed({0, share * idle, row.test == rate_falls ? idle : idle_seconds}, true);
-  feed(sample, false);
+  if (!series.absorb(before, sample, setting)) {
+    if (before.exposure > 0) feed(before, true);
+    feed(sample, false);
+  }
   if (!series.run.is_notable() && !series.run.is_alarm()) series.blame.reset();
   series.last = setting.now;
   follow(series);
@@ -186,7 +196,9 @@ void SeriesTable::follow(Series& series) {
     belongs ? void(notable_[series.id] = &series) : void(notable_.erase(series.id));
   }
   // A deadline that has only moved later is found out when the earlier one comes.
-  if (&series == &stream || (series.queued != Time{} && series.queued <= setting.now + kAtOnce)) return;
+  if (series.row().test == share_rises || &series == &stream ||
+      (series.queued != Time{} && series.queued <= setting.now + kAtOnce))
+    return;
   const Time deadline = series.deadline();
   if (deadline == Time{} || (series.queued != Time{} && deadline + kAtOnce >= series.queued)) return;
   series.queued = std::max(deadline, setting.now + Duration(1));

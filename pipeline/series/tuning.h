@@ -41,6 +41,7 @@ inline constexpr Duration kLongestTrial = 26h;  // What comes and goes is relied
 inline constexpr int kTrialOverAbsence = 4;     // or after this many times its absence.
 inline constexpr Duration kAdoptMinorAfter = 2h;
 inline constexpr Duration kAdoptAfter = 24h;
+inline constexpr Duration kWeek = std::chrono::weeks(1);  // What comes once a day is known after this.
 
 // Habits.
 inline constexpr double kOverHabit = 2;
@@ -62,12 +63,18 @@ inline constexpr double kMostGrowth = 1.5;
 inline constexpr double kMostGrowthPerDay = 0.1;
 inline constexpr double kTight = 1.5;  // The ratio of the ends of a range in which one value is news.
 inline constexpr double kUnnoticedSeconds = 0.01;
+inline constexpr double kManyDigits = 1e6;       // A number this long that repeats is an id.
 inline constexpr double kFewestSlowValues = 14;  // Over a week or more.
 
 // Sessions.
 inline constexpr std::uint32_t kFewestSessions = 100;
 inline constexpr std::uint32_t kSessionsToBeSure = 300;
 inline constexpr double kMostExceptions = 0.05;
+inline constexpr double kSeldom = 0.005;  // Sessions that go on after a rest no more often are over.
+inline constexpr double kHardlyEver =
+    0.002;                                   // A step that is late no more often is due; a farewell is meant.
+inline constexpr int kLongestSession = 100;  // Records.
+inline constexpr int kGapsOfRestart = 4;     // Usual gaps between records, which sessions outlast.
 
 // Harm.
 inline constexpr double kFeltShare = 0.01;  // Of requests that fail.

@@ -51,7 +51,9 @@ Series* AbsenceWatch::rate_of(const Series& source) {
 // A silence that begins now is none. A line that is written all the time ends only a request or a job.
 void AbsenceWatch::let_go(Sighting& seen) {
   const std::uint64_t count = seen.pattern.count;
-  if (count > kFewestLines && count * 500 > scene.model.totals.records) return;
+  if (count > kFewestLines &&
+      static_cast<double>(count) > kHardlyEver * static_cast<double>(scene.model.totals.records))
+    return;
   const auto excuse = [&](Series* series) {
     if (series == nullptr) return;
     series->trusted = std::max(series->trusted, seen.now.stream + 2 * kShortestSilence);

@@ -93,7 +93,8 @@ std::optional<std::uint64_t> Senders::hold_trial(const Sighting& seen) {
   });
   if (chosen || candidates.empty()) trials_.erase(seen.pattern.key());
   if (!chosen && !trials_.contains(seen.pattern.key()))
-    seen.pattern.handles.next_trial = count + std::min(count, kLongestWaitForTrial);
+    seen.pattern.handles.next_trial =
+        count + std::min(count < kMostSenders ? count : 7 * count, kLongestWaitForTrial);
   return chosen;
 }
 

@@ -22,12 +22,14 @@ constexpr std::size_t kMostValuesOfKey = 128;
 // A number is a measurement or an id, and text with spaces is prose. An address is a client's, unless it is a
 // peer's.
 bool is_label(std::string_view value) {
+  const auto is_of_address = [](char c) {
+    return ascii::is_digit(c) || (c >= 'a' && c <= 'f') || c == '.' || c == ':' || c == '[' || c == ']';
+  };
   if (value.empty() || value.size() > kLabelBytes || value == "-" ||
       value.find(' ') != std::string_view::npos)
     return false;
-  const bool is_version = std::ranges::count(value, '.') == 2;
-  return (is_version || value.find_first_not_of("0123456789abcdef.:[]") != std::string_view::npos) &&
-         (ascii::is_letter(value.front()) || !quantity_of({.text = value}));
+  if (std::ranges::all_of(value, is_of_address)) return std::ranges::count(value, '.') == 2;  // A version.
+  return ascii::is_letter(value.front()) || !quantity_of({.text = value});
 }
 
 // A key's values are counted among all records, and among all requests or the records of one pattern.
@@ -76,14 +78,20 @@ std::string_view Slices::route(Sighting& seen) {
 }
 
 Label Slices::peer(Sighting& seen) {
-  for (const Variable& variable : variables(seen)) {
-    if (variable.role == Column::upstream)
-      return {Label::Sort::peer, "upstream", variable.text.size() > 1 ? variable.text : ""};
-  }
+  const auto upstream = [](std::string_view text) {
+    return Label{Label::Sort::peer, "upstream", text.size() > 1 ? text : ""};
+  };
+  if (const auto field = std::ranges::find(seen.record.fields, Column::upstream, &Field::role);
+      field != seen.record.fields.end())
+    return upstream(field->text);
   for (const Field& field : seen.record.fields) {
-    for (const std::string_view key : kPeerKeys) {
-      if (field.key == key && !field.text.empty()) return {Label::Sort::peer, key, field.text};
-    }
+    if (std::ranges::count(kPeerKeys, field.key) != 0 && !field.text.empty())
+      return {Label::Sort::peer, field.key, field.text};
+  }
+  for (const Variable& variable : seen.record.message.find('=') != std::string_view::npos
+                                      ? variables(seen)
+                                      : std::span<const Variable>()) {
+    if (variable.role == Column::upstream) return upstream(variable.text);
   }
   return {Label::Sort::peer, "host", seen.record.host};
 }

@@ -20,6 +20,7 @@ struct Sighting : Observation {
   std::optional<std::span<const Variable>> variables;
   std::optional<std::string_view> route;
   bool has_labels = false;
+  bool is_measured = false;  // It is in the sample that gives its pattern's values.
 };
 
 struct Label {
@@ -58,8 +59,8 @@ class Slices {
   // The record is one of the bad ones of the series. While that is on its way to an alarm, this looks for the
   // label that they share and the good ones lack.
   void blame(Series& series, Sighting& seen) {
-    if ((seen.has_labels || series.run.is_notable()) &&
-        (!series.blame || series.blame->records < tuning::kFewestSamples))
+    if ((seen.has_labels || (series.run.is_notable() && seen.pattern.handles.labels != 0)) &&
+        (!series.blame || series.blame->records < tuning::kFewestSamples / 2))
       tally(series, seen);
   }
 

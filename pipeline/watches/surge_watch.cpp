@@ -15,10 +15,10 @@ struct FailureClass {
   std::uint16_t from_status;
   std::uint16_t to_status;
 
-  std::uint64_t id() const { return hash_text(words); }
+  std::uint64_t id = hash_text(words);
 };
 // A failure is of the first that has its status.
-constexpr std::array kClasses = {
+const std::array kClasses = {
     FailureClass{"got a 5xx status", Measure::failed_requests, true, 500, UINT16_MAX},
     FailureClass{"got status 429", Measure::failed_requests, false, 429, 429},
     FailureClass{"got status 404", Measure::failed_requests, false, 404, 404},
@@ -77,7 +77,7 @@ void SurgeWatch::count_failure(Sighting& seen) {
     const FailureClass& failures = *std::ranges::find_if(kClasses, [&](const FailureClass& each) {
       return status >= each.from_status && status <= each.to_status;
     });
-    whole = table.obtain({failures.id(), failures.measure}, [&](Series& series) { start_unseen(series); });
+    whole = table.obtain({failures.id, failures.measure}, [&](Series& series) { start_unseen(series); });
     if (whole == nullptr) return;
     if (const std::uint64_t source = seen.source.id; source != 0) {
       part = table.obtain({hash_pair(whole->id, source), whole->measure, 0, whole->id, source},

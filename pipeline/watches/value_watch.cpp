@@ -10,8 +10,6 @@ namespace {
 
 using namespace tuning;
 
-constexpr double kManyDigits = 1e6;
-
 // A range would store it, and a finding would show it.
 bool is_card_number(const Variable& variable) {
   const std::string digits =
@@ -97,6 +95,8 @@ bool is_news_alone(const Series& high, const Series* low, double value) {
 Harm harm_alone(const Series& high) {
   return is_seldom(high) && !high.range->is_time ? Harm::minor : Harm::none;
 }
+
+void look_closely(const Sighting& seen) { seen.pattern.handles.closely_until = seen.now.stream + 2 * kStep; }
 
 void plot_means(Chart& chart, const Series& high, const StreamClock& clock) {
   for (const History::Minute& minute : high.history.minutes)
@@ -185,8 +185,11 @@ void ValueWatch::count(Series& series, bool is_outside, Sighting& seen) {
   table.count(series, is_outside ? 1 : 0, 1);
   if (is_outside) keep_example(series, seen);
   if (is_outside) slices.blame(series, seen);
-  if (Series* family = series.family != 0 ? table.find(series.family) : nullptr)
+  if (series.run.is_notable() || series.open.count > 1) look_closely(seen);
+  if (Series* family = series.family != 0 ? table.find(series.family) : nullptr) {
     count(*family, is_outside, seen);
+    if (is_outside) family->example.part = series.id;
+  }
 }
 
 // A slice that has a small share of the requests would be lost among all of them.
@@ -223,7 +226,11 @@ void ValueWatch::measure(Series& high, const Quantity& quantity, Sighting& seen)
   range.lone += is_far ? 1 : 0;
   if (is_lone || (!is_alarm && !scene.marks.empty() && is_marked(high.id, value)))
     report_lone(high, value, seen);
-  if (!is_in_sample(seen.pattern)) return;
+  if (!seen.is_measured) return;
+  // A young range needs values, and a slow one may be the first of many.
+  if (range.is_ready ? range.is_time && (value > range.high || range.lone_above > 0)
+                     : now - scene.began < 2 * kWarmUp)
+    look_closely(seen);
 
   if (!range.is_wait && (range.resolution == 0 || range.resolution > quantity.scale / 100)) {
     const double written = value / quantity.scale;
@@ -299,29 +306,17 @@ void ValueWatch::report_lone(const Series& high, double value, const Sighting& s
   scene.raise(alarm, std::move(finding), seen.now);
 }
 
-// The routes or slices that have had values beyond their ranges during the excursion, that with the most
-// first.
-std::vector<const Series*> ValueWatch::parts_of(const Series& family) const {
-  std::vector<const Series*> parts;
-  for (const Series& series : table.all()) {
-    if (series.family == family.id && series.run.counts.count > 0 && series.run.last_sign > family.run.since)
-      parts.push_back(&series);
-  }
-  std::ranges::sort(parts, std::greater(),
-                    [](const Series* part) { return std::pair(part->run.counts.count, part->id); });
-  return parts;
-}
-
-// The series whose range stands for it, or null.
+// The series whose range stands for it, or null. For all routes, it is that with the most values beyond it.
 const Series* ValueWatch::range_holder(const Series& series) const {
-  if (series.share > 0)
-    return table.find(series.family) != nullptr ? range_holder(*table.find(series.family)) : nullptr;
-  if (series.pattern != 0)
-    return series.measure == Measure::low_values ? table.find(low_id(series.id)) : &series;
-  for (const Series* part : parts_of(series)) {
-    if (part->share == 0) return range_holder(*part);
+  if (series.pattern != 0 && series.share == 0)
+    return table.find(series.measure == Measure::low_values ? low_id(series.id) : series.id);
+  const Series* other = table.find(series.share > 0 ? series.family : series.example.part);
+  for (const Series* part : table.notable()) {
+    if (part->family == series.id && part->share == 0 &&
+        (other == nullptr || part->run.counts.count > other->run.counts.count))
+      other = part;
   }
-  return nullptr;
+  return other != nullptr && other->id != 0 ? range_holder(*other) : nullptr;
 }
 
 Watch::Ruling ValueWatch::rule_on(const Series& series) {
@@ -336,23 +331,18 @@ Watch::Ruling ValueWatch::rule_on(const Series& series) {
   // A creep starts with few values, and must be told before it becomes the usual range.
   const bool has_lasted = table.setting.now - series.run.alarmed >= kSeasonSlack;
   Harm harm = is_large || has_lasted ? Harm::minor : Harm::none;
-  if (series.measure == Measure::low_values) {
-    // Smaller answers are a matter of what is asked for, until there is nothing in them.
-    const bool is_empty = is_most && median <= kAlmostNone * range.usual_low;
-    if (range.is_size)
-      harm = !is_empty                 ? Harm::none
-             : !series.run.is_sudden() ? Harm::none
-             : series.pattern == 0     ? Harm::internal
-                                       : Harm::minor;
-  } else if (range.is_time) {
-    if (median >= kFeltSeconds && (is_large || is_of_requests))
-      harm = !is_large                           ? Harm::minor
-             : is_of_requests                    ? Harm::users
-             : is_most && series.run.is_sudden() ? Harm::internal
-                                                 : Harm::minor;
-  } else if (range.is_size) {
-    harm = Harm::none;
-  } else if (range.climb >= History::kKept / 2 && is_most && range.last >= kWidening * range.high) {
+  if (range.is_size) {
+    // The size of an answer is a matter of what is asked for, until there is nothing in it.
+    const bool is_empty = is_most && median <= kAlmostNone * range.usual_low && series.run.is_sudden();
+    harm = !is_empty || series.measure != Measure::low_values ? Harm::none
+           : series.pattern == 0                              ? Harm::internal
+                                                              : Harm::minor;
+  } else if (range.is_time && median >= kFeltSeconds && is_of_requests) {
+    harm = is_large ? Harm::users : Harm::minor;
+  } else if (range.is_time && median >= kFeltSeconds && is_most && series.run.is_sudden()) {
+    harm = Harm::internal;
+  } else if (!range.is_time && range.climb >= History::kKept / 2 && is_most &&
+             range.last >= kWidening * range.high) {
     harm = Harm::users;  // A queue that only grows.
   }
   if (harm == Harm::none)
@@ -361,8 +351,9 @@ Watch::Ruling ValueWatch::rule_on(const Series& series) {
   // Sessions that were held up together come in one step, or a few.
   if ((range.is_wait || series.share > 0) && series.run.signs < kStepsToLast) return {harm, kTooBrief};
   // A part that accounts for it says more, and knows how grave it is.
-  const bool has_one_part = std::ranges::any_of(parts_of(series), [&](const Series* part) {
-    return part->run.counts.count >= kMost * series.run.counts.count && (part->share == 0 || !is_large);
+  const bool has_one_part = std::ranges::any_of(table.notable(), [&](const Series* part) {
+    return part->family == series.id && part->run.counts.count >= kMost * series.run.counts.count &&
+           (part->share == 0 || !is_large);
   });
   return {harm, has_one_part ? "one route or slice accounts for it" : "", has_one_part};
 }
@@ -378,8 +369,8 @@ void ValueWatch::word(const Series& series, Finding& finding) const {
     value.name = whole.name + (series.share > 0 ? ""
                                : share >= kMost ? " of every route"
                                                 : " of several routes");
-    for (const Series* part : parts_of(whole)) {
-      const Series* other = part->share == 0 ? range_holder(*part) : nullptr;
+    for (const Series* part : table.notable()) {
+      const Series* other = part->family == whole.id && part->share == 0 ? range_holder(*part) : nullptr;
       if (other == nullptr) continue;
       value.usual_low = std::min(value.usual_low, other->range->usual_low / range.scale);
       if (other->range->usual_high < range.median_outside())

@@ -40,7 +40,6 @@ class ValueWatch final : public Watch {
   bool is_marked(std::uint64_t id, double value) const;
   bool has_marked_value(const Pattern& pattern);
   const Series* range_holder(const Series& series) const;
-  std::vector<const Series*> parts_of(const Series& family) const;
   void for_each_range(Sighting& seen, const std::function<void(const Series&, double value)>& visit) const;
 
   std::vector<std::uint64_t> marked_patterns_;

@@ -11,6 +11,8 @@ namespace oddline {
 using namespace tuning;
 
 constexpr std::size_t kMostNearMisses = 256;
+constexpr std::uint32_t kCalmSample =
+    4;  // The records of a step that are measured while a pattern's values are at rest.
 constexpr std::uint64_t kSecondLookEvery = 1024;  // Records of a pattern that a watch had no use for.
 
 void Watches::observe(const Observation& observation, Pattern& pattern) {
@@ -32,6 +34,8 @@ void Watches::observe(const Observation& observation, Pattern& pattern) {
   if (!seen.source.pace->origin.empty()) keep_example(seen.source, seen);
   if (seen.source.id != 0) seen.source.example.pattern = pattern.key();
   surges_.observe(seen);
+  seen.is_measured =
+      pattern.this_step <= kCalmSample || (is_in_sample(pattern) && seen.now.stream < handles.closely_until);
 
   // The rest must read the record's parts, so each is spared the patterns that it has had no use for.
   const auto show = [&](std::uint8_t& interest, bool is_due, auto take) {
@@ -41,10 +45,12 @@ void Watches::observe(const Observation& observation, Pattern& pattern) {
     for (std::uint8_t* interest : {&handles.labels, &handles.values, &handles.peers, &handles.sessions})
       *interest = std::max<std::uint8_t>(*interest, 1);
   }
-  show(handles.labels, pattern.count % kSampleStride == 0 && pattern.this_step < 4 * kSampleStride,
+  // Once a pattern's labels are well known, a smaller sample keeps them so.
+  const std::uint64_t stride = pattern.count < 4 * kSecondLookEvery ? kSampleStride : 5 * kSampleStride;
+  show(handles.labels,
+       handles.labels != 0 && pattern.count % stride == 0 && pattern.this_step < 4 * kSampleStride,
        [&] { return slices.sample(seen); });
-  show(handles.values, is_in_sample(pattern) || values_.is_marked(pattern),
-       [&] { return values_.observe(seen); });
+  show(handles.values, seen.is_measured || values_.is_marked(pattern), [&] { return values_.observe(seen); });
   if (!scene_.clock.is_real()) return;
   show(handles.peers, weight_of(pattern) > 0, [&] { return absences_.count_peer(seen); });
   if (pattern.text.is_farewell) absences_.let_go(seen);
@@ -89,8 +95,11 @@ Watch& Watches::watch_of(const Series& series) {
 void Watches::report_alarms(bool is_gap_over) {
   if (table.notable().empty()) return;
   boost::container::small_vector<Series*, 16> alarms;
-  std::ranges::copy_if(table.notable(), std::back_inserter(alarms),
-                       [](const Series* series) { return series->run.is_alarm(); });
+  std::ranges::copy_if(table.notable(), std::back_inserter(alarms), [&](const Series* series) {
+    return series->run.is_alarm() &&
+           (series->run.incident != 0 || series->run.peaked > series->run.reported ||
+            series->has_lasted(now_.stream));
+  });
   // A whole speaks before its parts, and what has risen before what has fallen in its place.
   std::ranges::sort(alarms, {}, [](const Series* series) {
     return std::tuple(series->row().kind, series->family != 0, series->pattern != 0,
@@ -154,9 +163,7 @@ void Watches::report(Series& series, bool is_over) {
     table.note_change(series);
   }
   const bool rises = series.row().test == MeasureRow::Test::share_rises;
-  const bool has_lasted =
-      now_.stream - run.alarmed >= (run.harm >= Harm::internal ? kAdoptAfter : kAdoptMinorAfter);
-  if (has_lasted && (run.signs >= kFewestBeats || !rises)) return table.adopt(series);
+  if (series.has_lasted(now_.stream)) return table.adopt(series);
 
   // The lines of a slice are counted by its class, and those that are missing are none.
   const bool counts = rises && (series.name.empty() || series.row().kind != Kind::surge);
@@ -170,8 +177,11 @@ void Watches::report(Series& series, bool is_over) {
       .since = run.since - ruling.lag,
       .records = counts ? static_cast<std::uint64_t>(run.counts.count - run.counted) : 0};
   if (run.incident != 0) {
-    if (Finding* shown = scene_.incidents.shown(run.incident, series.id)) {
-      if (is_news) watch_of(series).word(series, *shown);
+    // Words cost far more than counts, so they follow less closely as it ages, unless it is about to be told.
+    const bool is_due = 4 * (now_.stream - run.worded) >= std::min(now_.stream - run.alarmed, 2 * kCalmTime);
+    Finding* const shown = scene_.incidents.shown(run.incident, series.id);
+    if (shown != nullptr && (is_due || severity_of({run.harm, excess}) > shown->severity)) {
+      if (run.peaked > std::exchange(run.worded, now_.stream)) watch_of(series).word(series, *shown);
       draw(series, *shown);
     }
     // It stays open while its evidence drains, but it last held at its last sign.
@@ -232,6 +242,7 @@ void Watches::on_end(Series& series, Ending ending, bool is_adopted) {
     plot(shown->chart, scene_.clock.to_log_time(series.seen),
          60 * lines / std::max(seconds_of(kStep), series.gaps.mean));
   }
+  if (shown != nullptr && kind != Kind::silence) draw(series, *shown);
   if (run.incident != 0) {
     scene_.incidents.end(run.incident, series.id, ending);
   } else if (run.peak >= 2 * kNotable * run.bar && scene_.is_watching()) {

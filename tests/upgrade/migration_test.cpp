@@ -1,7 +1,7 @@
 // The conversion from format 1, when it is interrupted or meets an entry that is damaged.
 
+#include "pipeline/detector/migration.h"
 #include "daemon/kafka/changelog/format.h"
-#include "pipeline/incidents/incident_json.h"
 #include "storage/format.h"
 #include "storage/store.h"
 #include "tests/storage/faulty_disk.h"
@@ -112,7 +112,7 @@ TEST(Migration, ACheckpointsAlertsAreConvertedAndNothingElseIs) {
   for (const std::string& key : {alert_key, state_key}) checkpoint.text(key).byte(1).text(value);
   kafka::Entries entries;
   kafka::apply_checkpoint(checkpoint.take(), entries);
-  EXPECT_EQ(decode_alert(entries.at(alert_key)).incident, incident_from_json(json));
+  EXPECT_EQ(decode_alert(entries.at(alert_key)).incident, incident_from_format_1(json));
   EXPECT_EQ(entries.at(state_key), value);
 }
 

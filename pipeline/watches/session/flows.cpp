@@ -1,10 +1,7 @@
 #include "pipeline/watches/session/flows.h"
 
-#include <algorithm>
-#include <bit>
+#include <boost/container/static_vector.hpp>
 #include <span>
-
-#include "pipeline/series/tuning.h"
 
 namespace oddline {
 namespace {
@@ -13,10 +10,6 @@ using namespace tuning;
 
 constexpr std::size_t kMostFlows = 256;
 constexpr std::uint32_t kMostSessions = 1'000'000;  // Then every count is halved.
-
-void for_each_bit(std::uint64_t bits, auto visit) {
-  for (; bits != 0; bits &= bits - 1) visit(static_cast<std::size_t>(std::countr_zero(bits)));
-}
 
 // Healthy sessions that were alike.
 struct Witness {
@@ -58,65 +51,68 @@ std::optional<Lack> lack_after(std::size_t step, std::size_t times, const Tally&
 
 }  // namespace
 
-const Flows::Flow* Flows::find(const Tally& tally) const {
-  const auto found = std::ranges::find(flows_, tally, &Flow::tally);
-  return found == flows_.end() ? nullptr : &*found;
+Flows::Flow* Flows::find(const Tally& tally) {
+  const auto found = std::ranges::find(flows, tally, &Flow::tally);
+  return found == flows.end() ? nullptr : &*found;
 }
 
-void Flows::learn(const Tally& tally, std::size_t rest, bool for_good) {
-  auto flow = std::ranges::find(flows_, tally, &Flow::tally);
-  if (flow == flows_.end()) {
-    if (flows_.size() == kMostFlows) flows_.pop_back();
-    flow = flows_.insert(flows_.end(), {tally});
-  }
-  for (std::size_t each = rest; each < (for_good ? kRests.size() : rest + 1); ++each) {
-    ++flow->rested.at(each);
-    ++sessions_.at(each);
-  }
-  if (flow != flows_.begin() && flow->rested.front() > (flow - 1)->rested.front())
-    std::iter_swap(flow, flow - 1);
-  if (sessions_.front() < kMostSessions) return;
-  for (std::uint32_t& count : sessions_) count /= 2;
-  for (Flow& each : flows_) {
-    for (std::uint32_t& count : each.rested) count /= 2;
-    each.resumed /= 2;
-  }
+std::size_t Flows::step_of(std::uint64_t pattern, Time now, std::uint64_t& evicted) {
+  auto step = std::ranges::find(steps, pattern, &Step::pattern);
+  if (step == steps.end() && steps.size() < Tally::kMostSteps) step = steps.insert(step, {pattern});
+  if (step != steps.end()) return step - steps.begin();
+  const std::size_t number = std::ranges::min_element(steps, {}, worth_of<Step>) - steps.begin();
+  steps[number] = {.pattern = pattern, .placed = reordered = now};
+  std::erase_if(flows, [&](const Flow& flow) { return flow.tally.has(number); });
+  ++evicted;
+  return number;
 }
 
-void Flows::unlearn(const Tally& tally, std::size_t rests) {
-  const auto flow = std::ranges::find(flows_, tally, &Flow::tally);
-  for (std::size_t rest = 0; rest < rests && flow != flows_.end(); ++rest)
-    flow->rested.at(rest) -= flow->rested.at(rest) > 0 ? 1 : 0;
-}
-
-void Flows::note_resumed(const Tally& tally) {
-  const auto flow = std::ranges::find(flows_, tally, &Flow::tally);
-  if (flow != flows_.end()) ++flow->resumed;
-}
-
-bool Flows::is_over(const Tally& tally, std::size_t rest) const {
-  const Flow* flow = find(tally);
-  // Sessions that have rested for the next spell too show that, while those that have not may yet go on.
+// Sessions that have rested for the next spell too show that, while those that have not may yet go on.
+bool Flows::is_over(const Flow* flow, std::size_t rest) {
   return rest + 1 == kRests.size() ||
          (flow != nullptr && flow->rested.at(std::max<std::size_t>(rest, 1)) >= kFewestSessions &&
-          flow->resumed * 200 <= flow->rested.front());
+          flow->resumed <= kSeldom * flow->rested.front());
 }
 
-std::optional<Lack> Flows::lack_in(const Tally& tally, std::size_t rest, std::uint64_t due,
-                                   std::size_t last_step) const {
-  const Flow* own = find(tally);
-  if (own != nullptr && own->rested.at(rest) >= kLargeShare * sessions_.at(rest)) return std::nullopt;
-  std::array<Witness, kMostFlows> room;
-  std::size_t count = 0;
-  for (const Flow& flow : std::span(flows_).first(std::min(flows_.size(), kMostFlows))) {
+bool Flows::learn(const Tally& tally, std::size_t rest) {
+  Flow* flow = find(tally);
+  const bool is_for_good = is_over(flow, rest);
+  if (flow == nullptr && flows.size() >= kMostFlows) flows.pop_back();
+  if (flow == nullptr) flow = &flows.emplace_back(Flow{tally});
+  for (std::size_t each = rest; each < (is_for_good ? kRests.size() : rest + 1); ++each) {
+    ++flow->rested.at(each);
+    ++rested.at(each);
+  }
+  if (flow != flows.data() && flow->rested.front() > (flow - 1)->rested.front())
+    std::swap(*flow, *(flow - 1));
+  if (rested.front() < kMostSessions) return is_for_good;
+  for (std::uint32_t& count : rested) count /= 2;
+  for (Flow& each : flows) {
+    for (std::uint32_t& count : each.rested) count /= 2;
+    each = {each.tally, each.rested, each.resumed / 2};
+  }
+  return is_for_good;
+}
+
+std::optional<Lack> Flows::lack_in(const Tally& tally, std::size_t rest, std::size_t last_step) {
+  Flow* const own = find(tally);
+  if (own != nullptr && (own->rested.at(rest) >= kLargeShare * rested.at(rest) ||
+                         own->rested.at(rest) < own->sound_until.at(rest)))
+    return std::nullopt;
+  // A step is due if it has nearly always come well before a session has rested that long.
+  std::uint64_t due = 0;
+  for (std::size_t i = 0; i < steps.size(); ++i)
+    due |= std::uint64_t{steps[i].late.at(rest) <= kHardlyEver * steps[i].sessions} << i;
+  boost::container::static_vector<Witness, kMostFlows> witnesses;
+  for (const Flow& flow : std::span(flows).first(std::min(flows.size(), kMostFlows))) {
     std::int64_t sessions = flow.rested.at(rest);
     // Those on their way to this rest count too, if such sessions seldom go on. The one being judged does
     // not.
     if (rest > 0 && 2 * flow.resumed < flow.rested.front())
       sessions =
           std::max(sessions, std::int64_t{flow.rested.front() - flow.resumed} - (&flow == own ? 1 : 0));
-    room[count] = {&flow.tally, sessions};
-    count += sessions > 0 && (flow.tally.at_least.front() & tally.at_least.front()) != 0 ? 1 : 0;
+    if (sessions > 0 && (flow.tally.at_least.front() & tally.at_least.front()) != 0)
+      witnesses.push_back({&flow.tally, sessions});
   }
   std::optional<Lack> surest;
   const auto doubt = [&](const Lack& lack) {
@@ -124,10 +120,14 @@ std::optional<Lack> Flows::lack_in(const Tally& tally, std::size_t rest, std::ui
   };
   for (std::size_t k = 0; k < tally.at_least.size(); ++k) {
     for_each_bit(tally.at_least.at(k), [&](std::size_t step) {
-      const std::optional<Lack> lack = lack_after(step, k + 1, tally, {room.data(), count}, due);
+      const std::optional<Lack> lack =
+          lack_after(step, k + 1, tally, {witnesses.data(), witnesses.size()}, due);
       if (lack && (!surest || doubt(*lack) < doubt(*surest))) surest = lack;
     });
   }
+  // A few more of its kind change no implication.
+  if (own != nullptr && !surest)
+    own->sound_until.at(rest) = own->rested.at(rest) + std::min(own->rested.at(rest) / 16, kFewestBeats);
   return surest;
 }
 

@@ -1,8 +1,7 @@
 #pragma once
 
 #include <boost/intrusive/list.hpp>
-#include <boost/unordered/unordered_flat_map.hpp>
-#include <deque>
+#include <boost/unordered/unordered_map.hpp>
 #include <string>
 
 #include "pipeline/state/change_log.h"
@@ -11,13 +10,11 @@
 
 namespace oddline {
 
-struct SessionSort;
-
-// The lines so far that share one id. Its texts are not redacted.
-struct Session : boost::intrusive::list_base_hook<> {
+// The lines so far that share one id. Its texts are not redacted. It leaves its list when it is destroyed.
+struct Session
+    : boost::intrusive::list_base_hook<boost::intrusive::link_mode<boost::intrusive::auto_unlink>> {
   std::uint64_t key = 0;
-  SessionSort* sort = nullptr;
-  std::uint64_t sort_hash = 0;
+  std::uint64_t sort = 0;  // The hash of its id's name.
   Tally tally;
   Time began;
   Time last_seen;                  // By the stream's clock.
@@ -37,20 +34,8 @@ struct Session : boost::intrusive::list_base_hook<> {
 
   // It is stored under its key, with its id redacted.
   void fields(auto& field) {
-    field(1, sort_hash);
-    field(2, tally);
-    field(3, last_seen);
-    field(4, rests);
-    field(5, learned_rests);
-    field(6, records);
-    field(7, length);
-    field(8, order);
-    field(9, last_step);
-    field(10, is_whole);
-    field(11, is_counted);
-    field(12, line);
-    field(13, id);
-    field(14, began);
+    number_in_order(field, sort, tally, last_seen, rests, learned_rests, records, length, order, last_step,
+                    is_whole, is_counted, line, id, began);
   }
 };
 
@@ -58,107 +43,76 @@ struct Session : boost::intrusive::list_base_hook<> {
 class OpenSessions {
  public:
   static constexpr std::size_t kMost = 20'000;
-  std::uint64_t evicted = 0;
 
   Session* find(std::uint64_t key) {
     const auto found = by_key_.find(key);
-    return found == by_key_.end() ? nullptr : found->second;
+    return found == by_key_.end() ? nullptr : &found->second;
   }
 
   // When it is full, the one that has been idle for longest gives way, unless none has rested yet: then it
-  // returns null, so that a stream with too many is watched by a sample.
-  Session* open(std::uint64_t key) {
+  // returns null, so that a stream with too many is watched by a sample. Call line_up() with the result.
+  Session* open(std::uint64_t key, std::uint64_t& evicted) {
     for (std::size_t rests = idle_.size() - 1; rests > 0 && by_key_.size() >= kMost; --rests) {
       if (idle_.at(rests).empty()) continue;
       close(idle_.at(rests).front());
       ++evicted;
     }
     if (by_key_.size() >= kMost) return nullptr;
-    if (spare_.empty()) spare_.push_back(pool_.emplace_back());
-    Session& session = spare_.front();
-    spare_.pop_front();
+    Session& session = by_key_[key];
     session.key = key;
-    session.tally = {};
-    session.rests = session.length = session.records = session.learned_rests = 0;
-    session.is_odd = session.is_counted = false;
-    session.saved = {.changed = true};
-    idle_.front().push_back(session);
-    return by_key_[key] = &session;
+    return &session;
   }
 
-  // It has had a record.
-  void wake(Session& session) { move(session, 0); }
+  // Puts it last among those that have had so many rests.
+  void line_up(Session& session, std::size_t rests) {
+    session.unlink();
+    idle_.at(rests).push_back(session);
+    session.rests = static_cast<std::uint8_t>(rests);
+    session.saved.changed = true;
+  }
 
   // Calls judge(session, rest) for each that has now been idle for kRests[rest], and closes it if that is
   // true.
   void rest_until(Time now, auto judge) {
-    for (std::size_t rest = 0; rest < kRests.size(); ++rest) {
+    for (std::size_t rest = 0; rest < kRests.size() && !by_key_.empty(); ++rest) {
       for (List& list = idle_.at(rest); !list.empty() && now - list.front().last_seen >= kRests.at(rest);) {
         Session& session = list.front();
-        judge(session, rest) || rest + 1 == kRests.size() ? close(session) : move(session, rest + 1);
+        judge(session, rest) || rest + 1 == kRests.size() ? close(session) : line_up(session, rest + 1);
       }
     }
   }
 
-  // Opens a session that was stored. Those that have been idle for longest must come first.
-  Session* reopen(std::uint64_t key, std::size_t rests) {
-    Session* const session = open(key);
-    if (session == nullptr) return nullptr;
-    move(*session, rests);
-    session->saved = {.stored = true};
-    return session;
-  }
-
-  // Calls erase(key) for each stored session that has closed, and put(session) for each that has changed.
-  // That returns whether it has stored it; if not, what was stored of it before is erased.
-  void drain(auto erase, auto put) {
-    for (const std::uint64_t key : std::exchange(closed_, {})) erase(key);
-    // A session that changes goes to the end of its list.
+  // Calls put(session) for each that has changed. That returns whether it has stored it; if not, what was
+  // stored of it before is erased, as are those that have closed.
+  void save(StreamWriter& writer, auto put) {
+    for (const std::uint64_t key : std::exchange(closed_, {})) writer.erase(Table::open_session, key);
     for (auto list = idle_.rbegin(); list != idle_.rend(); ++list) {
       for (auto session = list->rbegin(); session != list->rend() && session->saved.changed; ++session) {
         const bool is_stored = put(*session);
-        if (session->saved.stored && !is_stored) erase(session->key);
+        if (session->saved.stored && !is_stored) writer.erase(Table::open_session, session->key);
         session->saved = {.stored = is_stored};
       }
     }
   }
 
-  bool empty() const { return by_key_.empty(); }
   void clear() {
-    for (const auto& [key, session] : by_key_) {
-      if (session->saved.stored) closed_.push_back(key);
-    }
-    for (List& list : idle_) list.clear();
-    spare_.clear();
-    by_key_ = decltype(by_key_)();
-    pool_ = decltype(pool_)();
+    while (!by_key_.empty()) close(by_key_.begin()->second);
+    by_key_.rehash(0);
   }
-
-  std::size_t memory_bytes() const {
-    constexpr std::size_t kTypicalTexts = 320;
-    return pool_.size() * (sizeof(Session) + kTypicalTexts) + by_key_.bucket_count() * 17;
-  }
+  // With typical texts.
+  std::size_t memory_bytes() const { return by_key_.size() * (sizeof(Session) + 336); }
 
  private:
   using List = boost::intrusive::list<Session, boost::intrusive::constant_time_size<false>>;
 
-  void move(Session& session, std::size_t rests) {
-    idle_.at(rests).splice(idle_.at(rests).end(), idle_.at(session.rests), List::s_iterator_to(session));
-    session.rests = static_cast<std::uint8_t>(rests);
-    session.saved.changed = true;
-  }
-
-  void close(Session& session) {
+  void close(const Session& session) {
     if (session.saved.stored) closed_.push_back(session.key);
-    by_key_.erase(session.key);
-    spare_.splice(spare_.begin(), idle_.at(session.rests), List::s_iterator_to(session));
+    by_key_.erase(std::uint64_t{session.key});
   }
 
-  std::deque<Session> pool_;              // It outlives the lists.
   std::array<List, kRests.size()> idle_;  // By their rests.
-  List spare_;
-  std::vector<std::uint64_t> closed_;  // The keys of those that are still stored.
-  boost::unordered_flat_map<std::uint64_t, Session*, AlreadyHashed> by_key_;
+  std::vector<std::uint64_t> closed_;     // The keys of those that are still stored.
+  boost::unordered_map<std::uint64_t, Session, AlreadyHashed> by_key_;
 };
 
 }  // namespace oddline

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <bit>
-
 #include "pipeline/state/codec.h"
 #include "pipeline/text/ascii.h"
 #include "pipeline/text/ids.h"
@@ -17,38 +15,38 @@ using Rule = SessionSort::Rule;
 
 constexpr std::size_t kMostSorts = 16;
 constexpr std::size_t kMostRules = 32;
-constexpr std::uint8_t kMostRecords = 100;
 constexpr std::size_t kIdsShown = 5;
 constexpr std::size_t kIdBytes = 64;
 constexpr std::size_t kMostStoredAtOnce = 128;  // Sessions.
-// Sessions outlast a restart if the gap in the log is no longer than this many of its usual ones. A longer
-// one may hide their steps, as when they were sent over UDP.
-constexpr int kGapsOfRestart = 4;
+
+std::string id_of(const Variable& variable) {
+  if (!variable.text.empty()) return std::string(variable.text.substr(0, kIdBytes));
+  const bool is_whole =
+      variable.number >= 0 && variable.number < 0x1p64 && variable.number == std::rint(variable.number);
+  return is_whole ? std::to_string(static_cast<std::uint64_t>(variable.number) + variable.remainder)
+                  : fmt::format("{}", variable.number);
+}
 
 // Its name, or what stands before it in its record, may make an id a secret.
-std::string redacted_id(const Session& session) {
-  const std::string pair = excerpt(session.sort->name + '=' + session.id, 2 * kIdBytes);
+std::string redacted_id(const Session& session, const std::string& name) {
+  const std::string pair = excerpt(name + '=' + session.id, 2 * kIdBytes);
   const std::string id = pair.substr(pair.find('=') + 1);
   const bool is_shown =
       excerpt(session.text, kContextBytes).find(ascii::before(id, '[')) != std::string::npos;
   const bool is_beyond_text = session.text.find(session.id) == std::string::npos;
-  return is_shown || (is_beyond_text && announces_an_id(session.sort->name)) ? id : std::string(kRedacted);
+  return is_shown || (is_beyond_text && announces_an_id(name)) ? id : std::string(kRedacted);
 }
 
-// What has proved itself gives way last, and of equals the stalest first.
-auto worth_of(const auto& entry) { return std::pair(entry.sessions >= kFewestSessions, entry.last_seen); }
-
-std::string title_of(const SessionEvidence& evidence, std::size_t times) {
-  return fmt::format("{} of {} {} sessions had {}{}", evidence.affected, evidence.sessions, evidence.key,
-                     evidence.step,
-                     evidence.missing.empty() ? ""
-                     : times == 1             ? " and no " + evidence.missing
-                                  : fmt::format(" and fewer than {} of {}", times, evidence.missing));
-}
-
-std::string reason_of(const Lack& lack) {
-  return fmt::format("{:.0f} of {:.0f} earlier sessions had both", lack.support - lack.exceptions,
-                     lack.support);
+void describe(Finding& finding, SessionEvidence evidence, const Lack* lack) {
+  finding.title = fmt::format("{} of {} {} sessions had {}", evidence.affected, evidence.sessions,
+                              evidence.key, evidence.step);
+  if (lack != nullptr) {
+    finding.title += (lack->times == 1 ? " and no " : fmt::format(" and fewer than {} of ", lack->times)) +
+                     evidence.missing;
+    finding.reason = fmt::format("{:.0f} of {:.0f} earlier sessions had both",
+                                 lack->support - lack->exceptions, lack->support);
+  }
+  finding.evidence = std::move(evidence);
 }
 
 }  // namespace
@@ -56,7 +54,7 @@ std::string reason_of(const Lack& lack) {
 bool SessionWatch::observe(Sighting& seen) {
   bool is_useful = false;
   std::uint64_t last_key = 0;
-  for (const Variable& variable : slices.variables(seen, !is_in_sample(seen.pattern))) {
+  for (const Variable& variable : slices.variables(seen, !seen.is_measured)) {
     if (variable.sort != Variable::Sort::id) continue;
     const std::uint64_t key = variable.text.empty() ? hash_pair(variable.name_hash + variable.remainder,
                                                                 std::bit_cast<std::uint64_t>(variable.number))
@@ -67,29 +65,15 @@ bool SessionWatch::observe(Sighting& seen) {
 }
 
 SessionSort& SessionWatch::sort_of(const Variable& variable, Time now) {
-  auto sort = std::ranges::find(sorts_, variable.name_hash, &SessionSort::hash);
-  if (sort != sorts_.end()) return *sort;
-  SessionSort fresh{.hash = variable.name_hash, .name = excerpt(variable.name, kIdBytes), .reordered = now};
-  if (sorts_.size() < kMostSorts) return sorts_.emplace_back(std::move(fresh));
-  sort = std::ranges::min_element(sorts_, {}, worth_of<SessionSort>);
-  if (sort->saved.stored) erased_sorts_.push_back(sort->hash);
-  ++evicted_;
-  return *sort = std::move(fresh);
-}
-
-std::size_t SessionWatch::step_of(SessionSort& sort, const Pattern& pattern, Time now) {
-  auto step = std::ranges::find(sort.steps, pattern.key(), &SessionSort::Step::pattern);
-  if (step == sort.steps.end() && sort.steps.size() < Tally::kMostSteps)
-    step = sort.steps.insert(step, {pattern.key()});
-  if (step != sort.steps.end()) return step - sort.steps.begin();
-  const std::size_t number =
-      std::ranges::min_element(sort.steps, {}, worth_of<SessionSort::Step>) - sort.steps.begin();
-  sort.steps[number] = {.pattern = pattern.key(), .placed = sort.reordered = now};
-  sort.flows.forget_step(number);
-  std::erase_if(sort.rules,
-                [&](const Rule& rule) { return rule.had == number || rule.lack.missing == number; });
-  ++evicted_;
-  return number;
+  if (const auto sort = sorts_.find(variable.name_hash); sort != sorts_.end()) return sort->second;
+  if (sorts_.size() >= kMostSorts) {
+    const auto stalest =
+        std::ranges::min_element(sorts_, {}, [](const auto& sort) { return worth_of(sort.second); });
+    if (stalest->second.saved.stored) erased_sorts_.push_back(stalest->first);
+    sorts_.erase(stalest);
+    ++evicted_;
+  }
+  return sorts_[variable.name_hash] = {{.reordered = now}, excerpt(variable.name, kIdBytes)};
 }
 
 // Returns whether such records are worth following.
@@ -97,60 +81,52 @@ bool SessionWatch::follow(std::uint64_t key, const Variable& variable, Sighting&
   const Pattern& pattern = seen.pattern;
   const Time now = seen.now.stream;
   SessionSort& sort = sort_of(variable, now);
-  const std::size_t number = step_of(sort, pattern, now);
-  SessionSort::Step& step = sort.steps[number];
+  const std::size_t number = sort.step_of(pattern.key(), now, evicted_);
+  Flows::Step& step = sort.steps[number];
   sort.last_seen = step.last_seen = now;
 
   Session* session = sessions_.find(key);
+  const bool is_new_to_it = session == nullptr || !session->tally.has(number);
   if (session == nullptr) {
-    if (step.opened >= kSessionsToBeSure && step.led_on * 100 < step.opened) return step.followed > 0;
-    session = sessions_.open(key);
+    // A step that nothing ever follows opens none.
+    if (step.opened >= kSessionsToBeSure && step.led_on < kRarestShare * step.opened)
+      return step.followed > 0;
+    session = sessions_.open(key, evicted_);
     if (session == nullptr) return true;
-    session->sort = &sort;
-    session->sort_hash = sort.hash;
-    session->began = now;
-    session->is_whole = ++step.opened >= step.followed / 50;
-    if (variable.text.empty()) {
-      const bool is_long = variable.number >= 0x1p53 && variable.number < 0x1p64;
-      session->id = is_long
-                        ? fmt::format("{}", static_cast<std::uint64_t>(variable.number) + variable.remainder)
-                        : fmt::format("{}", variable.number);
-    } else {
-      session->id.assign(variable.text.substr(0, kIdBytes));
-    }
+    std::tie(session->sort, session->began, session->id) =
+        std::tuple(variable.name_hash, now, id_of(variable));
+    session->is_whole = ++step.opened >= std::floor(step.followed / kFewestSamples);
     ++sort.sessions;
   } else {
     // Its sort has been evicted since it began.
-    if (session->sort != &sort || session->last_step >= sort.steps.size() ||
-        session->order.front() >= sort.steps.size())
-      return true;
-    if (std::exchange(session->learned_rests, 0) > 0) sort.flows.note_resumed(session->tally);
-    if (!session->is_odd) step.note_wait(now - session->last_seen);
+    if (std::bit_width(session->tally.at_least.front()) > sort.steps.size()) return true;
+    if (Flows::Flow* flow =
+            std::exchange(session->learned_rests, 0) > 0 ? sort.find(session->tally) : nullptr)
+      ++flow->resumed;
+    const Duration wait = now - session->last_seen;
+    for (std::size_t rest = 0; !session->is_odd && rest < kRests.size() && 2 * wait >= kRests.at(rest);
+         ++rest)
+      ++step.late.at(rest);
     if (session->length == 1) ++sort.steps[session->order.front()].led_on;
-    if (!session->tally.has(number)) {
-      ++step.followed;
-      const std::uint64_t before = sort.steps[session->last_step].pattern;
-      if (session->is_whole && is_in_sample(pattern) && pattern.text.tone == Tone::calm)
-        values_.measure_wait(hash_pair(hash_pair(before, sort.hash), step.pattern), seen, before,
-                             now - session->last_seen);
-    }
-    sessions_.wake(*session);
+    if (is_new_to_it) ++step.followed;
+    const std::uint64_t before = sort.steps[session->last_step].pattern;
+    if (is_new_to_it && session->is_whole && seen.is_measured && pattern.text.tone == Tone::calm)
+      values_.measure_wait(hash_pair(hash_pair(before, session->sort), step.pattern), seen, before, wait);
   }
+  sessions_.line_up(*session, 0);
   sort.saved.changed = true;
-  const bool is_new_to_it = !session->tally.has(number);
   session->tally.add(number);
   session->last_step = static_cast<std::uint8_t>(number);
   if (session->length < session->order.size()) session->order.at(session->length++) = session->last_step;
   // An id that goes on and on names a process or a customer, and no piece of work.
-  session->is_whole = session->is_whole && ++session->records <= kMostRecords;
-  session->last_seen = now;
-  session->line = seen.record.line;
+  session->is_whole = session->is_whole && ++session->records <= kLongestSession;
+  std::tie(session->last_seen, session->line) = std::tie(now, seen.record.line);
   session->text.assign(seen.record.text.substr(0, kContextBytes + 4));
   // No healthy session has had the step; or it tells of failure, hardly any has, and less than one an hour.
   const bool is_rare = step.sessions == 0 || (pattern.text.tone >= Tone::failure &&
                                               step.sessions < sort.sessions / kSessionsToBeSure &&
                                               step.sessions < (now - scene.began) / 1h);
-  if (is_new_to_it && !(is_rare && report_odd_step(*session, pattern, seen.now))) ++step.sessions;
+  if (is_new_to_it && !(is_rare && report_odd_step(*session, sort, pattern, seen.now))) ++step.sessions;
   return true;
 }
 
@@ -158,193 +134,186 @@ void SessionWatch::close_step(const Step& step) {
   // The records that they wait for may be in a file that is yet to be read.
   if (scene.clock.is_partial() && !scene.policy.merged) sessions_.clear();
   if (!is_resuming_) rest_until(step.end);
-  for (SessionSort& sort : sorts_) {
+  for (auto& [hash, sort] : sorts_) {
+    if (sort.rules.empty()) continue;
     for (const Rule& rule : sort.rules) {
-      if (Series* series = sort.steps[rule.had].rested > 0 ? table.find(rule.series) : nullptr)
-        table.count(*series, 0, sort.steps[rule.had].rested);
+      const std::uint32_t rested = sort.steps.at(rule.lack.had).rested;
+      if (Series* series = rested > 0 ? table.find(rule.series) : nullptr) table.count(*series, 0, rested);
     }
-    for (std::size_t i = 0; !sort.rules.empty() && i < sort.steps.size(); ++i) sort.steps[i].rested = 0;
+    for (Flows::Step& each : sort.steps) each.rested = 0;
   }
-}
-
-bool SessionWatch::follows_on(const Gap& gap) const {
-  const auto records = static_cast<std::int64_t>(scene.model.totals.records);
-  return !scene.clock.is_in_doubt() &&
-         gap.now.stream - gap.last_record <= kGapsOfRestart * (gap.last_record - scene.began) / (records + 1);
 }
 
 void SessionWatch::pass_time(const Gap& gap) {
   if (is_resuming_ && !gap.ends) return;
-  const bool missed_nothing = std::exchange(is_resuming_, false) && follows_on(gap);
+  // Sessions outlast a restart if the gap in the log is like its usual ones. A longer one may hide their
+  // steps, as when they were sent over UDP.
+  const auto records = static_cast<std::int64_t>(scene.model.totals.records);
+  const bool missed_nothing =
+      std::exchange(is_resuming_, false) && !scene.clock.is_in_doubt() &&
+      gap.now.stream - gap.last_record <= kGapsOfRestart * (gap.last_record - scene.began) / (records + 1);
   if (listening_since_ == Time{} || (!gap.observed && !missed_nothing)) listening_since_ = gap.now.stream;
   if (!gap.observed && !missed_nothing) sessions_.clear();
   // While the whole stream is silent, that is the news.
   if (gap.ends || gap.now.stream - gap.last_record < kCalmTime) rest_until(gap.now);
 }
 
-bool SessionWatch::can_be_judged(const Session& session) const {
-  const SessionSort& sort = *session.sort;
-  if (session.is_odd || !session.is_whole || sort.hash != session.sort_hash ||
-      std::bit_width(session.tally.at_least.front()) > sort.steps.size())
-    return false;
+// Null if the session cannot be judged.
+SessionSort* SessionWatch::sort_to_judge(const Session& session) {
+  const auto found = sorts_.find(session.sort);
+  if (session.is_odd || !session.is_whole || found == sorts_.end()) return nullptr;
+  SessionSort& sort = found->second;
+  if (std::bit_width(session.tally.at_least.front()) > sort.steps.size()) return nullptr;
   for (std::size_t i = 0; session.began <= sort.reordered && i < sort.steps.size(); ++i) {
-    if (session.tally.has(i) && sort.steps[i].placed > session.began) return false;
+    if (session.tally.has(i) && sort.steps[i].placed > session.began) return nullptr;
   }
   // One that was under way when the log began starts with a step that mostly follows another.
-  const SessionSort::Step& first = sort.steps[session.order.front()];
-  return session.began - listening_since_ >= kRests.back() || first.opened >= first.followed;
+  const Flows::Step& first = sort.steps.at(session.order.front());
+  return session.began - listening_since_ >= kRests.back() || first.opened >= first.followed ? &sort
+                                                                                             : nullptr;
 }
 
 void SessionWatch::rest_until(Moment now) {
-  if (!sessions_.empty())
-    sessions_.rest_until(now.stream,
-                         [&](Session& session, std::size_t rest) { return judge(session, rest, now); });
+  sessions_.rest_until(now.stream,
+                       [&](Session& session, std::size_t rest) { return judge(session, rest, now); });
 }
 
 // Returns whether the session is over.
 bool SessionWatch::judge(Session& session, std::size_t rest, Moment now) {
-  if (!can_be_judged(session)) return rest > 0;
-  SessionSort& sort = *session.sort;
-  sort.saved.changed = true;
-  std::uint64_t due = 0;
-  for (std::size_t i = 0; i < sort.steps.size(); ++i) {
-    due |= std::uint64_t{sort.steps[i].is_due_by(rest)} << i;
-    sort.steps[i].rested += rest == 0 && !sort.rules.empty() && session.tally.has(i) ? 1 : 0;
-  }
+  SessionSort* const sort = sort_to_judge(session);
+  if (sort == nullptr) return rest > 0;
+  sort->saved.changed = true;
+  if (rest == 0 && !sort->rules.empty())
+    for_each_bit(session.tally.at_least.front(), [&](std::size_t step) { ++sort->steps[step].rested; });
   const std::optional<Lack> lack =
-      table.setting.teaches ? std::nullopt : sort.flows.lack_in(session.tally, rest, due, session.last_step);
-  if (lack && report_lack(session, *lack, rest, now)) {
-    sort.flows.unlearn(session.tally, std::exchange(session.learned_rests, 0));
-    return false;
+      table.setting.teaches ? std::nullopt : sort->lack_in(session.tally, rest, session.last_step);
+  if (!lack || !report_lack(session, *sort, *lack, rest, now)) {
+    session.learned_rests = static_cast<std::uint8_t>(rest + 1);
+    return sort->learn(session.tally, rest);
   }
-  session.learned_rests = static_cast<std::uint8_t>(rest + 1);
-  const bool is_over = sort.flows.is_over(session.tally, rest);
-  sort.flows.learn(session.tally, rest, is_over);
-  return is_over;
+  // It was learned as a healthy one at its earlier rests.
+  Flows::Flow* const flow = sort->find(session.tally);
+  for (; session.learned_rests > 0 && flow != nullptr; --session.learned_rests) {
+    std::uint32_t& rested = flow->rested.at(session.learned_rests - 1);
+    rested -= rested > 0 ? 1 : 0;
+  }
+  return false;
 }
 
-bool SessionWatch::report_odd_step(Session& session, const Pattern& pattern, Moment now) {
-  SessionSort& sort = *session.sort;
+bool SessionWatch::report_odd_step(Session& session, SessionSort& sort, const Pattern& pattern, Moment now) {
   // Steps that one session alone has had tell how likely a healthy one is to bring a new step (Good-Turing).
-  const auto lone_steps = std::ranges::count(sort.steps, 1U, &SessionSort::Step::sessions);
+  const auto lone_steps = std::ranges::count(sort.steps, 1U, &Flows::Step::sessions);
   std::uint32_t with_steps = 0;
-  for (const SessionSort::Step& step : sort.steps) with_steps += step.led_on;
+  for (const Flows::Step& step : sort.steps) with_steps += step.led_on;
   if (table.setting.teaches || (!scene.has_baseline && now.stream - scene.began < 2 * kWarmUp) ||
       with_steps < kSessionsToBeSure * (1 + lone_steps))
     return false;
-  SessionSort::Step& step = sort.steps[session.last_step];
+  Flows::Step& step = sort.steps[session.last_step];
   if (step.odd++ == 0)
     std::tie(step.first_odd, step.sessions_before_odd) = std::pair(now.stream, sort.sessions - 1);
   const std::uint32_t of_late = std::max(step.odd, sort.sessions - step.sessions_before_odd);
   // What has been there for half of the stream's life had only not been met yet. What sounds calm, and a good
   // share of the sessions have, is a new feature.
-  const Duration age = now.stream - step.first_odd;
-  if (age > (scene.has_baseline ? std::chrono::weeks(1)
-                                : std::min<Duration>(std::chrono::weeks(1), step.first_odd - scene.began)) ||
+  const Duration novelty = scene.has_baseline ? kWeek : std::min(kWeek, step.first_odd - scene.began);
+  if (now.stream - step.first_odd > novelty ||
       (step.odd >= kFewestBeats && 2 * step.odd >= kLargeShare * of_late && pattern.text.tone == Tone::calm))
     return false;
   if (std::exchange(session.is_odd, true) || !scene.is_watching()) return true;
-  Finding finding = finding_of(
-      session, {.step = name_of_step(sort, session.last_step), .affected = step.odd, .sessions = of_late});
-  finding.title = title_of(std::get<SessionEvidence>(finding.evidence), 1);
+  const Scene::Alarm alarm{Kind::session, Harm::none, ~hash_pair(session.sort, step.pattern), 1, now.stream};
+  // An incident shows only the first, so the others need no words unless each is asked for.
+  if (!scene.incidents.on_finding && scene.sustain(step.incident, alarm, now)) return true;
+  Finding finding =
+      finding_of(session, sort, {.step = quote(step.pattern), .affected = step.odd, .sessions = of_late});
+  describe(finding, std::get<SessionEvidence>(finding.evidence), nullptr);
   finding.reason = fmt::format("{} of {} earlier sessions had this step", step.sessions, sort.sessions);
-  scene.raise({.kind = Kind::session,
-               .harm = Harm::none,
-               .subject = ~hash_pair(sort.hash, step.pattern),
-               .since = now.stream},
-              std::move(finding), now);
+  step.incident = scene.raise(alarm, std::move(finding), now);
   return true;
 }
 
-bool SessionWatch::report_lack(Session& session, const Lack& lack, std::size_t rest, Moment now) {
-  SessionSort& sort = *session.sort;
-  const bool is_poll = lack.had == lack.missing && lack.times > 1 &&
-                       session.tally.at_least.front() == std::uint64_t{1} << lack.had;
+bool SessionWatch::report_lack(Session& session, SessionSort& sort, const Lack& lack, std::size_t rest,
+                               Moment now) {
+  const bool is_poll =
+      lack.had == lack.missing && lack.times > 1 && std::has_single_bit(session.tally.at_least.front());
+  const std::uint64_t had = sort.steps[lack.had].pattern;
   const Pattern* missing = pattern(sort.steps[lack.missing].pattern);
   if (is_poll || missing == nullptr || scene.model.is_superseded(*missing)) return false;
-  const std::uint64_t id = hash_pair(hash_pair(sort.hash, sort.steps[lack.had].pattern), missing->key());
-  Series* series = table.find(id);
-  if (series == nullptr) {
-    series = table.create({id, Measure::broken_sessions, missing->key(), sort.hash});
-    if (series == nullptr) return false;
-    series->usual = {lack.exceptions, lack.support, seconds_of(std::max(kWarmUp, now.stream - scene.began))};
-  }
+  const std::uint64_t id = hash_pair(hash_pair(session.sort, had), missing->key());
+  Series* const series =
+      table.obtain({id, Measure::broken_sessions, missing->key(), session.sort}, [&](Series& started) {
+        started.usual = {lack.exceptions, lack.support,
+                         seconds_of(std::max(kWarmUp, now.stream - scene.began))};
+      });
+  if (series == nullptr) return false;
   auto rule = std::ranges::find(sort.rules, id, &Rule::series);
   if (rule == sort.rules.end()) {
     if (sort.rules.size() == kMostRules) sort.rules.erase(sort.rules.begin());
-    rule = sort.rules.insert(sort.rules.end(), {id, lack.had});
+    rule = sort.rules.insert(sort.rules.end(), {id});
   }
   rule->lack = lack;
-  Finding finding;
   const auto show = [&] {
-    if (finding.line == 0 && finding.text.empty())
-      finding = finding_of(session, {.step = name_of_step(sort, lack.had),
-                                     .missing = name_of_step(sort, lack.missing),
-                                     .affected = 1,
-                                     .sessions = static_cast<std::uint64_t>(lack.support) + 1});
-    return std::get<SessionEvidence>(finding.evidence);
+    Finding finding = finding_of(session, sort,
+                                 {.step = quote(had),
+                                  .missing = Scene::quote(*missing),
+                                  .affected = 1,
+                                  .sessions = static_cast<std::uint64_t>(lack.support) + 1});
+    describe(finding, std::get<SessionEvidence>(finding.evidence), &lack);
+    return finding;
   };
   if (!std::exchange(session.is_counted, true)) {
-    if (!series->run.is_open() && series->open.count == 0) {
-      rule->ids.clear();
+    if ((!series->run.is_open() && series->open.count == 0) || rule->first.ids.empty()) {
+      rule->first = std::get<SessionEvidence>(show().evidence);
       rule->lag = kRests.at(rest);
-      rule->steps = show().steps;
       series->example = {session.text, session.line, scene.clock.to_log_time(session.last_seen),
                          sort.steps[session.last_step].pattern};
+    } else if (rule->first.ids.size() < kIdsShown) {
+      rule->first.ids.push_back(redacted_id(session, sort.name));
     }
-    if (rule->ids.size() < kIdsShown) rule->ids.push_back(redacted_id(session));
     table.count(*series, 1);
   }
   // One session is news if very many have had no exception. One that is merely slow is judged after its next
   // rest.
   const bool is_unheard_of = lack.exceptions == 0 && lack.support >= kSessionsToBeSure &&
-                             series->usual.mean() < kMostExceptions &&
-                             now.stream - series->born < std::chrono::weeks(1);
+                             series->usual.mean() < kMostExceptions && now.stream - series->born < kWeek;
   session.is_odd = (series->run.is_alarm() && series->run.calm == 0) || (is_unheard_of && rest > 0);
+  if (!session.is_odd || !scene.is_watching()) return session.is_odd || is_unheard_of;
   // Each session is a finding of its own, but an incident shows only the first.
-  const Finding* shown = scene.incidents.shown(series->run.incident, id);
-  if (session.is_odd && scene.is_watching() && (scene.incidents.on_finding || !series->run.is_alarm())) {
-    finding.title = title_of(show(), lack.times);
-    finding.reason = reason_of(lack);
-    if (shown != nullptr) {
-      scene.incidents.tell_of(series->run.incident, *shown, finding, now);
-    } else if (!series->run.is_alarm()) {
-      scene.raise({.kind = Kind::session, .harm = Harm::none, .subject = ~id, .since = session.last_seen},
-                  std::move(finding), now);
-    }
+  if (!series->run.is_alarm()) {
+    scene.raise({Kind::session, Harm::none, ~id, 1, session.last_seen}, show(), now);
+  } else if (const Finding* shown =
+                 scene.incidents.on_finding ? scene.incidents.shown(series->run.incident, id) : nullptr) {
+    Finding further = show();
+    scene.incidents.tell_of(series->run.incident, *shown, further, now);
   }
-  return session.is_odd || is_unheard_of;
+  return true;
 }
 
-std::string SessionWatch::name_of_step(const SessionSort& sort, std::size_t step) const {
-  const Pattern* named = pattern(sort.steps.at(step).pattern);
-  return named != nullptr ? Scene::quote(*named) : "a forgotten step";
-}
-
-Finding SessionWatch::finding_of(const Session& session, SessionEvidence evidence) const {
-  const SessionSort& sort = *session.sort;
+Finding SessionWatch::finding_of(const Session& session, const SessionSort& sort,
+                                 SessionEvidence evidence) const {
   evidence.key = sort.name;
-  evidence.ids = {redacted_id(session)};
+  evidence.ids = {redacted_id(session, sort.name)};
   for (std::size_t i = 0; i < session.length; ++i)
-    evidence.steps.push_back(name_of_step(sort, session.order.at(i)));
+    evidence.steps.push_back(quote(sort.steps.at(session.order.at(i)).pattern));
   const Pattern* last = pattern(sort.steps[session.last_step].pattern);
-  return {.pattern = format_id(last != nullptr ? last->id : 0),
-          .text = excerpt(session.text, kContextBytes),
-          .origin = scene.last.origin,
-          .line = session.line,
-          .time = scene.clock.to_log_time(session.last_seen),
-          .evidence = std::move(evidence)};
+  const Series* source = last != nullptr ? last->handles.source : nullptr;
+  return {
+      .pattern = format_id(last != nullptr ? last->id : 0),
+      .text = excerpt(session.text, kContextBytes),
+      .origin = source != nullptr && !source->pace->origin.empty() ? source->pace->origin : scene.last.origin,
+      .line = session.line,
+      .time = scene.clock.to_log_time(session.last_seen),
+      .evidence = std::move(evidence)};
 }
 
-std::pair<const SessionSort*, const Rule*> SessionWatch::rule_of(const Series& series) const {
-  const auto sort = std::ranges::find(sorts_, series.family, &SessionSort::hash);
-  if (sort == sorts_.end()) return {};
-  const auto rule = std::ranges::find(sort->rules, series.id, &Rule::series);
-  return {&*sort, rule != sort->rules.end() ? &*rule : nullptr};
+const Rule* SessionWatch::rule_of(const Series& series) const {
+  const auto sort = sorts_.find(series.family);
+  if (sort == sorts_.end()) return nullptr;
+  const auto rule = std::ranges::find(sort->second.rules, series.id, &Rule::series);
+  return rule != sort->second.rules.end() ? &*rule : nullptr;
 }
 
 Watch::Ruling SessionWatch::rule_on(const Series& series) {
-  if (rule_of(series).second == nullptr) return {.is_adopted = true};
+  const Rule* const rule = rule_of(series);
+  if (rule == nullptr) return {.is_adopted = true};
   if (std::ranges::any_of(table.notable(), [&](const Series* other) {
         return other->measure == series.measure && other->pattern == series.pattern &&
                other->family != series.family && other->run.incident != 0;
@@ -352,45 +321,36 @@ Watch::Ruling SessionWatch::rule_on(const Series& series) {
     return {Harm::minor, "the same sessions are told of by another id", true};
   // The wait for a slow step is over long after the sessions of its time were counted, so its share says
   // little.
-  const Duration lag = rule_of(series).second->lag;
-  const bool is_prompt = lag < kRarestEvent && series.run.alarmed - series.run.since <= kRarestEvent;
+  const bool is_prompt = rule->lag < kRarestEvent && series.run.alarmed - series.run.since <= kRarestEvent;
   return {.harm = series.run.counts.mean() >= kLargeShare / 2 && is_prompt ? Harm::users : Harm::minor,
-          .lag = lag};
+          .lag = rule->lag};
 }
 
 void SessionWatch::word(const Series& series, Finding& finding) const {
-  const auto [sort, rule] = rule_of(series);
+  const Rule* const rule = rule_of(series);
   if (rule == nullptr) return;
-  const Counts& counts = series.run.counts;
-  SessionEvidence evidence{sort->name,
-                           name_of_step(*sort, rule->had),
-                           name_of_step(*sort, rule->lack.missing),
-                           static_cast<std::uint64_t>(counts.count),
-                           static_cast<std::uint64_t>(counts.exposure),
-                           rule->ids,
-                           rule->steps};
-  finding.title = title_of(evidence, rule->lack.times);
-  finding.reason = reason_of(rule->lack);
-  finding.evidence = std::move(evidence);
+  SessionEvidence evidence = rule->first;
+  evidence.affected = static_cast<std::uint64_t>(series.run.counts.count);
+  evidence.sessions = static_cast<std::uint64_t>(series.run.counts.exposure);
+  describe(finding, std::move(evidence), &rule->lack);
 }
 
 void SessionWatch::explain(Sighting& seen, std::vector<std::string>& sentences) const {
-  const Pattern& pattern = seen.pattern;
   for (const Variable& variable : slices.variables(seen)) {
-    const auto sort = std::ranges::find(sorts_, variable.name_hash, &SessionSort::hash);
-    if (variable.sort != Variable::Sort::id || sort == sorts_.end()) continue;
-    const auto step = std::ranges::find(sort->steps, pattern.key(), &SessionSort::Step::pattern);
-    if (step != sort->steps.end() && step->led_on + step->followed > 0)
-      sentences.push_back(fmt::format("the steps of each {}; {} of {} have had this one", sort->name,
-                                      step->sessions, sort->sessions));
+    if (variable.sort != Variable::Sort::id || !sorts_.contains(variable.name_hash)) continue;
+    const SessionSort& sort = sorts_.at(variable.name_hash);
+    const auto step = std::ranges::find(sort.steps, seen.pattern.key(), &Flows::Step::pattern);
+    if (step != sort.steps.end() && step->led_on + step->followed > 0)
+      sentences.push_back(fmt::format("the steps of each {}; {} of {} have had this one", sort.name,
+                                      step->sessions, sort.sessions));
   }
 }
 
 // A sort of id is watched as a whole, since its rules have no series until one is broken.
 WatchStatus SessionWatch::status() const {
   WatchStatus status{std::string(row_of(Measure::broken_sessions).name)};
-  for (const SessionSort& sort : sorts_) {
-    if (std::ranges::none_of(sort.steps, &SessionSort::Step::led_on)) continue;
+  for (const auto& [hash, sort] : sorts_) {
+    if (std::ranges::none_of(sort.steps, &Flows::Step::led_on)) continue;
     ++(sort.sessions >= kFewestSessions ? status.watched : status.learning);
     const Duration wait = (scene.clock.now() - scene.began) *
                           (std::int64_t{kFewestSessions} - sort.sessions) / std::max(1U, sort.sessions);
@@ -401,59 +361,50 @@ WatchStatus SessionWatch::status() const {
 
 std::size_t SessionWatch::memory_bytes() const {
   std::size_t bytes = sessions_.memory_bytes();
-  for (const SessionSort& sort : sorts_)
-    bytes += sizeof(sort) + sort.flows.memory_bytes() + sort.steps.capacity() * sizeof(SessionSort::Step);
+  for (const auto& [hash, sort] : sorts_)
+    bytes += sizeof(sort) + sort.flows.capacity() * sizeof(Flows::Flow) +
+             sort.steps.capacity() * sizeof(Flows::Step);
   return bytes;
 }
 
 void SessionWatch::save(StreamWriter& writer) {
   for (const std::uint64_t id : std::exchange(erased_sorts_, {})) writer.erase(Table::session_sort, id);
-  for (SessionSort& sort : sorts_) {
+  for (auto& [hash, sort] : sorts_) {
     if (!sort.saved.changed) continue;
-    writer.put(Table::session_sort, sort.hash, encode(sort));
+    writer.put(Table::session_sort, hash, encode(sort));
     sort.saved = {.stored = true};
   }
-  std::size_t room = kMostStoredAtOnce;
-  sessions_.drain([&](std::uint64_t key) { writer.erase(Table::open_session, key); },
-                  [&](const Session& session) {
-                    if (room == 0 || !can_be_judged(session) || session.sort->flows.is_over(session.tally, 0))
-                      return false;
-                    --room;
-                    Session stored = session;
-                    stored.id = redacted_id(session);
-                    writer.put(Table::open_session, session.key, encode(stored));
-                    return true;
-                  });
+  sessions_.save(writer, [&, room = kMostStoredAtOnce](const Session& session) mutable {
+    SessionSort* const sort = room > 0 ? sort_to_judge(session) : nullptr;
+    if (sort == nullptr || Flows::is_over(sort->find(session.tally), 0)) return false;
+    --room;
+    Session stored = session;
+    stored.id = redacted_id(session, sort->name);
+    writer.put(Table::open_session, session.key, encode(stored));
+    return true;
+  });
 }
 
 bool SessionWatch::load(Table stored, std::uint64_t id, std::string_view bytes) {
-  if (stored == Table::open_session) {
-    decode(bytes, loaded_.emplace_back());
-    loaded_.back().key = id;
-    loaded_.back().saved.stored = true;
-  }
-  if (stored == Table::session_sort)
-    decode(bytes, sorts_.emplace_back(SessionSort{.hash = id, .saved = {.stored = true}}));
+  if (Session* session = stored == Table::open_session ? sessions_.open(id, evicted_) : nullptr)
+    decode(bytes, *loaded_.emplace_back(session));
+  if (stored == Table::session_sort) decode(bytes, sorts_[id] = {.saved = {.stored = true}});
   return stored == Table::open_session || stored == Table::session_sort;
 }
 
 void SessionWatch::link_loaded() {
-  if (sorts_.empty()) return;
+  is_resuming_ = !loaded_.empty();
   std::ranges::sort(loaded_, {}, &Session::last_seen);
-  for (const Session& stored : std::exchange(loaded_, {})) {
-    Session* const session = sessions_.reopen(stored.key, stored.rests);
-    if (session == nullptr) continue;
-    *session = stored;
-    const auto sort = std::ranges::find(sorts_, stored.sort_hash, &SessionSort::hash);
-    session->sort = sort != sorts_.end() ? &*sort : &sorts_.front();
-    session->text = session->sort->name + '=' + session->id;
-    is_resuming_ = true;
+  for (Session* session : std::exchange(loaded_, {})) {
+    sessions_.line_up(*session, session->rests);
+    session->saved = {.stored = true};
+    if (sorts_.contains(session->sort)) session->text = sorts_.at(session->sort).name + '=' + session->id;
   }
 }
 
 void SessionWatch::clear() {
   sessions_.clear();
-  for (const SessionSort& sort : std::exchange(sorts_, {})) erased_sorts_.push_back(sort.hash);
+  for (const auto& [hash, sort] : std::exchange(sorts_, {})) erased_sorts_.push_back(hash);
 }
 
 }  // namespace oddline

@@ -1,12 +1,36 @@
 #pragma once
 
-#include <deque>
+#include <boost/container/flat_map.hpp>
 
 #include "pipeline/watches/session/open_sessions.h"
-#include "pipeline/watches/session/session_sort.h"
 #include "pipeline/watches/value_watch.h"
 
 namespace oddline {
+
+// All that is stored about the sessions of one sort of id, under the hash of its name.
+struct SessionSort : Flows {
+  // That sessions which have had one step also have another. It is kept once one has not, and has a series.
+  struct Rule {
+    std::uint64_t series = 0;
+    Lack lack;              // The latest.
+    SessionEvidence first;  // To break it in this excursion, with the ids of the next few.
+    Duration lag{};         // The rest after which that was judged.
+
+    void fields(auto& field) { number_in_order(field, series, lack, first, lag); }
+  };
+
+  std::string name;
+  std::uint32_t sessions = 0;
+  std::vector<Rule> rules;
+  Time last_seen;
+  Saved saved;
+
+  void fields(auto& field) {
+    number_in_order(field, name, sessions, steps, static_cast<Flows&>(*this));
+    field(7, last_seen);
+    field(8, rules);
+  }
+};
 
 // Follows the lines that share an id. It counts the sessions that lack a step among those that had the step
 // before, and measures the time between two steps.
@@ -23,7 +47,7 @@ class SessionWatch final : public Watch {
   void explain(Sighting& seen, std::vector<std::string>& sentences) const override;
   WatchStatus status() const;
 
-  std::uint64_t evicted() const { return evicted_ + sessions_.evicted; }
+  std::uint64_t evicted() const { return evicted_; }
   std::size_t memory_bytes() const;
   void shrink() { sessions_.clear(); }
 
@@ -34,26 +58,21 @@ class SessionWatch final : public Watch {
 
  private:
   SessionSort& sort_of(const Variable& variable, Time now);
-  std::size_t step_of(SessionSort& sort, const Pattern& pattern, Time now);
   bool follow(std::uint64_t key, const Variable& variable, Sighting& seen);
-  bool follows_on(const Gap& gap) const;
-  bool can_be_judged(const Session& session) const;
+  SessionSort* sort_to_judge(const Session& session);
   void rest_until(Moment now);
   bool judge(Session& session, std::size_t rest, Moment now);
   // These two return false if the session is to be learned as a healthy one.
-  bool report_odd_step(Session& session, const Pattern& pattern, Moment now);
-  bool report_lack(Session& session, const Lack& lack, std::size_t rest, Moment now);
-
-  std::string name_of_step(const SessionSort& sort, std::size_t step) const;
-  Finding finding_of(const Session& session, SessionEvidence evidence) const;
-  std::pair<const SessionSort*, const SessionSort::Rule*> rule_of(const Series& series) const;
+  bool report_odd_step(Session& session, SessionSort& sort, const Pattern& pattern, Moment now);
+  bool report_lack(Session& session, SessionSort& sort, const Lack& lack, std::size_t rest, Moment now);
+  Finding finding_of(const Session& session, const SessionSort& sort, SessionEvidence evidence) const;
+  const SessionSort::Rule* rule_of(const Series& series) const;
 
   ValueWatch& values_;
-  // A sort that is evicted gives its place to the new one, so a session's pointer stays valid.
-  std::deque<SessionSort> sorts_;
+  boost::container::flat_map<std::uint64_t, SessionSort> sorts_;
   std::vector<std::uint64_t> erased_sorts_;
   OpenSessions sessions_;
-  std::vector<Session> loaded_;
+  std::vector<Session*> loaded_;
   bool is_resuming_ = false;  // Sessions have been loaded, and no record has come since.
   Time listening_since_;
   std::uint64_t evicted_ = 0;
