@@ -99,7 +99,9 @@ bool Episodes::update(Incident& incident, std::span<const Symptom> symptoms) {
       news = incident.stream + ": " + symptom.title;
   }
   for (const Finding& finding : incident.findings) {
-    if (finding.severity != Severity::info) summary.began = std::min(summary.began, finding.since);
+    // An excursion that had long been smouldering does not date the event that set it off.
+    if (finding.severity != Severity::info && summary.began - finding.since <= kAftermath)
+      summary.began = std::min(summary.began, finding.since);
   }
   // A page keeps the reason for which it woke somebody.
   if (summary.severity == Severity::critical && !summary.verdict.empty()) return false;

@@ -23,7 +23,10 @@ constexpr double kMostLostDepth = 1.5;
 
 std::string shortened(std::string_view text, std::size_t limit) {
   std::string_view kept = cut_text(text, limit);
-  if (kept.size() < text.size()) return std::string(kept.substr(0, kept.rfind(' '))) + " …";
+  if (kept.size() < text.size()) {
+    kept = kept.substr(0, kept.rfind(' '));
+    return std::string(kept) + (kept.ends_with("…") ? "" : " …");
+  }
   while (kept.ends_with('.') || kept.ends_with(' ')) kept.remove_suffix(1);
   return std::string(kept);
 }
@@ -168,8 +171,8 @@ class Story {
     }
     const std::size_t more = names.size() + 1 - told.size();
     if (more == 0) return text;
-    return text +
-           fmt::format("{} {} more stream{}", text.empty() ? ". Then" : "; and", more, more == 1 ? "" : "s");
+    if (text.empty()) return ". Then the same in " + listed(names);
+    return text + fmt::format("; and {} more stream{}", more, more == 1 ? "" : "s");
   }
 
   std::span<const Symptom> symptoms_;

@@ -27,17 +27,18 @@ struct KindRow {
   Kind kind;
   std::string_view name;     // In JSON, labels, the configuration and on the command line.
   std::string_view heading;  // Before "in <stream>".
-  double depth;              // How well such a finding can explain the others of its episode.
+  double depth;              // How well such a finding can explain the others of its episode,
+  double depth_for_users;    // and if users feel it. Their errors and delays have a cause further in.
 };
 
 // The one list of kinds, in the order of the enum.
 inline constexpr std::array kKinds = {
-    KindRow{Kind::unusual, "unusual", "Unusual line", 3},
-    KindRow{Kind::surge, "surge", "Surge", 1},
-    KindRow{Kind::silence, "silence", "Silence", 2},
-    KindRow{Kind::drop, "drop", "Drop", 0.5},
-    KindRow{Kind::value, "value", "Unusual value", 1},
-    KindRow{Kind::session, "session", "Broken sessions", 1.5},
+    KindRow{Kind::unusual, "unusual", "Unusual line", 3, 3},
+    KindRow{Kind::surge, "surge", "Surge", 1, 0.75},
+    KindRow{Kind::silence, "silence", "Silence", 2, 2},
+    KindRow{Kind::drop, "drop", "Drop", 0.5, 0.5},
+    KindRow{Kind::value, "value", "Unusual value", 1, 0.75},
+    KindRow{Kind::session, "session", "Broken sessions", 1.5, 1.5},
 };
 
 constexpr const KindRow& row_of(Kind kind) { return kKinds.at(static_cast<std::size_t>(kind)); }

@@ -17,8 +17,6 @@ using namespace std::chrono_literals;
 constexpr std::size_t kShortestId = 7;
 constexpr std::size_t kWordsInCommon = 4;
 constexpr Duration kCommonStart = 30s;
-// What begins this soon after an event that goes on is taken for its effect, with no other evidence.
-constexpr Duration kAftermath = 2min;
 
 // Ids have the lowest bit set.
 std::vector<std::uint64_t> names_in(std::string_view text) {
@@ -46,12 +44,14 @@ bool name_the_same(const Symptom& first, const Symptom& second) {
 
 // A line that says why explains more than something that stopped, and that more than a rate or a status.
 double depth_of(const Finding& finding, bool names_an_address) {
-  if (finding.kind != Kind::unusual) return row_of(finding.kind).depth;
+  const KindRow& row = row_of(finding.kind);
+  if (finding.kind != Kind::unusual)
+    return finding.sign.harm == Harm::users ? row.depth_for_users : row.depth;
   const bool is_specific = names_an_address || names_an_exception(finding.title);
   if (!is_specific && is_title_of_request(finding.title)) return 0;
   const bool is_played_down = finding.level == "warning" || finding.level == "info";
   const bool is_grave = finding.sign.harm >= Harm::outage;
-  return row_of(finding.kind).depth +
+  return row.depth +
          (is_grave         ? 1
           : is_played_down ? -1
                            : 0) +

@@ -13,6 +13,8 @@ namespace oddline {
 
 // Trouble goes on while its last sign is this recent.
 inline constexpr Duration kGoingOn = std::chrono::seconds(30);
+// What begins this soon after an event that goes on is taken for its effect, with no other evidence.
+inline constexpr Duration kAftermath = std::chrono::minutes(2);
 // It has recovered when it has been away this long. A shorter pause does not split an outage.
 inline constexpr Duration kRecovery = std::chrono::seconds(90);
 

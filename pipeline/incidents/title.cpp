@@ -57,12 +57,15 @@ std::string_view without_header(std::string_view title) {
   return rest;
 }
 
-std::string without_ids(std::string text) {
+// Without ids, and with quotes as a person would write them.
+std::string tidied(std::string text) {
   // An id goes with its key, or with the brackets that it opens, as a request's context does.
   static const std::string uuid = R"([0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}\b)";
   static const RE2 id(R"(\s?(?:\[(?:\w+[ -])*)" + uuid + R"((?:[^\[\]]|\[\w+\])*\]|\(?(?:[\w.-]+[=-])?\b)" +
                       uuid + R"(\)?|(?:[\w.]+: )?Traceback \(most recent call last\):?))");
+  static const RE2 escaped_quote(R"(\\(["']))");
   RE2::GlobalReplace(&text, id, "");
+  RE2::GlobalReplace(&text, escaped_quote, "\\1");
   return text;
 }
 
@@ -71,9 +74,8 @@ std::string without_ids(std::string text) {
 std::string title_for(const Record& record) {
   // Secrets are known by what stands before them, so they go before anything else is cut.
   const std::string whole = excerpt(title_of(record), 2 * kTitleBytes);
-  const std::string said =
-      without_ids(std::string(is_title_of_request(whole) ? whole : without_header(whole)));
-  const std::string exception = without_ids(excerpt(last_exception_of(record.message), kExceptionBytes));
+  const std::string said = tidied(std::string(is_title_of_request(whole) ? whole : without_header(whole)));
+  const std::string exception = tidied(excerpt(last_exception_of(record.message), kExceptionBytes));
   const bool adds_something =
       !exception.empty() && said.find(ascii::before(exception, ':')) == std::string::npos;
   if (!adds_something) return excerpt(said.empty() ? whole : said, kTitleBytes);

@@ -123,6 +123,19 @@ TEST_P(StreamLayout, ABlipInBothReplicasIsNoPage) {
   EXPECT_THAT(pages(), ElementsAre());
 }
 
+TEST_P(StreamLayout, ASlowDependencyLeadsTheSlowRequestsThatWaitForIt) {
+  const auto serve = [&](int delay) {
+    for (int request = 0; request < 3; ++request) {
+      log("gateway", fmt::format("level=info msg=served method=GET path=/price status=200 duration_ms={}",
+                                 delay + 12 + random() % 9));
+      log("pricing", fmt::format("INFO priced a basket in {} ms", delay + 10 + random() % 9));
+    }
+  };
+  pass(20min, [&] { serve(0); });
+  pass(1min, [&] { serve(900); });
+  EXPECT_THAT(pages(), ElementsAre(testing::AllOf(StartsWith(name_of("pricing")), HasSubstr("gateway"))));
+}
+
 TEST_P(StreamLayout, ADeadServiceIsMissed) {
   pass(5min);
   is_ledger_down = true;
