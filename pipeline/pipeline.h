@@ -8,7 +8,7 @@
 
 #include "pipeline/incidents/incident.h"
 #include "pipeline/model/classifier.h"
-#include "pipeline/records/record.h"
+#include "pipeline/record.h"
 #include "pipeline/role.h"
 #include "pipeline/settings.h"
 #include "pipeline/state/state_entry.h"

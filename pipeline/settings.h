@@ -40,8 +40,8 @@ struct StreamSettings {
   std::string session_key;  // The field whose value ties lines together. Empty: every one that looks like it.
   Duration quiet_period = std::chrono::minutes{10};  // The longest that an incident outlasts its last record.
   std::size_t max_streams = 500;  // Records with further key values go to the parent stream.
-  std::size_t max_terms =
-      200'000;  // Per stream. Past it, the rarest patterns are forgotten, with their terms.
+  // Per stream. Past it, the rarest patterns are forgotten, with their terms.
+  std::size_t max_terms = 200'000;
   std::size_t max_patterns = 30'000;         // Likewise.
   Duration charted = std::chrono::weeks{1};  // How long its records per minute are kept.
   bool shortcuts = true;                     // Off only to check that the shortcuts change no answer.

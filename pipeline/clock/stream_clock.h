@@ -6,7 +6,7 @@
 #include <string>
 
 #include "pipeline/clock/moment.h"
-#include "pipeline/records/record.h"
+#include "pipeline/record.h"
 
 namespace oddline {
 

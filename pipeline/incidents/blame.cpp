@@ -6,8 +6,8 @@
 
 #include "pipeline/incidents/symptom.h"
 #include "pipeline/incidents/title.h"
-#include "pipeline/parse/cursor.h"
 #include "pipeline/records/component.h"
+#include "pipeline/text/cursor.h"
 
 namespace oddline {
 namespace {

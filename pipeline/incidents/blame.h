@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "pipeline/incidents/gated_mutex.h"
-#include "pipeline/records/record.h"
+#include "pipeline/record.h"
 
 // Follows a failure line to the service that it complains of.
 namespace oddline {

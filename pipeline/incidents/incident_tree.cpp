@@ -8,7 +8,7 @@
 
 #include "pipeline/incidents/incident_json.h"
 #include "pipeline/incidents/json_form.h"
-#include "pipeline/parse/cursor.h"
+#include "pipeline/text/cursor.h"
 
 namespace oddline {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "pipeline/incidents/blame.h"
 #include "pipeline/incidents/title.h"
-#include "pipeline/parse/cursor.h"
+#include "pipeline/text/cursor.h"
 #include "pipeline/text/hash.h"
 #include "pipeline/text/lexicon.h"
 

@@ -3,15 +3,15 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
-#include "pipeline/parse/cursor.h"
+#include "pipeline/records/summary_line.h"
 #include "pipeline/text/cleaning.h"
+#include "pipeline/text/cursor.h"
 #include "pipeline/text/lexicon.h"
 #include "pipeline/text/redaction.h"
 
 namespace oddline {
 namespace {
 
-constexpr std::size_t kTitleBytes = 300;
 constexpr std::size_t kExceptionBytes = 200;
 constexpr std::size_t kHeaderWords = 6;
 

@@ -3,9 +3,11 @@
 #include <string>
 #include <string_view>
 
-#include "pipeline/records/record.h"
+#include "pipeline/record.h"
 
 namespace oddline {
+
+inline constexpr std::size_t kTitleBytes = 300;
 
 // What a record says, for a phone's lock screen: a trace's last exception and then its message, with no
 // time, level, process id or UUID. It is redacted and cut.

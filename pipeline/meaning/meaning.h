@@ -5,7 +5,7 @@
 #include "pipeline/incidents/evidence.h"
 #include "pipeline/terms/token.h"
 
-// What a line tells of, by the model that is built into the program. docs/meaning.md describes it.
+// What a line tells of, by the model that is built into the program. docs/paging.md describes it.
 namespace oddline {
 
 // The numbers are stored.

@@ -41,8 +41,8 @@ TextTokenizer& tokenizer_for(const std::string& format) {
 
 Tone Draft::tone() const {
   constexpr int kTooManyRequests = 429;
-  constexpr float kDoubtful =
-      0.3F;  // The model's probability of trouble is in doubt from this to its complement.
+  // The model's probability of trouble is in doubt from this to its complement.
+  constexpr float kDoubtful = 0.3F;
   if (level == Level::debug) return Tone::calm;
   if (status >= 500) return level == Level::fatal ? Tone::fatal : Tone::failure;
   // A request that got its answer is judged by that, and not by the few words around it.

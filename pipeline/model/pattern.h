@@ -9,7 +9,7 @@
 #include "pipeline/meaning/meaning.h"
 #include "pipeline/model/activity_log.h"
 #include "pipeline/model/outbreak.h"
-#include "pipeline/records/record.h"
+#include "pipeline/record.h"
 #include "pipeline/state/change_log.h"
 
 namespace oddline {

@@ -1,26 +1,15 @@
 #pragma once
 
-#include <array>
 #include <bitset>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
-#include <span>
 
 #include "pipeline/model/pattern.h"
 #include "pipeline/terms/outlines.h"
+#include "pipeline/terms/shape_key.h"
 #include "pipeline/text/hash.h"
 
 namespace oddline {
-
-// A record as the cache knows it: by its shape, program and level.
-struct ShapeKey {
-  Shape shape;
-  std::uint64_t header = 0;  // A hash of the program and the level.
-  std::uint64_t hash = 0;
-
-  // Makes `keys[i]` that of `records[i]`, which must outlive its use.
-  static void assign(std::span<const Record> records, std::span<ShapeKey> keys);
-};
 
 // The shortcut that most records take: from a shape straight to its pattern, with no tokenizing.
 // It only remembers what the plain path found, and is not stored.
@@ -63,8 +52,7 @@ class ShapeCache {
   // Without a pattern, the shape has codes, and they lead to a second entry.
   struct Entry {
     Pattern* pattern = nullptr;
-    std::uint16_t codes = 0;
-    std::array<std::uint16_t, kMaxCodes> code_ordinals{};
+    ShapeCodes codes;
   };
 
   // A Bloom filter of the slots in one entry's shape. Look-ups never need it, so it is kept apart.
@@ -81,8 +69,6 @@ class ShapeCache {
     std::uint64_t key = 0;
     std::bitset<kBits> bits;
   };
-
-  static std::uint64_t hash_with_codes(const ShapeKey& key, const Entry& entry);
 
   std::uint64_t found_key_ = 0;  // With its codes, if it has any.
   boost::unordered_flat_map<std::uint64_t, Entry, AlreadyHashed> entries_;

@@ -31,7 +31,6 @@ void Slots::mask_phrase_at(auto& tokens, std::size_t begin) const {
     for (auto& token : std::span(tokens).subspan(begin, end - begin)) {
       if (token.failure) {
         token.kind = Token::Kind::minor;
-        token.mild = true;
       } else {
         token = {};
       }

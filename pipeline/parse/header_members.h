@@ -2,7 +2,7 @@
 
 #include "pipeline/parse/keys.h"
 #include "pipeline/parse/timestamp.h"
-#include "pipeline/records/record.h"
+#include "pipeline/record.h"
 
 namespace oddline {
 

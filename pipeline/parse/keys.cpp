@@ -5,7 +5,7 @@
 #include <cstring>
 #include <string>
 
-#include "pipeline/parse/cursor.h"
+#include "pipeline/text/cursor.h"
 #include "pipeline/text/hash.h"
 
 namespace oddline {

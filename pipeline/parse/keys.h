@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "pipeline/records/record.h"
+#include "pipeline/record.h"
 
 namespace oddline {
 
@@ -47,5 +47,8 @@ struct Key {
 
 // By the usual names, in any letter case and with any separators. Thread-safe.
 Key look_up_key(std::string_view key);
+
+// What a key usually stands for, in any letter case and with any separators. Thread-safe.
+Field::Role role_of(std::string_view key);
 
 }  // namespace oddline

@@ -1,6 +1,6 @@
 #include "pipeline/parse/levels.h"
 
-#include "pipeline/parse/cursor.h"
+#include "pipeline/text/cursor.h"
 #include "pipeline/text/lexicon.h"
 
 namespace oddline {

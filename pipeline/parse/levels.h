@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "pipeline/records/record.h"
+#include "pipeline/record.h"
 
 // The ways in which formats state a level.
 namespace oddline {

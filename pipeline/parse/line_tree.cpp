@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "pipeline/parse/cursor.h"
+#include "pipeline/text/cursor.h"
 #include "pipeline/text/prefix.h"
 
 namespace oddline {

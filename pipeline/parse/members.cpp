@@ -8,8 +8,8 @@
 #include "pipeline/parse/header_members.h"
 #include "pipeline/parse/proxy_endings.h"
 #include "pipeline/parse/request.h"
-#include "pipeline/terms/chunks.h"
 #include "pipeline/text/ascii.h"
+#include "pipeline/text/chunks.h"
 #include "pipeline/text/cleaning.h"
 #include "pipeline/text/redaction.h"
 

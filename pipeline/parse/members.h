@@ -8,7 +8,7 @@
 #include "pipeline/parse/holes.h"
 #include "pipeline/parse/keys.h"
 #include "pipeline/parse/timestamp.h"
-#include "pipeline/records/record.h"
+#include "pipeline/record.h"
 
 namespace oddline {
 

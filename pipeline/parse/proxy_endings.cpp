@@ -1,6 +1,6 @@
 #include "pipeline/parse/proxy_endings.h"
 
-#include "pipeline/parse/cursor.h"
+#include "pipeline/text/cursor.h"
 
 namespace oddline {
 namespace {

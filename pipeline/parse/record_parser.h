@@ -6,7 +6,7 @@
 
 #include "pipeline/parse/formats/formats.h"
 #include "pipeline/parse/line_plans.h"
-#include "pipeline/records/record.h"
+#include "pipeline/record.h"
 #include "pipeline/settings.h"
 
 namespace oddline {

@@ -3,7 +3,7 @@
 #include <array>
 #include <cstring>
 
-#include "pipeline/parse/cursor.h"
+#include "pipeline/text/cursor.h"
 
 namespace oddline {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "pipeline/records/record.h"
+#include "pipeline/record.h"
 
 namespace oddline {
 

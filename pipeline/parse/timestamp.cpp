@@ -3,8 +3,8 @@
 #include <array>
 #include <utility>
 
-#include "pipeline/parse/cursor.h"
 #include "pipeline/parse/month_names.h"
+#include "pipeline/text/cursor.h"
 
 namespace oddline {
 

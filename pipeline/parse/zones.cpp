@@ -2,7 +2,7 @@
 
 #include <unicode/timezone.h>
 
-#include "pipeline/parse/cursor.h"
+#include "pipeline/text/cursor.h"
 
 namespace oddline {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "pipeline/records/record.h"
+#include "pipeline/record.h"
 
 // One stream may hold several services. These name the one that wrote a record, so that it is judged and
 // blamed as it would be in a stream of its own.

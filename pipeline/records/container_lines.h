@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "pipeline/parse/cursor.h"
+#include "pipeline/text/cursor.h"
 
 namespace simdjson::dom {
 class parser;

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "pipeline/parse/header_members.h"
+#include "pipeline/records/summary_line.h"
 #include "pipeline/text/ids.h"
 #include "pipeline/text/printable.h"
 #include "pipeline/text/redaction.h"

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "pipeline/records/record.h"
+#include "pipeline/record.h"
 
 namespace oddline {
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "pipeline/records/continuation.h"
+#include "pipeline/parse/continuation.h"
 #include "pipeline/settings.h"
 
 namespace oddline {

@@ -1,6 +1,6 @@
 #include "pipeline/records/json_array.h"
 
-#include "pipeline/parse/cursor.h"
+#include "pipeline/text/cursor.h"
 
 namespace oddline {
 

@@ -2,8 +2,8 @@
 
 #include <utility>
 
+#include "pipeline/parse/continuation.h"
 #include "pipeline/records/container_lines.h"
-#include "pipeline/records/continuation.h"
 #include "pipeline/records/json_array.h"
 #include "pipeline/records/line_splitter.h"
 #include "pipeline/records/record_maker.h"

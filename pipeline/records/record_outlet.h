@@ -4,7 +4,7 @@
 #include <span>
 #include <utility>
 
-#include "pipeline/records/record.h"
+#include "pipeline/record.h"
 
 namespace oddline {
 

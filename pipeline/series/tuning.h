@@ -71,8 +71,8 @@ inline constexpr std::uint32_t kFewestSessions = 100;
 inline constexpr std::uint32_t kSessionsToBeSure = 300;
 inline constexpr double kMostExceptions = 0.05;
 inline constexpr double kSeldom = 0.005;  // Sessions that go on after a rest no more often are over.
-inline constexpr double kHardlyEver =
-    0.002;                                   // A step that is late no more often is due; a farewell is meant.
+// A step that is late no more often than this is due, and a farewell that is no commoner is meant.
+inline constexpr double kHardlyEver = 0.002;
 inline constexpr int kLongestSession = 100;  // Records.
 inline constexpr int kGapsOfRestart = 4;     // Usual gaps between records, which sessions outlast.
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "pipeline/terms/chunks.h"
 #include "pipeline/text/ascii.h"
+#include "pipeline/text/chunks.h"
 
 namespace oddline {
 namespace {

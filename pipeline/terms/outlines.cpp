@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "pipeline/terms/chunks.h"
 #include "pipeline/text/ascii.h"
+#include "pipeline/text/chunks.h"
 #include "pipeline/text/prefix.h"
 #include "pipeline/text/redaction.h"
 

@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "pipeline/parse/cursor.h"
 #include "pipeline/text/cleaning.h"
+#include "pipeline/text/cursor.h"
 #include "pipeline/text/hash.h"
 #include "pipeline/text/pattern_set.h"
 #include "pipeline/text/redaction.h"

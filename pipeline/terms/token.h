@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "pipeline/records/record.h"
+#include "pipeline/record.h"
 
 namespace oddline {
 
@@ -20,7 +20,6 @@ struct BareToken {
 
   Kind kind = Kind::variable;
   bool failure = false;
-  bool mild = false;       // A failure word that is as often said in passing: "dead rows", "session expired".
   std::uint64_t hash = 0;  // Of its term; zero for a variable.
 
   bool is_variable() const { return kind == Kind::variable; }

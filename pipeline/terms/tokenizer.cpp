@@ -1,10 +1,10 @@
 #include "pipeline/terms/tokenizer.h"
 
+#include "pipeline/parse/continuation.h"
 #include "pipeline/parse/request.h"
-#include "pipeline/records/continuation.h"
-#include "pipeline/terms/chunks.h"
 #include "pipeline/terms/unicode_words.h"
 #include "pipeline/text/ascii.h"
+#include "pipeline/text/chunks.h"
 #include "pipeline/text/cleaning.h"
 #include "pipeline/text/hash.h"
 #include "pipeline/text/lexicon.h"
@@ -248,9 +248,7 @@ class TokenWriter {
     words_to_keep_ = failure ? kWordsAfterFailure : words_to_keep_ - 1;
     if (tokens_.size() >= kMaxTokens && words_to_keep_ < 0) return;
     const std::uint64_t hash = hash_text(term);
-    const bool mild = failure && is_mild_failure_word(lowered(failure_part(spelling)));
-    tokens_.push_back(
-        {{kind, failure, mild, hash}, std::move(term), std::string(spelling), open_quote_ != 0});
+    tokens_.push_back({{kind, failure, hash}, std::move(term), std::string(spelling), open_quote_ != 0});
   }
 
   void add_variable() {

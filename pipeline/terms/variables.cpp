@@ -6,8 +6,8 @@
 #include <cmath>
 #include <utility>
 
-#include "pipeline/parse/cursor.h"
 #include "pipeline/parse/keys.h"
+#include "pipeline/text/cursor.h"
 #include "pipeline/text/ids.h"
 #include "pipeline/text/numbers.h"
 #include "pipeline/text/redaction.h"

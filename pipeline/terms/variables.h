@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "pipeline/records/record.h"
+#include "pipeline/record.h"
 #include "pipeline/terms/shape.h"
 #include "pipeline/text/hash.h"
 

@@ -5,8 +5,8 @@
 
 #include <ranges>
 
-#include "pipeline/parse/cursor.h"
 #include "pipeline/text/byte_kernels.h"
+#include "pipeline/text/cursor.h"
 
 namespace oddline {
 namespace {

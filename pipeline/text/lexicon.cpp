@@ -129,26 +129,19 @@ Level level_named(std::string_view word) {
   return Level::unknown;
 }
 
-bool is_mild_failure_word(std::string_view word) {
-  static const WordSet words(
-      "blocked bug dead dropping expired kill killing missing terminated throttled throttling");
-  return words.contains(word);
-}
-
 bool is_failure_word(std::string_view word) {
   static const WordSet words(
-      "abort aborted aborting assertion bad broken cannot can't corrupt corrupted corruption couldn't crash "
-      "crashed crashing critical deadlock degraded denied died err error errors exceeded exception exhausted "
-      "fail failed failing fails failure failures fatal fault forbidden hang hung illegal incorrect "
-      "insufficient invalid killed leak lockup lost malformed mismatch oom overflow overloaded panic "
-      "panicked prematurely refused rejected segfault sigabrt sigbus sigkill sigsegv stalled stuck timed "
-      "timeout traceback unable "
-      "unauthorized unavailable uncaught uncorrectable unexpected unexpectedly unhandled unhealthy "
-      "unreachable "
-      "unrecoverable unresponsive violation "
+      "abort aborted aborting assertion bad blocked broken bug can't cannot corrupt corrupted corruption "
+      "couldn't crash crashed crashing critical dead deadlock degraded denied died dropping err error "
+      "errors exceeded exception exhausted expired fail failed failing fails failure failures fatal fault "
+      "forbidden hang hung illegal incorrect insufficient invalid kill killed killing leak lockup lost "
+      "malformed mismatch missing oom overflow overloaded panic panicked prematurely refused rejected "
+      "segfault sigabrt sigbus sigkill sigsegv stalled stuck terminated throttled throttling timed timeout "
+      "traceback unable unauthorized unavailable uncaught uncorrectable unexpected unexpectedly unhandled "
+      "unhealthy unreachable unrecoverable unresponsive violation "
       "fehler fehlgeschlagen erreur échec échoué fallo falló erro falha errore ошибка сбой "
       "错误 失败 异常 超时 崩溃 錯誤 失敗 異常 エラー 오류 실패 خطا خطأ فشل ناموفق");
-  return words.contains(word) || is_mild_failure_word(word);
+  return words.contains(word);
 }
 
 bool is_in_failure_phrase(std::string_view word) {

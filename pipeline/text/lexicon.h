@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "pipeline/records/record.h"
+#include "pipeline/record.h"
 
 // All that oddline knows about words before it has read a log.
 namespace oddline {
@@ -12,7 +12,6 @@ Level level_named(std::string_view word);
 
 // These take a case-folded word.
 bool is_failure_word(std::string_view word);
-bool is_mild_failure_word(std::string_view word);  // One that is as often said in passing.
 // Two words in a row, neither of which tells of failure alone: "could not", "too many".
 bool is_failure_phrase(std::string_view first, std::string_view second);
 bool is_in_failure_phrase(std::string_view word);

@@ -4,9 +4,9 @@
 #include <unicode/uchar.h>
 #include <unicode/utf8.h>
 
-#include "pipeline/parse/cursor.h"
 #include "pipeline/text/ascii.h"
 #include "pipeline/text/byte_kernels.h"
+#include "pipeline/text/cursor.h"
 
 namespace oddline {
 namespace {

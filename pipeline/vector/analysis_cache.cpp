@@ -1,10 +1,7 @@
 #include "pipeline/vector/analysis_cache.h"
 
-#include <algorithm>
-#include <array>
-
-#include "pipeline/model/shape_cache.h"
 #include "pipeline/terms/log_terms.h"
+#include "pipeline/terms/shape_key.h"
 #include "pipeline/terms/text_tokenizer.h"
 
 namespace oddline {
@@ -16,7 +13,8 @@ class TextIdentifier::LogShapes {
     tokenized_ = nullptr;
     ShapeKey::assign({&tokenizer_.parse(text), 1}, {&key_, 1});
     auto found = entries_.find(key_.hash);
-    if (found != entries_.end() && found->second.codes != 0) found = entries_.find(with_codes(found->second));
+    if (found != entries_.end() && found->second.codes.count != 0)
+      found = entries_.find(found->second.codes.hash(key_));
     return found != entries_.end() ? found->second.id : learn();
   }
 
@@ -31,28 +29,18 @@ class TextIdentifier::LogShapes {
   // An entry with codes has no id: their values lead to a second entry.
   struct Entry {
     std::uint64_t id = 0;
-    std::uint16_t codes = 0;
-    std::array<std::uint16_t, kMaxCodes> code_ordinals{};
+    ShapeCodes codes;
   };
-
-  std::uint64_t with_codes(const Entry& entry) const {
-    std::uint64_t hash = key_.hash;
-    for (std::size_t i = 0; i < entry.codes; ++i)
-      hash = hash_pair(hash, key_.shape.code(entry.code_ordinals[i]).value_or(-1));
-    return hash;
-  }
 
   std::uint64_t learn() {
     const TokenizedRecord& record = tokenized();
     std::uint64_t id = 1;
     for (const Token& token : record.tokens) id = hash_pair(id, token.hash);
-    // Redaction may have taken numbers out, so these would be the wrong ones in the unredacted shape.
-    if (record.redacted && !record.code_ordinals.empty()) return id;
+    const std::optional<ShapeCodes> codes = ShapeCodes::of(record);
+    if (!codes) return id;
     if (entries_.size() >= kMostShapes) entries_.clear();
-    Entry first{.codes = static_cast<std::uint16_t>(record.code_ordinals.size())};
-    std::ranges::copy(record.code_ordinals, first.code_ordinals.begin());
-    entries_[key_.hash] = first;
-    entries_[with_codes(first)] = {.id = id};  // Without codes, that is the same entry.
+    entries_[key_.hash] = {.codes = *codes};
+    entries_[codes->hash(key_)] = {.id = id};  // Without codes, that is the same entry.
     return id;
   }
 

@@ -4,6 +4,7 @@
 
 #include "pipeline/clock/stream_clock.h"
 #include "pipeline/incidents/context.h"
+#include "pipeline/incidents/title.h"
 #include "pipeline/incidents/tracker.h"
 #include "pipeline/incidents/wake.h"
 #include "pipeline/model/marks.h"
@@ -15,7 +16,6 @@
 namespace oddline {
 
 inline constexpr std::size_t kShownBytes = 8 * 1024;  // Of a finding's or an explanation's text.
-inline constexpr std::size_t kTitleBytes = 300;
 inline constexpr std::size_t kNameBytes = 255;
 
 // The record that is being judged.

@@ -4,7 +4,7 @@
 
 #include <bit>
 
-#include "pipeline/parse/cursor.h"
+#include "pipeline/text/cursor.h"
 #include "pipeline/text/redaction.h"
 
 namespace oddline {

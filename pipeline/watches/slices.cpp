@@ -1,8 +1,9 @@
 #include "pipeline/watches/slices.h"
 
-#include "pipeline/parse/cursor.h"
+#include "pipeline/parse/keys.h"
 #include "pipeline/parse/request.h"
 #include "pipeline/text/ascii.h"
+#include "pipeline/text/cursor.h"
 #include "pipeline/text/redaction.h"
 
 namespace oddline {

@@ -325,8 +325,8 @@ Watch::Ruling ValueWatch::rule_on(const Series& series) {
   const Range& range = *holder->range;
   const double median = range.median_outside();
   const bool is_large = series.run.counts.mean() >= kLargeShare;
-  const bool is_most =
-      series.run.counts.mean() >= (series.share > 0 ? 0.5 : kMost);  // A slice's total is a guess.
+  // A slice's total is a guess.
+  const bool is_most = series.run.counts.mean() >= (series.share > 0 ? 0.5 : kMost);
   const bool is_of_requests = holder->family != 0;
   // A creep starts with few values, and must be told before it becomes the usual range.
   const bool has_lasted = table.setting.now - series.run.alarmed >= kSeasonSlack;

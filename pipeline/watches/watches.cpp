@@ -11,8 +11,8 @@ namespace oddline {
 using namespace tuning;
 
 constexpr std::size_t kMostNearMisses = 256;
-constexpr std::uint32_t kCalmSample =
-    4;  // The records of a step that are measured while a pattern's values are at rest.
+// The records of a step that are measured while a pattern's values are at rest.
+constexpr std::uint32_t kCalmSample = 4;
 constexpr std::uint64_t kSecondLookEvery = 1024;  // Records of a pattern that a watch had no use for.
 
 void Watches::observe(const Observation& observation, Pattern& pattern) {

@@ -2,7 +2,9 @@
 
 #include <cmath>
 
+#include "pipeline/parse/keys.h"
 #include "pipeline/parse/request.h"
+#include "pipeline/records/summary_line.h"
 #include "tests/pipeline/harness.h"
 
 namespace oddline {

@@ -10,12 +10,12 @@
 #include <map>
 #include <set>
 
-#include "pipeline/parse/cursor.h"
+#include "pipeline/parse/continuation.h"
 #include "pipeline/parse/timestamp.h"
-#include "pipeline/records/continuation.h"
 #include "pipeline/terms/outlines.h"
 #include "pipeline/terms/shape.h"
 #include "pipeline/terms/variables.h"
+#include "pipeline/text/cursor.h"
 #include "pipeline/text/literal_set.h"
 #include "pipeline/text/printable.h"
 #include "pipeline/watches/rules.h"

@@ -40,9 +40,9 @@ struct Context {
   Producer changelog;
   LocalCopy local;
 
-  const std::shared_ptr<ChannelLoad> load =
-      std::make_shared<ChannelLoad>();  // What waits for all the workers.
-  bool changelog_is_fit = false;        // No partition is taken up until it is.
+  // What waits for all the workers.
+  const std::shared_ptr<ChannelLoad> load = std::make_shared<ChannelLoad>();
+  bool changelog_is_fit = false;  // No partition is taken up until it is.
   std::uint64_t bytes_read = 0;
   std::map<std::string, std::uint64_t> events;
   GroupStatus totals;

@@ -5,7 +5,7 @@
 
 #include "daemon/sources/bulk_read.h"
 #include "daemon/sources/file/names.h"
-#include "pipeline/terms/chunks.h"
+#include "pipeline/text/chunks.h"
 
 namespace oddline::tail {
 namespace {

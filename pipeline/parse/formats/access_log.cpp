@@ -1,6 +1,6 @@
 #include "pipeline/parse/formats/formats.h"
 #include "pipeline/parse/request.h"
-#include "pipeline/terms/chunks.h"
+#include "pipeline/text/chunks.h"
 #include "pipeline/text/lexicon.h"
 
 // Any line that has a request among columns: the common and combined formats, and whatever a site or

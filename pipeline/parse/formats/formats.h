@@ -6,10 +6,10 @@
 #include <string_view>
 #include <vector>
 
-#include "pipeline/parse/cursor.h"
 #include "pipeline/parse/members.h"
 #include "pipeline/parse/timestamp.h"
-#include "pipeline/records/record.h"
+#include "pipeline/record.h"
+#include "pipeline/text/cursor.h"
 
 namespace re2 {
 class RE2;

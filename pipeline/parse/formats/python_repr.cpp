@@ -1,6 +1,6 @@
 #include "pipeline/parse/formats/python_repr.h"
 
-#include "pipeline/parse/cursor.h"
+#include "pipeline/text/cursor.h"
 
 namespace oddline::formats {
 namespace {

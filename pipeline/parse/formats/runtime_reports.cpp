@@ -1,6 +1,6 @@
+#include "pipeline/parse/continuation.h"
 #include "pipeline/parse/formats/formats.h"
 #include "pipeline/parse/levels.h"
-#include "pipeline/records/continuation.h"
 
 // Reports of several lines whose first line does not say what happened.
 namespace oddline::formats {

@@ -9,8 +9,8 @@
 namespace oddline {
 namespace {
 
-constexpr std::uint64_t kRecordsToInsist =
-    10;  // Churn no longer counts against a line that has come this often.
+// Churn no longer counts against a line that has come this often.
+constexpr std::uint64_t kRecordsToInsist = 10;
 constexpr double kVariantCosine = 0.7;
 constexpr double kNeighbourCosine = 0.1;  // Anything less alike is not worth showing.
 

@@ -1,8 +1,8 @@
 #include "pipeline/watches/novelty/harm.h"
 
-#include "pipeline/parse/cursor.h"
 #include "pipeline/parse/request.h"
 #include "pipeline/records/component.h"
+#include "pipeline/text/cursor.h"
 
 namespace oddline {
 namespace {

@@ -17,8 +17,8 @@ struct Everyday {
   Duration absence;
 };
 
-constexpr int kAbsencesToForget =
-    4;  // It must also have been away for this many times as long as it ever was.
+// It must also have been away for this many times as long as it ever was.
+constexpr int kAbsencesToForget = 4;
 constexpr std::uint64_t kFewestRecordsAway = 150;
 // A failure that a new stream shows this soon, and for as long again, was there before it was watched.
 constexpr Duration kFirstMinutes = 10min;

@@ -1,10 +1,10 @@
-#include "pipeline/records/continuation.h"
+#include "pipeline/parse/continuation.h"
 
 #include <re2/re2.h>
 
-#include "pipeline/parse/cursor.h"
 #include "pipeline/parse/timestamp.h"
-#include "pipeline/terms/chunks.h"
+#include "pipeline/text/chunks.h"
+#include "pipeline/text/cursor.h"
 #include "pipeline/text/lexicon.h"
 #include "pipeline/text/literal_set.h"
 

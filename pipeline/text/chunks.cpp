@@ -1,8 +1,8 @@
-#include "pipeline/terms/chunks.h"
+#include "pipeline/text/chunks.h"
 
 #include <string>
 
-#include "pipeline/parse/cursor.h"
+#include "pipeline/text/cursor.h"
 #include "pipeline/text/lexicon.h"
 
 namespace oddline {

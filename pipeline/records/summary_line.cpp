@@ -1,11 +1,9 @@
-#include "pipeline/records/record.h"
+#include "pipeline/records/summary_line.h"
 
 #include <fmt/core.h>
 
-#include <array>
-
-#include "pipeline/parse/cursor.h"
 #include "pipeline/parse/request.h"
+#include "pipeline/text/cursor.h"
 
 namespace oddline {
 namespace {
@@ -18,11 +16,6 @@ std::string_view headline(std::string_view text) {
 }
 
 }  // namespace
-
-std::string_view name_of(Level level) {
-  constexpr std::array<std::string_view, 6> kNames = {"", "debug", "info", "warning", "error", "fatal"};
-  return kNames.at(static_cast<std::size_t>(level));
-}
 
 std::string title_of(const Record& record) {
   std::string_view said = headline(record.message);

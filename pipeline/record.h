@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <limits>
 #include <optional>
@@ -13,7 +14,10 @@ namespace oddline {
 
 enum class Level : std::uint8_t { unknown, debug, info, warning, error, fatal };
 
-std::string_view name_of(Level level);
+constexpr std::string_view name_of(Level level) {
+  constexpr std::array<std::string_view, 6> kNames = {"", "debug", "info", "warning", "error", "fatal"};
+  return kNames.at(static_cast<std::size_t>(level));
+}
 
 // In a message, what follows this byte on its line are minor fields, as " key=value".
 inline constexpr char kFieldsMark = '\x1f';
@@ -34,9 +38,6 @@ struct Field {
   std::int16_t remainder = 0;         // What `number` is off by, for an integer that a double cannot hold.
   std::uint64_t key_hash = 0;         // Its key's hash_text(), or zero if that has not been worked out.
 };
-
-// What a key usually stands for, in any letter case and with any separators. Thread-safe.
-Field::Role role_of(std::string_view key);
 
 // One log event: a line, or a line with its continuations. Its views are valid UTF-8 and live only for
 // the call that it is passed to. Reader reuses them, so a new member must be reset in its emit().
@@ -59,10 +60,6 @@ struct Record {
 
 // In a row. A log with more has only the odd dated line.
 inline constexpr std::uint32_t kMostUndatedRecords = 100;
-
-// One line that says what happened: the message with its error, after "GET /path 502" if it is a request.
-// It is neither redacted nor cut.
-std::string title_of(const Record& record);
 
 class RecordConsumer {
  public:
