@@ -14,7 +14,7 @@ namespace oddline {
 namespace {
 
 constexpr std::size_t kLongestLead = 160;
-constexpr std::size_t kLongestWord = 16;
+constexpr std::size_t kLongestDiagnosis = 16;
 
 // What is said of a secret, or written in its place. Nobody chooses one of these as a password.
 constexpr WordList kStates(
@@ -79,7 +79,7 @@ bool is_state(std::string_view word) { return kStates.has(word) || tells_of_fail
 // A word in small letters, perhaps after a capital, or a short abbreviation.
 bool is_word(std::string_view text) {
   static const RE2 word(R"([A-Za-z][a-z]*|[A-Z]{2,5})", RE2::Latin1);
-  return text.size() <= kLongestWord && RE2::FullMatch(text, word);
+  return text.size() <= kLongestDiagnosis && RE2::FullMatch(text, word);
 }
 
 // As "invalid_grant", "AccessDenied", "java.io.IOException" and "ECONNRESET" do.
@@ -192,7 +192,7 @@ bool is_diagnosis(std::string_view text, std::string_view value) {
   if (is_state(word) || is_stand_in(word)) return true;
   const std::size_t begin = value.data() - text.data();
   const Lead lead(text.substr(0, begin));
-  const bool may_be_a_name = word.size() <= kLongestWord || std::ranges::none_of(word, ascii::is_digit);
+  const bool may_be_a_name = word.size() <= kLongestDiagnosis || std::ranges::none_of(word, ascii::is_digit);
   if ((may_be_a_name && lead.names_a_lookup_key()) || lead.is_no_label()) return true;
   if (!lead.is_prose()) return false;
   if (ascii::has_any<'"', '\'', '\\'>(value.substr(0, 2))) return false;

@@ -297,8 +297,10 @@ Harm AbsenceWatch::harm_of_drop(const Series& series) const {
     return run.is_sudden() && is_ours   ? Harm::internal
            : run.is_sudden() || is_busy ? Harm::minor
                                         : Harm::none;
-  // What a stream's lines are made of shifts all the time. A peer's part of the work does not.
-  return run.is_sudden() && series.pattern == 0 ? Harm::minor : Harm::none;
+  // What a stream's lines are made of shifts all the time. A peer's part of the work does not, nor does a
+  // line of ours that has been steady.
+  const bool is_steady = series.pattern == 0 || (is_ours && series.dispersion() < kTight);
+  return run.is_sudden() && is_steady ? Harm::minor : Harm::none;
 }
 
 Watch::Ruling AbsenceWatch::rule_on(const Series& series) {

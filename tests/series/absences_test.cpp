@@ -25,6 +25,22 @@ TEST_F(Drops, HalvedTrafficIsADropUntilItReturns) {
   EXPECT_TRUE(incidents()[0].resolved);
 }
 
+TEST_F(Drops, SteadyLineThatSlowsAtOnceIsATicket) {
+  const auto shop = [&](Duration span, int lookups_in_four) {
+    play(span, [&] {
+      for (int i = 0; i < 16; ++i) {
+        log("INFO drew a page", 250ms);
+        if (i % 4 == 0 && i / 4 < lookups_in_four) log("INFO asked for a price", 0ms);
+      }
+    });
+  };
+  shop(30min, 4);
+  shop(3min, 1);
+  ASSERT_THAT(incidents(), SizeIs(1));
+  EXPECT_EQ(incidents()[0].severity, Severity::warning);
+  EXPECT_THAT(incidents()[0].lead().title, testing::HasSubstr("\"asked for a price\" fell to"));
+}
+
 TEST_F(Drops, AThinStreamIsMissedBeforeItHasLearnedItsWords) {
   play(10min, [&] { log("INFO books are balanced", 10s); });
   ASSERT_TRUE(stream().status().learning);
