@@ -95,6 +95,7 @@ void OpenIncident::count(std::uint64_t records, Harm harm, Moment now) {
   incident.count += records;
   progressed = saved.changed = true;
   if (harm == Harm::none && is_harmful()) return;
+  is_told = false;
   incident.last_seen = std::max(incident.last_seen, now.log);
   longest_pause = std::max(longest_pause, now.stream - active);
   signs += now.stream > active ? 1 : 0;

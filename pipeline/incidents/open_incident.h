@@ -33,7 +33,8 @@ struct OpenIncident {
   bool announced = false;  // An event that was not muted has.
   bool joined = false;     // Since the last announcement.
   bool progressed = false;
-  Time next_update;  // By the wall clock.
+  bool is_told = false;  // Its episode knows its symptoms as they stand.
+  Time next_update;      // By the wall clock.
   Saved saved;
 
   bool is_harmful() const { return incident.severity != Severity::info; }

@@ -161,6 +161,7 @@ bool IncidentTracker::tell_episode(OpenIncident& open) {
   for (Symptom& symptom : open.symptoms) {
     if (!symptom.is_line()) symptom.title = open.finding_of(symptom.subject)->title;
   }
+  open.is_told = true;
   return episodes_.update(open.incident, open.symptoms);
 }
 
@@ -222,6 +223,7 @@ void IncidentTracker::end(std::uint64_t incident, std::uint64_t subject, Ending 
   Symptom* symptom = open != nullptr ? open->symptom_of(subject) : nullptr;
   if (symptom == nullptr) return;
   symptom->ending = ending;
+  open->is_told = false;
   open->progressed = open->saved.changed = true;
 }
 
@@ -256,6 +258,7 @@ void IncidentTracker::add_context(std::string_view text) {
 void IncidentTracker::skip(Duration gap) {
   for (OpenIncident& open : open_) {
     if (!open.is_harmful() || gap < kGoingOn) continue;
+    open.is_told = false;
     open.active += gap;
     open.active_in_common += gap;
     for (Symptom& symptom : open.symptoms) symptom.active += gap;
@@ -268,7 +271,7 @@ void IncidentTracker::pass_time(Moment now) {
   if (is_behind) episodes_.backlogs.note_reading(wall_);
   if (open_.empty()) return;
   for (OpenIncident& open : open_) {
-    if (now.stream - open.active < kRecovery && tell_episode(open))
+    if (!open.is_told && now.stream - open.active < kRecovery && tell_episode(open))
       raise(open, gravest_of(open).subject, Severity::critical, now.log);
   }
   const auto ending_of = [&](const OpenIncident& open) {

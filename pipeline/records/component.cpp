@@ -1,5 +1,6 @@
 #include "pipeline/records/component.h"
 
+#include "pipeline/text/cursor.h"
 #include "pipeline/text/redaction.h"
 
 namespace oddline {
@@ -7,8 +8,9 @@ namespace oddline {
 std::string_view service_of_origin(std::string_view origin) {
   std::string_view name = origin.substr(origin.rfind('/') + 1);
   if (name.find(':') != std::string_view::npos) return "";
-  name = name.substr(0, name.find_first_of(".0123456789"));
-  return name.substr(0, name.find_last_not_of("-_") + 1);
+  name = Cursor(name).take_while([](char c) { return c != '.' && !ascii::is_digit(c); });
+  while (name.ends_with('-') || name.ends_with('_')) name.remove_suffix(1);
+  return name;
 }
 
 std::string_view program_of(const Record& record) {

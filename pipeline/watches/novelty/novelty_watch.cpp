@@ -157,8 +157,9 @@ void NoveltyWatch::judge_again(const Observation& seen, Pattern& pattern, Found 
   if (is_harmful || may_outgrow_mark ||
       !is_excused(seen.record, pattern, standing, found == Found::by_shape)) {
     const bool is_wanted = pattern.answer == Answer::anomaly;
-    const bool is_settled = is_wanted || (pattern.answer == Answer::none && !asks_about_all_ &&
-                                          (is_harmful || standing == Standing::ongoing));
+    const bool is_settled = is_wanted || (pattern.answer == Answer::none && classifier == nullptr &&
+                                          (is_harmful || standing == Standing::ongoing) &&
+                                          scene_.policy.always.match(seen.record.text) == nullptr);
     const Sign sign = is_wanted ? Sign{Harm::wanted, 1} : own;
     if (scene_.role == Role::live &&
         !(is_settled && scene_.incidents.is_open(head.incident, now) &&
