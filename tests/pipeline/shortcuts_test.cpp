@@ -303,10 +303,10 @@ TEST(Shortcuts, AShapeThatFitsAnOutlineHasTheTokenizersTokens) {
   const Pieces gaps = {" ",  " ",   " ",  " ",  "=",  ": ", ":  ", ":",  "'",
                        " '", "=\"", " [", "] ", ", ", ".",  "\t",  "\n", "\x1f"};
   const auto bare = [](const auto& tokens) {
-    std::vector<std::tuple<Token::Kind, bool, bool, std::uint64_t>> parts;
+    std::vector<std::tuple<Token::Kind, bool, std::uint64_t>> parts;
     parts.reserve(tokens.size());
     for (const BareToken& token : tokens)
-      parts.emplace_back(token.kind, token.failure, token.mild, token.hash);
+      parts.emplace_back(token.kind, token.failure, token.hash);
     return parts;
   };
   std::mt19937 random(1);
