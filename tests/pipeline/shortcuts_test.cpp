@@ -305,8 +305,7 @@ TEST(Shortcuts, AShapeThatFitsAnOutlineHasTheTokenizersTokens) {
   const auto bare = [](const auto& tokens) {
     std::vector<std::tuple<Token::Kind, bool, std::uint64_t>> parts;
     parts.reserve(tokens.size());
-    for (const BareToken& token : tokens)
-      parts.emplace_back(token.kind, token.failure, token.hash);
+    for (const BareToken& token : tokens) parts.emplace_back(token.kind, token.failure, token.hash);
     return parts;
   };
   std::mt19937 random(1);

@@ -30,7 +30,7 @@ TEST_F(Drops, SteadyLineThatSlowsAtOnceIsATicket) {
     play(span, [&] {
       for (int i = 0; i < 16; ++i) {
         log("INFO drew a page", 250ms);
-        if (i % 4 == 0 && i / 4 < lookups_in_four) log("INFO asked for a price", 0ms);
+        if (i % 4 == 0 && i / 4 < lookups_in_four) log("INFO asked for the price", 0ms);
       }
     });
   };
@@ -38,7 +38,7 @@ TEST_F(Drops, SteadyLineThatSlowsAtOnceIsATicket) {
   shop(3min, 1);
   ASSERT_THAT(incidents(), SizeIs(1));
   EXPECT_EQ(incidents()[0].severity, Severity::warning);
-  EXPECT_THAT(incidents()[0].lead().title, testing::HasSubstr("\"asked for a price\" fell to"));
+  EXPECT_THAT(incidents()[0].lead().title, testing::HasSubstr("\"asked for the price\" fell to"));
 }
 
 TEST_F(Drops, AThinStreamIsMissedBeforeItHasLearnedItsWords) {
