@@ -81,7 +81,8 @@ void Router::observe(std::span<const Record> records, Role role) {
       } else {
         replay(detector, records[i], shapes_[i], role);
       }
-    } while (++i < records.size() && is_settled && key_of(records[i], policy.settings.key) == key);
+      ++i;
+    } while (i < records.size() && is_settled && key_of(records[i], policy.settings.key) == key);
     detector.end_batch();
   }
 }

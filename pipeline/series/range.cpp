@@ -43,8 +43,8 @@ void Range::note(double value, bool is_calm) {
   rises += value > last && is_calm && usual.count() > 0 && !(is_ready && is_outside(value)) ? 1 : 0;
   falls += value < last ? 1 : 0;
   // A queue that fills up dips now and then. A level that only wavers falls too often to climb.
-  climb = value < last ? std::max<int>(0, std::min<int>(climb, History::kKept) - 2)
-                       : climb + (value > last ? 1 : 0);
+  climb =
+      value < last ? std::clamp<std::uint32_t>(climb, 2, History::kKept) - 2 : climb + (value > last ? 1 : 0);
   last = value;
   if (!is_ready || !is_outside(value)) return;
   if (is_calm) outside.clear();

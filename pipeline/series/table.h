@@ -35,8 +35,9 @@ class SeriesTable {
   }
   // Finds it, or makes it and calls `start` with it. Null while the table is full; the next steps make room.
   Series* obtain(const SeriesKey& key, auto&& start) {
-    Series* series = find(key.id);
-    if (series == nullptr && (series = create(key)) != nullptr) start(*series);
+    if (Series* known = find(key.id)) return known;
+    Series* const series = create(key);
+    if (series != nullptr) start(*series);
     return series;
   }
   Series* create(const SeriesKey& key);

@@ -65,7 +65,8 @@ class LiteralSet {
 
   [[gnu::noinline]] bool look(std::string_view text, std::size_t at, std::uint64_t bytes, auto& stop) const {
     const std::uint64_t sample = sample_of(bytes);
-    for (std::uint32_t next = table_[slot_of(sample, mixer_) / kSlotsPerList]; next != 0; next = pieces_[next].next) {
+    for (std::uint32_t next = table_[slot_of(sample, mixer_) / kSlotsPerList]; next != 0;
+         next = pieces_[next].next) {
       const Piece& piece = pieces_[next];
       if (piece.sample != sample || piece.offset > at) continue;
       const std::string& literal = literals_[piece.literal];
@@ -97,7 +98,7 @@ class LiteralSet {
   std::uint64_t sample_mask_ = 0;
   std::uint64_t mixer_ = 0;  // It ends in so many zeros that only a sample's bytes reach the product.
   std::size_t stride_ = 0;
-  std::vector<std::uint32_t> table_;      // Places in `pieces_`, whose first stands for none.
+  std::vector<std::uint32_t> table_;     // Places in `pieces_`, whose first stands for none.
   std::vector<std::uint8_t> followers_;  // For each slot, the bytes that may follow its samples, modulo 8.
   std::vector<Piece> pieces_;
 };

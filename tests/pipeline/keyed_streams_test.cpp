@@ -49,7 +49,7 @@ TEST(KeyedStreams, AnEpisodesEndIsItsLastEventWhicheverStreamEndsIt) {
   const std::string failure = "FATAL cannot append to journal: no space left on device";
   for (const auto& order : {std::array{1, 2}, std::array{2, 1}}) {
     Harness h({.key = StreamKey::program});
-    for (const std::string program : {"db", "api"}) h.log("web1 " + program + "[7]: " + failure);
+    for (const std::string program : {"db", "api"}) h.log(fmt::format("web1 {}[7]: {}", program, failure));
     h.idle(1s);
     for (const int stream : order) h.pipeline->streams().at(stream)->add_mark({.texts = {failure}});
     const std::vector<IncidentEvent> events = h.pipeline->take_events();

@@ -82,6 +82,7 @@ class StreamLayout : public testing::TestWithParam<bool> {
 
   std::vector<std::string> pages() const {
     std::vector<std::string> headlines;
+    headlines.reserve(episodes_.size());
     for (const auto& [id, episode] : episodes_) headlines.push_back(episode.headline);
     return headlines;
   }
