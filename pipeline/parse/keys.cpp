@@ -178,7 +178,7 @@ std::array<std::uint64_t, 2> edges_of(std::string_view key) {
   if (const Key* found = whole_keys.find(name)) return *found;
   if (const Key* found = last_parts.find(name)) return *found;
   if (has_any_of(name, {"useragent", "referer", "referrer", "headers", "cookie", "forwardedfor"}))
-    return {Meaning::ignored};
+    return {Meaning::ignored, name.ends_with("contentlength") ? Role::size : Role::other};
   if (const std::size_t dot = key.rfind('.'); dot != std::string_view::npos) {
     const std::string part = folded(key.substr(dot + 1));
     const std::string_view outer = key.substr(0, dot);

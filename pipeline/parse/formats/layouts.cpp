@@ -95,9 +95,10 @@ constexpr Row kRows[] = {
     {"Cisco", "0", ":", "<#>: <time>: "},
     {"Cisco", "%", "%", "%<program>-<severity>-"},
     {"Windows events", "A", ",;\t", "<level>,<time>,<*program>,<#event_id>,<*>,"},
-    // Rails puts an exception on the lines after an empty message.
-    {"Rails", "EF", ",", "<L>, [<time> #<#pid>] <LEVEL> -- :~[<request_id>]~\n"},
-    {"Rails", "EF", ",", "<L>, [<time> #<#pid>] <LEVEL> -- :~\n"},
+    // Ruby's own logger. Rails tags a line with its request, and puts an exception after an empty message.
+    {"Ruby", "DIWEF", ",", "<L>, [<time> #<#pid>] <LEVEL> -- : [<request_id>] "},
+    {"Ruby", "DIWEF", ",", "<L>, [<time> #<#pid>] <LEVEL> -- : "},
+    {"Ruby", "DIWEF", ",", "<L>, [<time> #<#pid>] <LEVEL> -- <program>: "},
 };
 
 bool is_among(char c, std::string_view set) {
