@@ -66,6 +66,7 @@ struct Pace {
   Counts requests;
   Counts recent_lines;
   Time counted_until;
+  Time resumed;  // The end of the step that ended its latest outage. It is not stored.
   std::uint32_t steps = 0;
   std::string origin;        // Of a file.
   bool mixes_files = false;  // These two are of a whole stream.

@@ -49,6 +49,7 @@ void SeriesTable::beat(Series& series, Time first, Time latest) {
     // A gap that is over raises no alarm, but its size is remembered.
     series.wait({first, true, setting.caution});
   }
+  if (series.pace && series.run.harm >= Harm::internal) series.pace->resumed = setting.now;
   series.beat(first, latest);
   if (series.run.is_open()) end_excursion(series, Ending::recovered);
   follow(series);
@@ -154,6 +155,11 @@ void SeriesTable::close(Series& series, bool is_whole) {
     sample.exposure = family->last == setting.now ? family->last_exposure : 0;
   }
   const double idle = total - sample.exposure - std::exchange(series.exposed, total);
+  // The step that ends a silence may hold all that had piled up, which says nothing of the usual rate.
+  if (row.test == rate_falls && std::max(pace.resumed, source(series.source).pace->resumed) == setting.now) {
+    series.last = setting.now;
+    return follow(series);
+  }
   if (row.out_of == nullptr) {
     // Without values or sessions, nothing is known of how it goes on.
     if (series.run.is_open() && elapsed > seconds_of(kRarestEvent) &&

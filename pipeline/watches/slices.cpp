@@ -12,7 +12,8 @@ namespace {
 using namespace tuning;
 using Column = Field::Role;
 
-constexpr std::size_t kRouteSegments = 3;
+constexpr std::size_t kRouteNames = 3;  // Ids and versions do not count.
+constexpr std::size_t kRouteSegments = 2 * kRouteNames;
 constexpr std::size_t kSegmentBytes = 30;
 constexpr std::size_t kLabelBytes = 64;
 constexpr std::array<std::string_view, 4> kPeerKeys = {"pod", "pod_name", "instance", "replica"};
@@ -66,16 +67,22 @@ std::string_view Slices::route(Sighting& seen) {
   auto end = std::ranges::copy(method, route_.begin()).out;
   if (!method.empty()) *end++ = ' ';
   Cursor cursor(path);
-  for (std::size_t i = 0; i < kRouteSegments && cursor.skip('/'); ++i) {
+  for (std::size_t i = 0, names = 0; i < kRouteSegments && names < kRouteNames && cursor.skip('/'); ++i) {
     const std::string_view segment = cursor.take_until_any<'/', '?'>();
     const bool is_version = segment.size() == 2 && segment.front() == 'v';
     const bool varies =
         segment.size() > kSegmentBytes ||
         (!is_version && std::ranges::any_of(segment, [](char c) { return ascii::is_digit(c); }));
+    names += varies || is_version ? 0 : 1;
     *end++ = '/';
     end = std::ranges::copy(varies ? "*" : segment, end).out;
   }
   return seen.route.emplace(route_.begin(), end);
+}
+
+std::string_view wider_than(std::string_view route) {
+  return std::ranges::count(route, '/') > std::ptrdiff_t{kRouteNames} ? route.substr(0, route.rfind('/'))
+                                                                      : "";
 }
 
 Label Slices::peer(Sighting& seen) {

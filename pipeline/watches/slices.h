@@ -86,4 +86,7 @@ class Slices {
   boost::unordered_flat_map<std::uint64_t, Key, AlreadyHashed> keys_;
 };
 
+// A long route without its last segment. For a short one it is empty, which stands for all routes.
+std::string_view wider_than(std::string_view route);
+
 }  // namespace oddline

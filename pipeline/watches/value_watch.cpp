@@ -96,6 +96,11 @@ Harm harm_alone(const Series& high) {
   return is_seldom(high) && !high.range->is_time ? Harm::minor : Harm::none;
 }
 
+std::uint64_t range_id(const Sighting& seen, const Variable& variable, std::string_view route) {
+  const std::uint64_t id = hash_pair(seen.pattern.key(), variable.name_hash);
+  return route.empty() ? id : hash_text(route, id);
+}
+
 void look_closely(const Sighting& seen) { seen.pattern.handles.closely_until = seen.now.stream + 2 * kStep; }
 
 void plot_means(Chart& chart, const Series& high, const StreamClock& clock) {
@@ -152,8 +157,9 @@ bool ValueWatch::observe(Sighting& seen) {
     if (!quantity) continue;
     any = true;
     // Returns whether it has a range to judge by.
-    const auto take = [&](std::uint64_t id, std::string_view route) {
-      Series* const series = table.obtain({id, Measure::high_values, seen.pattern.key()}, [](Series&) {});
+    const auto take = [&](std::string_view route) {
+      Series* const series = table.obtain(
+          {range_id(seen, variable, route), Measure::high_values, seen.pattern.key()}, [](Series&) {});
       if (series == nullptr) return false;
       if (series->name.empty()) name(*series, route, variable, *quantity, seen);
       if (Range& range = *series->range; range.scale != quantity->scale || range.resolution == 0) {
@@ -165,9 +171,8 @@ bool ValueWatch::observe(Sighting& seen) {
       return was_ready;
     };
     // Routes that are too rare to have a range of their own share one.
-    const std::uint64_t id = hash_pair(seen.pattern.key(), variable.name_hash);
-    const std::string_view route = slices.route(seen);
-    if (route.empty() || !take(hash_text(route, id), route)) take(id, "");
+    for (std::string_view route = slices.route(seen); !take(route) && !route.empty();)
+      route = wider_than(route);
   }
   return any;
 }
@@ -392,16 +397,16 @@ void ValueWatch::word(const Series& series, Finding& finding) const {
 // Visits the range that judges each number of a record.
 void ValueWatch::for_each_range(Sighting& seen,
                                 const std::function<void(const Series&, double)>& visit) const {
-  const std::string_view route = slices.route(seen);
   for (const Variable& variable : slices.variables(seen)) {
     const std::optional<Quantity> quantity = measurement_in(variable);
-    const std::uint64_t id = hash_pair(seen.pattern.key(), variable.name_hash);
-    for (const Series* series :
-         {route.empty() ? nullptr : table.find(hash_text(route, id)), table.find(id)}) {
-      if (!quantity || series == nullptr || !series->is_ready() || series->name.empty()) continue;
-      visit(*series, quantity->value);
-      break;
-    }
+    const auto take = [&](std::string_view route) {
+      const Series* const series = table.find(range_id(seen, variable, route));
+      const bool is_ready = series != nullptr && series->is_ready() && !series->name.empty();
+      if (is_ready) visit(*series, quantity->value);
+      return is_ready;
+    };
+    for (std::string_view route = slices.route(seen); quantity && !take(route) && !route.empty();)
+      route = wider_than(route);
   }
 }
 

@@ -41,6 +41,24 @@ TEST_F(Drops, SteadyLineThatSlowsAtOnceIsATicket) {
   EXPECT_THAT(incidents()[0].lead().title, testing::HasSubstr("\"asked for the price\" fell to"));
 }
 
+TEST_F(Drops, BacklogAfterASilenceHidesNoLaterDrop) {
+  const std::array<std::string, 3> depots = {"north", "south", "west"};
+  const auto weigh = [&](Duration span, unsigned working) {
+    play(span, [&] {
+      now += random_gap(2);
+      if (const unsigned depot = random() % 3; depot < working)
+        log("INFO weighed depot=" + depots.at(depot), 0ms);
+    });
+  };
+  weigh(15min, 3);
+  idle(2min);
+  for (int piled_up = 0; piled_up < 240; ++piled_up)
+    log("INFO weighed depot=" + depots.at(piled_up % 3), 0ms);
+  weigh(10min, 3);
+  weigh(90s, 2);
+  EXPECT_THAT(titles(), Contains(HasSubstr("depot=west\" fell to")));
+}
+
 TEST_F(Drops, AThinStreamIsMissedBeforeItHasLearnedItsWords) {
   play(10min, [&] { log("INFO books are balanced", 10s); });
   ASSERT_TRUE(stream().status().learning);

@@ -40,6 +40,21 @@ TEST_F(Values, SlowRouteIsToldFromOneThatIsAlwaysSlow) {
   EXPECT_THAT(incidents(), SizeIs(2));
 }
 
+TEST_F(Values, RouteIsNamedBeyondItsIdsAndVersion) {
+  const auto serve = [&](Duration span, double loans_ms) {
+    play(span, [&] {
+      const bool is_loans = random() % 3 == 0;
+      log(fmt::format(
+              "level=info msg=served method=GET path=/api/v2/readers/{}{} status=200 duration_ms={:.0f}",
+              random() % 900, is_loans ? "/loans" : "", around(is_loans ? loans_ms : 20)),
+          200ms);
+    });
+  };
+  serve(20min, 20);
+  serve(1min, 900);
+  EXPECT_THAT(titles(), ElementsAre(HasSubstr("GET /api/v2/readers/*/loans")));
+}
+
 TEST_F(Values, SlowdownOfAQuarterIsTold) {
   const auto jobs = [&](Duration span, unsigned slow_of_four) {
     play(span, [&] {
