@@ -48,7 +48,9 @@ double depth_of(const Finding& finding, bool names_an_address) {
   if (finding.kind != Kind::unusual)
     return finding.sign.harm == Harm::users ? row.depth_for_users : row.depth;
   const bool is_specific = names_an_address || names_an_exception(finding.title);
-  if (!is_specific && is_title_of_request(finding.title)) return 0;
+  // A failed request is only an effect, unless an error follows it.
+  if (!is_specific && is_title_of_request(finding.title) && finding.title.find(": ") == std::string::npos)
+    return 0;
   const bool is_played_down = finding.level == "warning" || finding.level == "info";
   const bool is_grave = finding.sign.harm >= Harm::outage;
   return row.depth +
@@ -99,10 +101,19 @@ bool belongs_to(const Symptom& symptom, std::span<const Symptom> event) {
   const bool is_page =
       std::ranges::any_of(event, [](const Symptom& other) { return pressure_of(other.sign) >= 1; });
   const bool is_graver = is_page && symptom.sign.harm >= (symptom.is_line() ? Harm::outage : Harm::users);
+  // An effect that comes back without the failure elsewhere that explained it has another cause.
+  const auto explains = [&](const Symptom& other) {
+    return other.is_line() && other.is_pressing() && other.depth > symptom.depth &&
+           !have_one_source(symptom, other);
+  };
+  const bool is_orphan = !symptom.is_line() && std::ranges::any_of(event, explains) &&
+                         std::ranges::none_of(event, [&](const Symptom& other) {
+                           return other.is_pressing() && symptom.began - other.active < kGoingOn;
+                         });
   return std::ranges::any_of(event, [&](const Symptom& other) {
     if (abs(symptom.began - other.began) <= kCommonStart) return true;
     const Duration pause = std::max(symptom.began - other.active, other.began - symptom.active);
-    if (symptom.is_same_as(other)) return pause < other.recovery();
+    if (symptom.is_same_as(other)) return pause < other.recovery() && !is_orphan;
     if (pause >= kGoingOn) return false;
     if (symptom.pattern != 0 && symptom.pattern == other.pattern && symptom.is_line() != other.is_line())
       return true;  // A failure and its own surge.

@@ -64,6 +64,10 @@ std::string tidied(std::string text) {
   static const RE2 id(R"(\s?(?:\[(?:\w+[ -])*)" + uuid + R"((?:[^\[\]]|\[\w+\])*\]|\(?(?:[\w.-]+[=-])?\b)" +
                       uuid + R"(\)?|(?:[\w.]+: )?Traceback \(most recent call last\):?))");
   static const RE2 escaped_quote(R"(\\(["']))");
+  // The members of a structured error, whose stack only repeats them: "err.type: X err.message: y err.stack:
+  // X: y".
+  static const RE2 error_members(R"(\S+\.type: (\S+) \S+\.message: (.*?)(?: \S+\.stack\w*: .*)?$)");
+  RE2::Replace(&text, error_members, "\\1: \\2");
   RE2::GlobalReplace(&text, id, "");
   RE2::GlobalReplace(&text, escaped_quote, "\\1");
   return text;

@@ -72,14 +72,17 @@ OpenIncident& IncidentTracker::home_of(const Candidate& candidate, const Symptom
   };
   const auto shares_ticket = [&](const OpenIncident& open) {
     const bool was_well = candidate.stream_records - open.stream_records >= kRecordsOfLull;
-    return !symptom->is_pressing() && is_young(open) &&
+    // What comes after an outage may be the start of the next.
+    const bool is_over = is_pressing(open) && now.stream - open.active >= kGoingOn;
+    return !symptom->is_pressing() && !is_over && is_young(open) &&
            now.stream - open.last_join < (was_well ? std::min(quiet_period, kLull) : quiet_period);
   };
   // An event that other streams have met first must not end up in an earlier ticket of this one.
   const std::string episode = symptom != nullptr && !muted() ? episodes_.episode_for(*symptom) : "";
   const auto is_home = [&](const OpenIncident& open) {
-    if (!episode.empty() && !open.incident.episode.id.empty()) return open.incident.episode.id == episode;
-    return belongs_to(*symptom, open.symptoms) || shares_ticket(open);
+    const std::string& own = open.incident.episode.id;
+    if (own.empty() || muted()) return belongs_to(*symptom, open.symptoms) || shares_ticket(open);
+    return episode.empty() ? shares_ticket(open) : own == episode;
   };
   for (OpenIncident& open : open_ | std::views::reverse) {
     if (symptom != nullptr && open.is_harmful() && is_home(open)) return open;

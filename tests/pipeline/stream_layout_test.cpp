@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "pipeline/incidents/began.h"
 #include "pipeline/incidents/episodes.h"
 #include "pipeline/records/component.h"
 #include "tests/pipeline/harness.h"
@@ -142,6 +143,53 @@ TEST_P(StreamLayout, ADeadServiceIsMissed) {
   is_ledger_down = true;
   pass(2min);
   EXPECT_THAT(pages(), ElementsAre(HasSubstr("ledger")));
+}
+
+TEST_P(StreamLayout, ARequestWithItsErrorLeadsTheSilenceThatItCauses) {
+  pass(5min);
+  is_ledger_down = true;
+  pass(1min, [&] {
+    log("gateway",
+        R"({"level":"error","req":{"method":"GET","url":"/cart"},"res":{"statusCode":500},)"
+        R"("err":{"type":"Error","message":"login was denied","stack":"Error: login was denied"},"msg":"failed"})");
+  });
+  EXPECT_THAT(pages(), ElementsAre(StartsWith(name_of("gateway") +
+                                              ": GET /cart 500 failed Error: login was denied. Then")));
+}
+
+TEST_P(StreamLayout, AnEffectThatReturnsWithoutItsCauseIsANewPage) {
+  pass(5min);
+  is_ledger_down = true;
+  pass(1min, [&] { log("api1", "ERROR could not load the price list: permission denied"); });
+  is_ledger_down = false;
+  pass(70s);
+  ASSERT_THAT(pages(), testing::SizeIs(1));
+  is_ledger_down = true;
+  pass(1min);
+  EXPECT_THAT(pages(),
+              testing::UnorderedElementsAre(StartsWith(name_of("api")), StartsWith(name_of("ledger"))));
+}
+
+TEST_P(StreamLayout, AFailureSoonAfterAnOutageIsANewPage) {
+  pass(5min);
+  pass(30s, [&] { log("api1", "ERROR call to the tax service timed out after 3000 ms"); });
+  pass(55s);
+  pass(40s, [&] {
+    log("api1", "ERROR invoice template is missing a field");
+    log("api1", "ERROR could not render the receipt");
+  });
+  EXPECT_THAT(pages(), testing::SizeIs(2));
+}
+
+TEST(Began, IsNotThatOfALateFindingWhichHadLongBeenSmouldering) {
+  const auto finding = [](Duration since, Duration raised) {
+    Finding made;
+    std::tie(made.severity, made.since, made.raised) =
+        std::tuple(Severity::warning, kStart + since, kStart + raised);
+    return made;
+  };
+  EXPECT_EQ(began_of({.findings = {finding(0min, 11min), finding(10min, 10min), finding(9min, 12min)}}),
+            kStart + 9min);
 }
 
 INSTANTIATE_TEST_SUITE_P(Streams, StreamLayout, testing::Bool(),
