@@ -70,7 +70,7 @@ std::string tidied(std::string text) {
   RE2::Replace(&text, error_members, "\\1: \\2");
   RE2::GlobalReplace(&text, id, "");
   RE2::GlobalReplace(&text, escaped_quote, "\\1");
-  return text;
+  return std::string(ascii::trim(text));
 }
 
 }  // namespace

@@ -21,6 +21,7 @@ TEST(Title, HasNoTimeLevelProcessIdOrUuid) {
             "too many clients");
   EXPECT_EQ(title_in("E0302 10:00:01.250000   48113 till.go:88] lease lost"), "lease lost");
   EXPECT_EQ(title_in("ERROR Task pack[0c1f6a52-7d1e-4c58-9a0b-3f2e1d4c5b6a] gave up"), "Task pack gave up");
+  EXPECT_EQ(title_in("[0c1f6a52-7d1e-4c58-9a0b-3f2e1d4c5b6a] KeyError (no isbn)"), "KeyError (no isbn)");
 }
 
 TEST(Title, KeepsWordsAndNumbersThatSaySomething) {

@@ -147,6 +147,12 @@ TEST_F(Sessions, OddStepIsWorthALook) {
   EXPECT_THAT(pages(), IsEmpty());
 }
 
+TEST_F(Sessions, NewFailureIsNotAlsoAnOddStep) {
+  parcels(20min);
+  log(fmt::format("ERROR printer timed out parcel_id={}", last));
+  EXPECT_THAT(findings(), ElementsAre(testing::Field(&Finding::kind, Kind::unusual)));
+}
+
 TEST_F(Sessions, ThoseUnderWayWhenTheLogBeginsLackNothing) {
   play(30min, [&] {
     log(fmt::format("INFO parcel weighed parcel_id={}", ++last), 200ms);

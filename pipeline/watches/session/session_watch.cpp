@@ -218,7 +218,9 @@ bool SessionWatch::report_odd_step(Session& session, SessionSort& sort, const Pa
   if (now.stream - step.first_odd > novelty ||
       (step.odd >= kFewestBeats && 2 * step.odd >= kLargeShare * of_late && pattern.text.tone == Tone::calm))
     return false;
-  if (std::exchange(session.is_odd, true) || !scene.is_watching()) return true;
+  // A new failure has just been told, with its id.
+  const bool is_told = pattern.count == 1 && pattern.incident != 0 && pattern.text.tone >= Tone::failure;
+  if (std::exchange(session.is_odd, true) || !scene.is_watching() || is_told) return true;
   const Scene::Alarm alarm{Kind::session, Harm::none, ~hash_pair(session.sort, step.pattern), 1, now.stream};
   // An incident shows only the first, so the others need no words unless each is asked for.
   if (!scene.incidents.on_finding && scene.sustain(step.incident, alarm, now)) return true;
