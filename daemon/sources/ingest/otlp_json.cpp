@@ -59,8 +59,10 @@ Integer integer(ondemand::value value) {
   return inexact >= 0 && inexact < 9e18 ? static_cast<Integer>(inexact) : number;
 }
 
+// simdjson's own search in any order assumes that what it has passed is well formed, which it need not be.
 bool find(ondemand::object& object, std::string_view name, ondemand::value& member) {
-  const simdjson::error_code error = object[name].get(member);
+  simdjson::error_code error = object.find_field(name).get(member);
+  if (error == simdjson::NO_SUCH_FIELD && object.reset().value()) error = object.find_field(name).get(member);
   if (error != simdjson::SUCCESS && error != simdjson::NO_SUCH_FIELD) throw simdjson::simdjson_error(error);
   return error == simdjson::SUCCESS;
 }
