@@ -1,5 +1,7 @@
 // Keyed streams, such as those of Kubernetes workloads, come and go.
 
+#include <fmt/core.h>
+
 #include <set>
 
 #include "tests/pipeline/harness.h"
