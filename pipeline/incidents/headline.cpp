@@ -98,8 +98,11 @@ class Story {
 
   // By meaning and specificity, then by time. A service that others accuse knows best what is wrong with it.
   double rank_of(const Symptom& symptom) const {
+    // What came late and did not last is as likely to be chance as what is far off.
+    const bool is_stray = !symptom.is_pressing() && symptom.began - onset_ > kSameTime;
     const Duration distance =
-        std::clamp<Duration>(abs(symptom.began - onset_) - kSameTime, 0s, kFarFromOnset);
+        is_stray ? kFarFromOnset
+                 : std::clamp<Duration>(abs(symptom.began - onset_) - kSameTime, 0s, kFarFromOnset);
     const bool is_accused = symptom.is_line() && std::ranges::any_of(accused_, [&](const auto& accused) {
                               return accused && accused->holds(writer_of(symptom));
                             });

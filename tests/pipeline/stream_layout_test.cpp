@@ -134,7 +134,9 @@ TEST_P(StreamLayout, ASlowDependencyLeadsTheSlowRequestsThatWaitForIt) {
     }
   };
   pass(20min, [&] { serve(0); });
-  pass(1min, [&] { serve(900); });
+  pass(25s, [&] { serve(900); });
+  log("api1", "WARN the tax service timed out, trying again");  // It is too late to be the cause.
+  pass(35s, [&] { serve(900); });
   EXPECT_THAT(pages(), ElementsAre(testing::AllOf(StartsWith(name_of("pricing")), HasSubstr("gateway"))));
 }
 
