@@ -101,6 +101,12 @@ std::uint64_t range_id(const Sighting& seen, const Variable& variable, std::stri
   return route.empty() ? id : hash_text(route, id);
 }
 
+// Routes that are too rare to have a range of their own share a wider one. `take` says whether one had a
+// range.
+void widen_until(std::string_view route, const auto& take) {
+  while (!take(route) && !route.empty()) route = wider_than(route);
+}
+
 void look_closely(const Sighting& seen) { seen.pattern.handles.closely_until = seen.now.stream + 2 * kStep; }
 
 void plot_means(Chart& chart, const Series& high, const StreamClock& clock) {
@@ -170,9 +176,7 @@ bool ValueWatch::observe(Sighting& seen) {
       measure(*series, *quantity, seen);
       return was_ready;
     };
-    // Routes that are too rare to have a range of their own share one.
-    for (std::string_view route = slices.route(seen); !take(route) && !route.empty();)
-      route = wider_than(route);
+    widen_until(slices.route(seen), take);
   }
   return any;
 }
@@ -405,8 +409,7 @@ void ValueWatch::for_each_range(Sighting& seen,
       if (is_ready) visit(*series, quantity->value);
       return is_ready;
     };
-    for (std::string_view route = slices.route(seen); quantity && !take(route) && !route.empty();)
-      route = wider_than(route);
+    if (quantity) widen_until(slices.route(seen), take);
   }
 }
 
